@@ -1,0 +1,95 @@
+//! Modes, the questions that the host puts to the user, and the effects that it records.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    Ask,
+    Auto,
+    ReadOnly,
+    Locked,
+}
+
+impl Mode {
+    pub const ALL: [Self; 4] = [Self::Ask, Self::Auto, Self::ReadOnly, Self::Locked];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ask => "ask",
+            Self::Auto => "auto",
+            Self::ReadOnly => "read-only",
+            Self::Locked => "locked",
+        }
+    }
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// How long a yes lasts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    Once,
+    Run,
+    Session,
+    Always,
+}
+
+/// A question for the user. Every word of it comes from the host, none from the plugin.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Approval {
+    pub plugin: String,
+    pub tool: String,
+    pub subject: Subject,
+    /// Why this needs asking.
+    pub reason: String,
+    /// The scopes that a yes may have.
+    pub scopes: Vec<Scope>,
+    /// What a yes that lasts beyond this once would cover.
+    pub covers: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Subject {
+    Read { path: String },
+    Write { paths: Vec<String>, diff: String },
+    Command { command: String },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "answer", rename_all = "snake_case")]
+pub enum Answer {
+    Allow {
+        scope: Scope,
+    },
+    Refuse {
+        reason: Option<String>,
+    },
+    /// There was nobody to ask, which is a no.
+    Nobody,
+}
+
+/// Something that the host did to the world for a plugin.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Effect {
+    pub plugin: String,
+    /// The mode, rule or answer that allowed it.
+    pub allowed_by: String,
+    #[serde(flatten)]
+    pub action: Action,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "action", rename_all = "snake_case")]
+pub enum Action {
+    Wrote { paths: Vec<String> },
+    Started { command: String },
+}

@@ -1,0 +1,100 @@
+//! The port through which the engine calls tools.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Answer, Approval, BoxFuture, CancellationToken, Effect};
+
+pub trait Toolbox: Send + Sync {
+    /// Every installed tool that the user's rules leave usable, in a stable order.
+    fn tools(&self) -> &[ToolSpec];
+
+    /// Runs one call. It never fails: whatever goes wrong is a result for the model to read.
+    /// After cancellation it returns promptly, but not in the middle of a write.
+    fn call(&self, invocation: Invocation) -> BoxFuture<'_, ToolOutcome>;
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolSpec {
+    pub name: String,
+    pub description: String,
+    /// The JSON Schema of the arguments, an object.
+    pub parameters: serde_json::Value,
+    /// The host refuses such a tool every write, which is what lets it run beside others.
+    pub read_only: bool,
+}
+
+pub struct Invocation {
+    pub tool: String,
+    /// A JSON object.
+    pub arguments: String,
+    pub cancel: CancellationToken,
+    pub caller: Arc<dyn Caller>,
+}
+
+/// The session, as one running call sees it.
+pub trait Caller: Send + Sync {
+    /// Puts a question to the user. With nobody to ask, the answer is [`Answer::Nobody`].
+    fn ask(&self, approval: Approval) -> BoxFuture<'_, Answer>;
+
+    /// Records something that the host did on the call's behalf.
+    fn record(&self, effect: Effect);
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct ToolOutcome {
+    pub text: String,
+    pub error: Option<ToolErrorKind>,
+    /// Identifies the contents of the workspace after a call that changed them.
+    pub files_state: Option<u64>,
+    /// The call waited on a background job that is still alive.
+    pub waited: bool,
+}
+
+impl From<Result<String, ToolError>> for ToolOutcome {
+    fn from(result: Result<String, ToolError>) -> Self {
+        match result {
+            Ok(text) => Self { text, ..Self::default() },
+            Err(error) => Self { text: error.message, error: Some(error.kind), ..Self::default() },
+        }
+    }
+}
+
+/// A failure for the model to read. It never ends a run by itself.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{message}")]
+pub struct ToolError {
+    pub kind: ToolErrorKind,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolErrorKind {
+    InvalidArguments,
+    UnknownTool,
+    Denied,
+    TimedOut,
+    NotFound,
+    /// The file is not what the caller expected it to be.
+    Conflict,
+    TooLarge,
+    /// The plugin trapped or could not be loaded.
+    Crashed,
+    Cancelled,
+    /// The step had more calls than may run.
+    Skipped,
+    Failed,
+}
+
+impl ToolErrorKind {
+    pub fn because(self, message: impl Into<String>) -> ToolError {
+        ToolError { kind: self, message: message.into() }
+    }
+
+    /// Whether the call told the model nothing about the task, only about its own handling of tools.
+    pub fn is_control_failure(self) -> bool {
+        matches!(self, Self::InvalidArguments | Self::UnknownTool | Self::Denied | Self::TimedOut)
+    }
+}

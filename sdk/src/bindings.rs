@@ -1,0 +1,25 @@
+//! Generated from `wit/`. Each export has a world of its own, so a plugin exports only what it has.
+
+wit_bindgen::generate!({ path: "../wit", world: "host" });
+
+pub mod tools {
+    wit_bindgen::generate!({
+        path: "../wit",
+        world: "tool-plugin",
+        with: { "deepreef:plugin/types@0.1.0": crate::bindings::deepreef::plugin::types },
+        pub_export_macro: true,
+        export_macro_name: "export_tools",
+        default_bindings_module: "deepreef_sdk::bindings::tools",
+    });
+}
+
+pub mod scanner {
+    wit_bindgen::generate!({
+        path: "../wit",
+        world: "scanner-plugin",
+        with: { "deepreef:plugin/types@0.1.0": crate::bindings::deepreef::plugin::types },
+        pub_export_macro: true,
+        export_macro_name: "export_scanner",
+        default_bindings_module: "deepreef_sdk::bindings::scanner",
+    });
+}

@@ -1,0 +1,44 @@
+//! Write deepreef plugins in Rust. The built-in plugins use nothing else.
+//!
+//! A plugin is a `cdylib` built for `wasm32-wasip2`, with a `plugin.toml` beside its `Cargo.toml`
+//! that says what it may touch. A tool is a function of one struct:
+//!
+//! ```
+//! use deepreef_sdk::{Result, tool, workspace};
+//!
+//! #[derive(serde::Deserialize, schemars::JsonSchema)]
+//! struct Arguments {
+//!     path: String,
+//! }
+//!
+//! /// Give a file's size in bytes.
+//! #[tool(read_only)]
+//! fn file_size(arguments: Arguments) -> Result<String> {
+//!     Ok(workspace::stat(&arguments.path)?.size.to_string())
+//! }
+//! ```
+//!
+//! [`plugin!`] then exports it: `deepreef_sdk::plugin!(tools: [file_size]);`
+
+mod export;
+mod failure;
+mod scanner;
+mod schema;
+mod tool;
+
+#[doc(hidden)]
+pub mod bindings;
+
+pub use bindings::deepreef::plugin::{log, process, workspace};
+/// Makes a function a tool. Its name is the tool's name, its doc comment the description, and its
+/// one argument gives the schema. `#[tool(read_only)]` gives up writing, and may run beside others.
+pub use deepreef_sdk_macros::tool;
+pub use failure::{Failure, FailureKind, Result};
+pub use scanner::{Found, Scanner};
+pub use tool::Tool;
+
+#[doc(hidden)]
+pub mod glue {
+    pub use crate::scanner::scan;
+    pub use crate::tool::{call, describe, unknown};
+}

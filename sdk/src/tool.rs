@@ -1,0 +1,37 @@
+//! From typed functions to the `tools` interface.
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+use crate::bindings::tools::exports::deepreef::plugin::tools;
+use crate::{Failure, FailureKind, Result, schema};
+
+/// A tool for the model. [`#[tool]`](crate::tool) implements this for a function.
+pub trait Tool {
+    type Arguments: DeserializeOwned + JsonSchema;
+    const NAME: &str;
+    const DESCRIPTION: &str;
+    const READ_ONLY: bool;
+
+    fn run(arguments: Self::Arguments) -> Result<String>;
+}
+
+pub fn describe<T: Tool>() -> tools::Tool {
+    tools::Tool {
+        name: T::NAME.to_owned(),
+        description: T::DESCRIPTION.to_owned(),
+        parameters: schema::compact::<T::Arguments>(),
+        read_only: T::READ_ONLY,
+    }
+}
+
+pub fn call<T: Tool>(arguments: &str) -> Result<String> {
+    let arguments = serde_json::from_str(arguments).map_err(|error| {
+        FailureKind::InvalidArguments.because(format!("Bad arguments for {}: {error}.", T::NAME))
+    })?;
+    T::run(arguments)
+}
+
+pub fn unknown(name: &str) -> Failure {
+    FailureKind::NotFound.because(format!("This plugin has no tool named {name}."))
+}
