@@ -1,1 +1,30 @@
+//! A folder on disk: confined access, atomic changes, watching and secret files.
+//!
+//! A *real path* is relative to the workspace and has no link, `.` or `..` in it. The empty path is
+//! the workspace itself. [`Tree::resolve`] makes real paths, and everything else takes them.
+//!
+//! Every call blocks. Nothing here runs a program, because the folder may be untrusted.
 
+mod attributes;
+mod content;
+mod diff;
+mod error;
+mod ignores;
+mod journal;
+pub mod record;
+mod repository;
+mod resolve;
+mod stat;
+mod steps;
+mod transaction;
+mod tree;
+
+pub use content::{Content, Digest, Form, Version};
+pub use diff::unified_diff;
+pub use error::{At, Error, Result};
+pub use ignores::Ignores;
+pub use journal::Journal;
+pub use stat::{Kind, Stat};
+pub use steps::Step;
+pub use transaction::{Change, Transaction};
+pub use tree::Tree;

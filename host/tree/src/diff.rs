@@ -1,0 +1,58 @@
+//! The one way a change is shown, in approvals and in previews.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::time::Duration;
+
+use similar::TextDiff;
+
+use crate::{Content, Form};
+
+/// After this long the diff is still right, but no longer the shortest.
+const DEADLINE: Duration = Duration::from_millis(200);
+
+/// A unified diff with git's headers. `None` is absence. Binary files are only named, and folders
+/// are not shown. Control characters in the text are left for the display to escape.
+pub fn unified_diff(path: &Path, before: Option<&Content>, after: Option<&Content>) -> String {
+    let [before, after] = [before, after].map(|side| side.filter(|it| !it.form.is_folder()));
+    if before == after {
+        return String::new();
+    }
+    // A line break in a name must not pass for a line of the diff.
+    let name = path.to_string_lossy().replace('\n', "\\n");
+    let modes = match (before.map(git_mode), after.map(git_mode)) {
+        (None, Some(new)) => format!("new file mode {new:o}\n"),
+        (Some(old), None) => format!("deleted file mode {old:o}\n"),
+        (Some(old), Some(new)) if old != new => format!("old mode {old:o}\nnew mode {new:o}\n"),
+        _ => String::new(),
+    };
+    let header = format!("diff --git a/{name} b/{name}\n{modes}");
+    if bytes(before) == bytes(after) {
+        return header;
+    }
+
+    let old_name = before.map_or("/dev/null".into(), |_| format!("a/{name}"));
+    let new_name = after.map_or("/dev/null".into(), |_| format!("b/{name}"));
+    let (old, new) = (text(before), text(after));
+    if old.contains('\0') || new.contains('\0') || old == new {
+        return format!("{header}Binary files {old_name} and {new_name} differ\n");
+    }
+    let diff = TextDiff::configure().timeout(DEADLINE).diff_lines(&*old, &*new);
+    format!("{header}{}", diff.unified_diff().header(&old_name, &new_name))
+}
+
+fn bytes(side: Option<&Content>) -> &[u8] {
+    side.map_or(&[], |content| &content.bytes)
+}
+
+fn text(side: Option<&Content>) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes(side)).0
+}
+
+fn git_mode(content: &Content) -> u32 {
+    match content.form {
+        Form::File { mode } => 0o100000 | mode,
+        Form::Link => 0o120000,
+        Form::Folder { .. } => 0o040000,
+    }
+}

@@ -1,0 +1,35 @@
+//! Finds git's own files without running git, whose configuration can name programs to run.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use crate::Tree;
+
+/// No ignore file or pointer file is honestly larger.
+pub(crate) const MAX_TEXT: u64 = 4 << 20;
+
+/// The git folder of the working tree whose top is `top`. In a linked worktree or a submodule,
+/// `.git` is a file that names it.
+pub(crate) fn git_folder(top: &Path) -> Option<PathBuf> {
+    let dot_git = top.join(".git");
+    // The jail leaves an empty `.git` where there was none, and git does not count that either.
+    let folder = if dot_git.is_dir() { dot_git } else { pointer(&dot_git, b"gitdir: ")? };
+    folder.join("HEAD").exists().then_some(folder)
+}
+
+/// The repository's own ignore file, which all its worktrees share.
+pub(crate) fn exclude_file(git_folder: &Path) -> PathBuf {
+    let common = pointer(&git_folder.join("commondir"), b"");
+    common.as_deref().unwrap_or(git_folder).join("info/exclude")
+}
+
+/// Reads a small regular file that need not be in the workspace.
+pub(crate) fn read_text(path: &Path) -> Option<Vec<u8>> {
+    Tree::open(path.parent()?, &[]).ok()?.read(path.file_name()?.as_ref(), MAX_TEXT).ok()
+}
+
+fn pointer(file: &Path, prefix: &[u8]) -> Option<PathBuf> {
+    let text = read_text(file)?;
+    Some(file.parent()?.join(OsStr::from_bytes(text.strip_prefix(prefix)?.trim_ascii_end())))
+}

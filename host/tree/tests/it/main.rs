@@ -1,0 +1,7 @@
+//! Tests on real folders.
+
+#![allow(clippy::unwrap_used)]
+
+mod paths;
+mod scratch;
+mod transactions;

@@ -1,0 +1,86 @@
+use std::path::Path;
+
+use deepreef_tree::Error;
+
+use crate::scratch::Scratch;
+
+#[test]
+fn paths_that_stay_inside_resolve_to_their_real_path() {
+    let scratch = Scratch::new(&[("real/cfg", "x")]);
+    scratch.link("cfg", "real/cfg");
+    scratch.link("absolute", scratch.at("real"));
+    scratch.link("dangling", "real/new");
+    scratch.link("../alias", "work");
+    let aliased = scratch.outside.path().join("alias/cfg");
+    let absolute = scratch.at("cfg");
+    for (given, real) in [
+        (".", ""),
+        ("./cfg", "real/cfg"),
+        ("absolute/../cfg", "real/cfg"),
+        ("absolute/new/file", "real/new/file"),
+        ("dangling", "real/new"),
+        (absolute.to_str().unwrap(), "real/cfg"),
+        (aliased.to_str().unwrap(), "real/cfg"),
+    ] {
+        assert_eq!(scratch.tree.resolve(given).unwrap(), Path::new(real), "{given}");
+    }
+    assert_eq!(scratch.tree.resolve_name("absolute/../cfg").unwrap(), Path::new("cfg"));
+}
+
+#[test]
+fn paths_that_leave_are_refused() {
+    let scratch = Scratch::new(&[("../workshop/file", "x")]);
+    scratch.link("out", "../workshop");
+    scratch.link("loop", "loop");
+    let sibling = scratch.outside.path().join("workshop/file");
+    for given in ["..", "missing/../../x", "out/file", "missing/../out", sibling.to_str().unwrap()]
+    {
+        assert!(matches!(scratch.tree.resolve(given), Err(Error::Outside(_))), "{given}");
+    }
+    assert!(matches!(scratch.tree.resolve("loop"), Err(Error::Io { .. })));
+}
+
+#[test]
+fn opening_refuses_links_and_fifos() {
+    let scratch = Scratch::new(&[("real/file", "x"), ("../file", "x")]);
+    scratch.sh("mkfifo fifo; ln -s real folder; ln -s real/file link");
+    for path in ["fifo", "link", "folder/file", "real"] {
+        assert!(matches!(scratch.tree.open_file(path.as_ref()), Err(Error::NotAFile(_))), "{path}");
+    }
+    assert!(scratch.tree.open_file("../file".as_ref()).is_err());
+    assert!(matches!(scratch.tree.read("real/file".as_ref(), 0), Err(Error::TooLarge { .. })));
+}
+
+#[test]
+fn walks_honour_ignore_files_in_a_plain_folder_but_not_above_it() {
+    let scratch = Scratch::new(&[
+        ("../.gitignore", "*"),
+        (".gitignore", "\u{feff}*.log\r\n/out/\r\n"),
+        ("a.log", ""),
+        ("out/x", ""),
+        ("state/key", ""),
+        ("sub/.ignore", "!keep.log"),
+        ("sub/b.log", ""),
+        ("sub/keep.log", ""),
+    ]);
+    scratch.sh("mkfifo sub/.gitignore; ln -s sub link; mkdir .git");
+    let inner = ["sub/.gitignore", "sub/.ignore", "sub/keep.log"];
+    assert_eq!(scratch.walk("", false), [&[".gitignore", "link", "sub"][..], &inner].concat());
+    assert_eq!(scratch.walk("sub", false), inner);
+    assert_eq!(scratch.walk("out", false), ["out/x"]);
+    assert_eq!(scratch.walk("", true).len(), 10);
+}
+
+#[test]
+fn a_workspace_inherits_the_rules_of_its_repository_and_a_nested_one_does_not() {
+    let scratch = Scratch::new(&[
+        ("../.git/HEAD", ""),
+        ("../.git/info/exclude", "mine"),
+        ("../.gitignore", "/work/built\n*.log"),
+        ("built", ""),
+        ("mine", ""),
+        ("nested/.git/HEAD", ""),
+        ("nested/a.log", ""),
+    ]);
+    assert_eq!(scratch.walk("", false), ["nested", "nested/a.log"]);
+}
