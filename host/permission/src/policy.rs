@@ -1,0 +1,133 @@
+//! What the user has decided, and the one entry point that applies it.
+
+use deepreef_protocol::{Mode, Scope};
+
+use crate::rule::{Kind, canonical_host};
+use crate::{Decision, Effect, Request, Rule};
+
+pub const UP_TO_ALWAYS: &[Scope] = &[Scope::Once, Scope::Session, Scope::Always];
+
+/// How well this machine's jail holds a command, and whether the user has accepted less than all.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Confinement {
+    Full,
+    Weak { accepted: bool },
+    None { accepted: bool },
+}
+
+#[derive(Debug, Clone)]
+pub struct Policy {
+    pub mode: Mode,
+    pub confinement: Confinement,
+    pub allow: Vec<Rule>,
+    pub ask: Vec<Rule>,
+    pub deny: Vec<Rule>,
+    /// From the user's answers that still last. They count as allow rules.
+    pub remembered: Vec<Rule>,
+}
+
+impl Policy {
+    /// A policy with no rules.
+    pub fn new(mode: Mode, confinement: Confinement) -> Self {
+        Self { mode, confinement, allow: vec![], ask: vec![], deny: vec![], remembered: vec![] }
+    }
+
+    pub fn decide(&self, request: &Request) -> Decision {
+        match request.effect {
+            Effect::Read { path, is_secret } => self.decide_read(request, path, is_secret),
+            Effect::Write { paths } => self.decide_write(request, paths),
+            Effect::Command { program, network, unconfined } => {
+                self.decide_command(request, program, network, unconfined)
+            }
+            Effect::Host { name } => self.decide_host(request, &canonical_host(name)),
+        }
+    }
+
+    /// Whether a rule denies the tool as a whole, so that it need not be offered.
+    pub fn denies_tool(&self, tool: &str) -> bool {
+        self.deny.iter().any(|rule| rule.is_whole_tool(tool))
+    }
+
+    /// What no tool may read, in `.gitignore` syntax, for the jail to hide.
+    pub fn denied_reads(&self) -> impl Iterator<Item = &str> {
+        self.denied_globs(Kind::Read)
+    }
+
+    /// What no tool may write, in `.gitignore` syntax, for the jail to protect.
+    pub fn denied_writes(&self) -> impl Iterator<Item = &str> {
+        self.denied_globs(Kind::Write)
+    }
+
+    fn denied_globs(&self, kind: Kind) -> impl Iterator<Item = &str> {
+        self.deny.iter().filter(move |rule| rule.restricts_every_tool(kind)).filter_map(Rule::glob)
+    }
+
+    fn decide_host(&self, request: &Request, name: &str) -> Decision {
+        let applies = |rule: &&Rule| {
+            rule.restricts(Kind::Host, request.tool) && rule.matches_host(name)
+                || rule.is_blanket() && rule.restricts_every_tool(Kind::Network)
+        };
+        if let Some(rule) = self.deny.iter().find(applies) {
+            return Decision::denied_by(rule, &format!("reaching {name}"));
+        }
+        if let Some(refusal) = self.refuse_network(request) {
+            return refusal;
+        }
+        if let Some(rule) = self.ask.iter().find(applies) {
+            return Decision::asked_by(rule);
+        }
+        let mut allowances = self.allowances();
+        match allowances.find(|it| it.permits(Kind::Host, request.tool) && it.matches_host(name)) {
+            Some(rule) => self.allowed_by([rule]),
+            None => {
+                let remember = Rule::for_effect(Kind::Host, name).filter(|_| !name.contains('*'));
+                let reason = format!("The tool asks to reach {name}.");
+                Decision::ask(&reason, UP_TO_ALWAYS, Vec::from_iter(remember))
+            }
+        }
+    }
+
+    pub(crate) fn refuse_network(&self, request: &Request) -> Option<Decision> {
+        if !request.grant.network {
+            return Some(Decision::not_granted("use the network", "process", "network = true"));
+        }
+        (self.mode == Mode::Locked).then(|| self.denied_by_mode("There is no network"))
+    }
+
+    /// Refuses `what` if the mode, the tool or its role may change nothing.
+    pub(crate) fn refuse_read_only(&self, request: &Request, what: &str) -> Option<Decision> {
+        if self.mode == Mode::ReadOnly {
+            return Some(self.denied_by_mode(what));
+        }
+        request.read_only.then(|| Decision::deny(format!("{what} for a read-only tool or role.")))
+    }
+
+    pub(crate) fn denied_by_mode(&self, what: &str) -> Decision {
+        let remedy = match self.mode {
+            Mode::Locked => "trust this folder (`deepreef trust`) and use another mode",
+            _ => "use another mode",
+        };
+        let mode = self.mode;
+        Decision::deny(format!(
+            "{what} in {mode} mode. If the task needs it, ask the user to {remedy}."
+        ))
+    }
+
+    pub(crate) fn allowances(&self) -> impl Iterator<Item = &Rule> + Clone {
+        self.allow.iter().chain(&self.remembered)
+    }
+
+    pub(crate) fn allowed_by_mode(&self) -> Decision {
+        Decision::allow(format!("{} mode", self.mode))
+    }
+
+    pub(crate) fn allowed_by<'a>(&self, rules: impl IntoIterator<Item = &'a Rule>) -> Decision {
+        let mut sources = Vec::from_iter(rules.into_iter().map(|rule| {
+            let source = if self.allow.contains(rule) { "rule" } else { "earlier answer" };
+            format!("{source} {rule}")
+        }));
+        sources.sort();
+        sources.dedup();
+        Decision::allow(sources.join(", "))
+    }
+}

@@ -1,0 +1,91 @@
+//! Keeps the parser away from input that would overflow its stack or take it exponential time.
+//!
+//! Its grammars backtrack, so each opening bracket can multiply the work. Quoting can hide a
+//! closing one, so these bounds count brackets and do not trust their nesting.
+
+use brush_parser::Token;
+
+use super::listed;
+
+const MAX_BYTES: usize = 64 * 1024;
+const MAX_TOKENS: usize = 2048;
+const MAX_EXPANSIONS: usize = 64;
+const MAX_COMPOUNDS: usize = 32;
+
+/// The steps that parsing one line may still take, at worst.
+pub struct Budget(u64);
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self(1 << 20)
+    }
+}
+
+impl Budget {
+    pub fn admits_script(&mut self, text: &str) -> bool {
+        text.len() <= MAX_BYTES
+            && expansions(text).count() <= MAX_EXPANSIONS
+            && self.spend(text.len(), 0)
+    }
+
+    pub fn admits_tokens(&mut self, tokens: &[Token]) -> bool {
+        let count = |list| tokens.iter().filter(|token| listed(list, token.to_str())).count();
+        // The parser panics on a descriptor that does not fit in 32 bits.
+        let overflows = |pair: &[Token]| {
+            let (number, next) = (pair[0].to_str(), pair[1].to_str());
+            number.len() > 9
+                && number.bytes().all(|b| b.is_ascii_digit())
+                && next.starts_with(['<', '>'])
+        };
+        tokens.len() <= MAX_TOKENS
+            && !tokens.windows(2).any(overflows)
+            && count("( { [[ ! if for while until case coproc") <= MAX_COMPOUNDS
+            && self.spend(tokens.len(), count("( case"))
+            && tokens.iter().all(|token| self.admits_subscript(token.to_str()))
+    }
+
+    /// For a command whose words are gone through again.
+    pub fn admits_words(&mut self, count: usize) -> bool {
+        self.spend(count, 4)
+    }
+
+    pub fn admits_word(&mut self, word: &str) -> bool {
+        expansions(word).next().is_none_or(|start| self.admits_brackets(&word[start..]))
+    }
+
+    /// Any word that starts like `name[` is tried as an assignment to an array.
+    fn admits_subscript(&mut self, word: &str) -> bool {
+        !word.trim_start_matches(is_name).starts_with('[') || self.admits_brackets(word)
+    }
+
+    fn admits_brackets(&mut self, text: &str) -> bool {
+        let doublings = text.match_indices(['(', '[', '{']).map(|(at, bracket)| {
+            let (before, after) = (&text[..at], &text[at + 1..]);
+            let next = after.chars().find(|c| "()[]{}$`'\"\\".contains(*c));
+            match (bracket, next) {
+                ("(", Some(')')) | ("[", Some(']')) | ("{", Some('}')) => 0,
+                // Each of some twenty forms of `${name[index]...}` parses the index again.
+                ("[", _) if before.trim_end_matches(is_name).ends_with(['{', '!', '#']) => 5,
+                _ if before.ends_with('$') => 2,
+                ("{", _) => 0,
+                _ => 1,
+            }
+        });
+        self.spend(text.len(), doublings.sum())
+    }
+
+    fn spend(&mut self, steps: usize, doublings: usize) -> bool {
+        let cost = (steps as u64).saturating_mul(1 << doublings.min(32));
+        self.0.checked_sub(cost).map(|left| self.0 = left).is_some()
+    }
+}
+
+/// Where a `$(`, `${` or `$[` may start. A line continuation can stand between the two.
+fn expansions(text: &str) -> impl Iterator<Item = usize> {
+    let opens = |at: &usize| text[at + 1..].starts_with(['(', '{', '[', '\\']);
+    text.match_indices('$').map(|(at, _)| at).filter(opens)
+}
+
+fn is_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
