@@ -29,7 +29,7 @@ mod tool;
 #[doc(hidden)]
 pub mod bindings;
 
-pub use bindings::deepreef::plugin::{log, process, workspace};
+pub use bindings::deepreef::plugin::{log, process, session, workspace};
 /// Makes a function a tool. Its name is the tool's name, its doc comment the description, and its
 /// one argument gives the schema. `#[tool(read_only)]` gives up writing, and may run beside others.
 pub use deepreef_sdk_macros::tool;

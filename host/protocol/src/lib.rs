@@ -1,18 +1,35 @@
 //! The vocabulary that every other crate shares: plain types, no I/O.
 //!
-//! Clients send [`Operation`]s and receive [`Event`]s. The engine reaches the outside through two
-//! ports, [`Model`] and [`Toolbox`], so it needs neither an HTTP client nor a WebAssembly runtime.
+//! Clients send [`Operation`]s and receive [`Event`]s. The engine reaches the outside through three
+//! ports, [`Model`], [`Toolbox`] and [`Workbench`], so it needs neither an HTTP client nor a
+//! WebAssembly runtime.
 
+mod agent;
 mod approval;
+mod event;
+mod goal;
 mod message;
 mod model;
+mod operation;
+mod receipt;
 mod secret;
+mod session;
 mod tool;
+mod workbench;
+mod workflow;
 
+pub use agent::*;
 pub use approval::*;
+pub use event::*;
 pub use futures_util::future::BoxFuture;
+pub use goal::*;
 pub use message::*;
 pub use model::*;
+pub use operation::*;
+pub use receipt::*;
 pub use secret::*;
+pub use session::*;
 pub use tokio_util::sync::CancellationToken;
 pub use tool::*;
+pub use workbench::*;
+pub use workflow::*;

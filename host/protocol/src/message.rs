@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 /// One turn of the conversation. The system prompt is not a message: a request carries it apart.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Message {
     User(UserMessage),
     Assistant(AssistantMessage),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Approval, BoxFuture, CancellationToken, Effect};
+use crate::{Answer, Approval, BoxFuture, CancellationToken, Effect, SessionAccess};
 
 pub trait Toolbox: Send + Sync {
     /// Every installed tool that the user's rules leave usable, in a stable order.
@@ -29,11 +29,14 @@ pub struct Invocation {
     pub tool: String,
     /// A JSON object.
     pub arguments: String,
+    /// Refuse to change a file that the model has not read.
+    pub read_before_edit: bool,
     pub cancel: CancellationToken,
     pub caller: Arc<dyn Caller>,
+    pub session: Arc<dyn SessionAccess>,
 }
 
-/// The session, as one running call sees it.
+/// Whoever a tool call or a check is running for.
 pub trait Caller: Send + Sync {
     /// Puts a question to the user. With nobody to ask, the answer is [`Answer::Nobody`].
     fn ask(&self, approval: Approval) -> BoxFuture<'_, Answer>;

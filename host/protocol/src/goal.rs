@@ -1,0 +1,68 @@
+//! A goal: work that outlasts one reply, and what may be spent on it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Usage;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Goal {
+    pub objective: String,
+    pub status: GoalStatus,
+    pub budget: Budget,
+    /// By every role and subagent.
+    pub used: Usage,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum GoalStatus {
+    Active,
+    Paused,
+    Blocked,
+    UsageLimited,
+    BudgetLimited,
+    Complete,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Budget {
+    /// Input and output together.
+    pub tokens: Option<u64>,
+    /// In US dollars.
+    pub cost: Option<f64>,
+}
+
+impl Budget {
+    /// This budget, with `other`'s limits where it has none.
+    pub fn or(self, other: Self) -> Self {
+        Self { tokens: self.tokens.or(other.tokens), cost: self.cost.or(other.cost) }
+    }
+}
+
+impl Goal {
+    pub fn tokens_used(&self) -> u64 {
+        self.used.input_tokens + self.used.output_tokens
+    }
+
+    /// Which budget is spent, if one is.
+    pub fn overspent(&self) -> Option<String> {
+        let (tokens, cost) = (self.tokens_used(), self.used.cost.unwrap_or_default());
+        match self.budget {
+            Budget { tokens: Some(limit), .. } if tokens >= limit => {
+                Some(format!("the token budget is spent: {tokens} of {limit}"))
+            }
+            Budget { cost: Some(limit), .. } if cost >= limit => {
+                Some(format!("the cost budget is spent: ${cost:.4} of ${limit}"))
+            }
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for GoalStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}

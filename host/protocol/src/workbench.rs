@@ -1,0 +1,49 @@
+//! The port through which the engine learns, first hand, what happened to the files.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::{BoxFuture, Caller, CancellationToken, ChangedFile, Check, CheckStatus};
+
+/// All but [`Workbench::check`] may block on the disk.
+pub trait Workbench: Send + Sync {
+    /// Opens a checkpoint, or with `resume` goes on with this session's last one. Returns what the
+    /// model should know of changes made behind its back, such as an undo.
+    fn begin_run(&self, label: &str, resume: bool) -> Result<Option<String>, WorkbenchError>;
+
+    /// Closes the checkpoint. Returns what the user should know about where the changes are.
+    fn end_run(&self) -> Result<Option<String>, WorkbenchError>;
+
+    /// Undoes everything since the checkpoint, recoverably, and opens a new one.
+    fn start_over(&self) -> Result<(), WorkbenchError>;
+
+    /// Identifies the contents of the workspace right now, whoever changed them.
+    fn files_state(&self) -> Result<u64, WorkbenchError>;
+
+    /// The files that differ from the checkpoint.
+    fn changes(&self) -> Result<Vec<ChangedFile>, WorkbenchError>;
+
+    /// How one of those files differs, as a unified diff.
+    fn diff(&self, path: &str) -> Result<String, WorkbenchError>;
+
+    /// Refuses tools the files that match `globs` for the rest of the run, and gives their digests.
+    fn protect(&self, globs: &[String]) -> Result<BTreeMap<String, String>, WorkbenchError>;
+
+    /// Runs a check in the jail. A failure anywhere in a pipeline fails it.
+    fn check(
+        &self,
+        check: &Check,
+        caller: Arc<dyn Caller>,
+        cancel: CancellationToken,
+    ) -> BoxFuture<'static, CheckRun>;
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct CheckRun {
+    pub status: CheckStatus,
+    pub output: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct WorkbenchError(pub String);

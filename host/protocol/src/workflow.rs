@@ -1,0 +1,102 @@
+//! What the Supervisor says, and where the work stands.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// How the roles share the work.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Way {
+    /// One model does everything.
+    Alone,
+    /// The Supervisor talks with the user and hands tasks to Workers.
+    Subagent,
+    /// The Supervisor plans and judges, and the Worker works.
+    Loop,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    Idle,
+    SupervisorAnalyse,
+    WorkerDo,
+    WorkerReport,
+    SupervisorCheck,
+    SupervisorIntervene,
+    WaitingUser,
+    Completed,
+    Blocked,
+    Failed,
+}
+
+impl fmt::Display for Phase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub summary: String,
+    pub steps: Vec<String>,
+    /// Commands that pass once the work is done.
+    #[serde(default)]
+    pub checks: Vec<String>,
+    /// Globs of files that the Worker may not change.
+    #[serde(default)]
+    pub protect: Vec<String>,
+    /// The request is a question, so the Worker's report is the work.
+    #[serde(default)]
+    pub answer_only: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Decision {
+    pub decision: Verdict,
+    pub reason: String,
+    #[serde(default)]
+    pub audit: Vec<AuditItem>,
+    pub guidance: Option<String>,
+    pub question: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Continue,
+    Revise,
+    Approve,
+    Blocked,
+    AskUser,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct AuditItem {
+    pub requirement: String,
+    /// Each a check's command or a changed file's path.
+    pub evidence: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    pub command: String,
+    pub source: CheckSource,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CheckSource {
+    /// `--check` or the user's own config: it needs no approval.
+    User,
+    /// A trusted project's config, which may name a check but not grant it.
+    Project,
+    Plan,
+}
