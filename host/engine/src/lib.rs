@@ -1,1 +1,24 @@
+//! The agent loop, the Supervisor and Worker workflow, and the session log.
+//!
+//! The engine takes operations and gives events. It knows models, tools and files only through the
+//! ports in `deepreef-protocol`, and it knows nothing of its clients.
 
+mod agent;
+mod context;
+mod desk;
+mod run;
+mod session;
+mod settings;
+mod store;
+mod workflow;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use session::{Models, Parts, Session};
+pub use settings::{Limits, Settings};
+pub use store::{GoalRecord, OpenSession, SessionInfo, SessionStore, StoreError, Stored};
+
+/// No lock here guards state that a panic could leave half changed.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -24,7 +24,7 @@ impl fmt::Display for Role {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
-#[serde(try_from = "&str")]
+#[serde(try_from = "String")]
 pub enum AgentId {
     Worker,
     /// The Supervisor when it talks with the user and hands out tasks.
@@ -105,10 +105,10 @@ impl FromStr for AgentId {
     }
 }
 
-impl TryFrom<&str> for AgentId {
+impl TryFrom<String> for AgentId {
     type Error = UnknownAgent;
 
-    fn try_from(name: &str) -> Result<Self, UnknownAgent> {
+    fn try_from(name: String) -> Result<Self, UnknownAgent> {
         name.parse()
     }
 }

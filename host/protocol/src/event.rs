@@ -1,10 +1,13 @@
 //! Facts about a session, in order. Clients show them; the session log is those that last.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
     AgentId, Answer, Approval, AssistantMessage, CheckStatus, Decision, Effect, Goal, Message,
-    Outcome, Phase, Plan, Receipt, Role, RunStatus, TodoItem, ToolErrorKind, Usage, UserMessage,
+    Mode, Outcome, Phase, Plan, Receipt, Role, RunStatus, TodoItem, ToolErrorKind, Usage,
+    UserMessage,
 };
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -22,10 +25,13 @@ pub struct Event {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum EventKind {
+    /// `format` is the version of the events that follow.
     RunStarted {
+        format: u32,
         session: String,
+        mode: Mode,
         prompt: Option<String>,
-        models: Vec<(Role, String)>,
+        models: BTreeMap<Role, String>,
     },
     MessageAdded(MessageAdded),
     StepStarted {
@@ -76,6 +82,10 @@ pub enum EventKind {
     ToolFinished(ToolFinished),
     Compacted(Compacted),
     TodoUpdated(TodoUpdated),
+    SubagentStarted {
+        agent: AgentId,
+        parent: AgentId,
+    },
     QuestionAsked {
         id: u64,
         agent: AgentId,

@@ -1,0 +1,206 @@
+//! The session as one running tool may use it. Roles are enforced here too, for any plugin.
+
+use std::sync::Arc;
+
+use deepreef_protocol::{
+    AgentId, BoxFuture, Claim, Delegate, EventKind, Goal, Harness, Invocation, Mail, MailKind,
+    Report, Role, SessionAccess, TodoItem, ToolError, ToolErrorKind, ToolOutcome, ToolSpec, Way,
+};
+use serde_json::Value;
+use tracing::Instrument;
+
+use super::menu::{Menu, Resolved};
+use super::{Agent, Duty, Turn};
+use crate::context::tokens;
+use crate::lock;
+use crate::run::{Run, Stop};
+
+const MAIL_SHOWN: usize = 10;
+/// A subagent exists to keep its reading out of its parent's context.
+const REPORT_TOKENS: u64 = 2000;
+
+#[derive(Clone)]
+pub struct Access {
+    run: Arc<Run>,
+    agent: AgentId,
+    menu: Arc<Menu>,
+    harness: Harness,
+    call_id: String,
+    /// The tool that holds this access is read-only.
+    read_only: bool,
+    /// How many tools deep the holder is: 1 when the model called it.
+    depth: u8,
+}
+
+impl Access {
+    pub fn new(agent: &Agent, call_id: &str) -> Self {
+        Self {
+            run: Arc::clone(&agent.run),
+            agent: agent.id,
+            menu: Arc::clone(&agent.menu),
+            harness: agent.harness(),
+            call_id: call_id.to_owned(),
+            read_only: false,
+            depth: 0,
+        }
+    }
+
+    pub async fn invoke(&self, tool: &ToolSpec, arguments: &Value) -> ToolOutcome {
+        let invocation = Invocation {
+            tool: tool.name.clone(),
+            arguments: arguments.to_string(),
+            read_before_edit: self.harness == Harness::Strict,
+            cancel: self.run.cancel.clone(),
+            caller: self.run.caller(&self.call_id),
+            session: Arc::new(Self {
+                read_only: tool.read_only,
+                depth: self.depth + 1,
+                ..self.clone()
+            }),
+        };
+        let span = tracing::info_span!("tool", tool = tool.name, call_id = self.call_id);
+        self.run.session.parts.toolbox.call(invocation).instrument(span).await
+    }
+
+    fn subagent(&self, to: Delegate) -> Result<(AgentId, bool), ToolError> {
+        if self.agent.role() == Role::Subagent {
+            return Err(denied("A subagent may not start subagents."));
+        }
+        let (profile, number) = match &to {
+            Delegate::New(profile) => (*profile, None),
+            Delegate::Existing(name) => match name.parse() {
+                Ok(AgentId::Subagent(profile, number)) => (profile, Some(number)),
+                _ => return Err(no_subagent(name)),
+            },
+        };
+        if self.read_only && !profile.is_read_only() {
+            return Err(denied("A read-only tool may start only read-only subagents."));
+        }
+        let announce = |number| EventKind::SubagentStarted {
+            agent: AgentId::Subagent(profile, number),
+            parent: self.agent,
+        };
+        let fresh = || self.run.session.journal.emit_numbered(announce);
+        Ok((AgentId::Subagent(profile, number.unwrap_or_else(fresh)), number.is_some()))
+    }
+
+    fn post(
+        &self,
+        from: AgentId,
+        to: AgentId,
+        kind: MailKind,
+        text: String,
+    ) -> Result<(), ToolError> {
+        let sent = self.run.session.mailbox.send(Mail { from: Some(from), to, kind, text });
+        sent.map_err(|error| ToolErrorKind::Failed.because(error.to_string()))
+    }
+}
+
+impl SessionAccess for Access {
+    fn goal(&self) -> Option<Goal> {
+        lock(&self.run.goal).as_ref().map(|record| record.goal.clone())
+    }
+
+    fn claim(&self, claim: Claim) -> Result<(), ToolError> {
+        if self.menu.duty != Duty::LeadWithGoal {
+            return Err(denied("You have no say over a goal."));
+        }
+        *lock(&self.run.claim) = Some(claim);
+        Ok(())
+    }
+
+    fn set_todo(&self, items: Vec<TodoItem>) -> Result<(), ToolError> {
+        self.run.set_todo(self.agent, items);
+        Ok(())
+    }
+
+    fn send(&self, to: &str, text: String) -> Result<(), ToolError> {
+        let to = match (to.parse(), self.run.session.parts.settings.way) {
+            (Ok(AgentId::Supervisor), Way::Loop) => AgentId::Reviewer,
+            (Ok(id @ AgentId::Supervisor), Way::Subagent)
+            | (Ok(id @ AgentId::Worker), Way::Alone | Way::Loop)
+            | (Ok(id @ AgentId::Subagent(..)), _) => id,
+            _ => {
+                return Err(ToolErrorKind::NotFound.because(format!("No agent here is named {to}.")));
+            }
+        };
+        self.post(self.agent, to, MailKind::Message, text)
+    }
+
+    fn mail(&self) -> Vec<Mail> {
+        self.run.session.mailbox.latest(self.agent, MAIL_SHOWN)
+    }
+
+    fn ask_user(&self, question: String) -> BoxFuture<'_, Result<Option<String>, ToolError>> {
+        Box::pin(async move {
+            if self.menu.duty == Duty::Member {
+                return Err(denied(
+                    "You do not talk with the user. Put the question in your report.",
+                ));
+            }
+            Ok(self.run.ask_user(self.agent, question).await?)
+        })
+    }
+
+    fn delegate(&self, to: Delegate, task: String) -> BoxFuture<'_, Result<Report, ToolError>> {
+        Box::pin(async move {
+            let (id, must_exist) = self.subagent(to)?;
+            let model = Arc::clone(&self.run.session.parts.models.worker);
+            let mut agent = Agent::restore(&self.run, id, Duty::Member, model)?;
+            if must_exist && agent.is_new() {
+                return Err(no_subagent(&id.to_string()));
+            }
+            self.post(self.agent, id, MailKind::Task, task)?;
+
+            // A task of its own, so that it ends in order even if the calling plugin is dropped.
+            let running = Arc::clone(&self.run.subagents).read_owned().await;
+            let turn = tokio::spawn(async move { (agent.turn().await, running).0 });
+            let text = match turn.await.map_err(Stop::failed)?? {
+                Turn::Said(text) => text,
+                Turn::Submitted(reply) => reply.to_string(),
+                Turn::Stalled { reason, summary } => {
+                    format!("It did not finish: {reason}.\n{summary}")
+                }
+            };
+            Ok(Report { agent: id, text: tokens::clip(&text, REPORT_TOKENS, "").into_owned() })
+        })
+    }
+
+    fn call_tool(
+        &self,
+        name: String,
+        arguments: String,
+    ) -> BoxFuture<'_, Result<String, ToolError>> {
+        Box::pin(async move {
+            if self.depth > 1 {
+                return Err(denied("A tool that was called by a tool may not call another."));
+            }
+            self.run.may_act()?;
+            let outcome = match self.menu.resolve(&name, &arguments)? {
+                Resolved::Usage(text) => return Ok(text),
+                Resolved::Tool(tool, arguments) if tool.read_only || !self.read_only => {
+                    self.invoke(tool, &arguments).await
+                }
+                _ => return Err(denied("A read-only tool may call only read-only tools.")),
+            };
+            match outcome.error {
+                Some(kind) => Err(kind.because(outcome.text)),
+                None => Ok(outcome.text),
+            }
+        })
+    }
+}
+
+impl From<Stop> for ToolError {
+    fn from(stop: Stop) -> Self {
+        ToolErrorKind::Failed.because(format!("Stopped: {}", stop.reason))
+    }
+}
+
+fn denied(message: &str) -> ToolError {
+    ToolErrorKind::Denied.because(message)
+}
+
+fn no_subagent(name: &str) -> ToolError {
+    ToolErrorKind::NotFound.because(format!("No subagent is named {name}."))
+}

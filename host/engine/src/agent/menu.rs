@@ -1,0 +1,166 @@
+//! Which tools an agent has. The same menu decides what is offered and what may be called.
+
+use deepreef_protocol::{AgentId, ToolError, ToolErrorKind, ToolSpec};
+use serde_json::{Map, Value, json};
+
+use super::arguments::{conform, parse_object, plain};
+use crate::workflow::replies;
+
+const DISPATCHER: &str = "use_tool";
+const READING: &[&str] = &["read_file", "search_files", "list_directory"];
+const WORKING: &[&str] = &["write_file", "edit_file", "run_command"];
+const GOAL: &[&str] = &["get_goal", "update_goal"];
+const DELEGATION: &[&str] = &["explore", "delegate", "followup_task"];
+const MAIL: &[&str] = &["send_message", "read_mailbox"];
+
+/// Whom an agent answers to.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Duty {
+    /// It talks with the user.
+    Lead,
+    /// It talks with the user, and may claim that the goal is complete or blocked.
+    LeadWithGoal,
+    /// It is one part of the workflow, or a subagent.
+    Member,
+}
+
+pub struct Menu {
+    pub duty: Duty,
+    /// Listed in every request.
+    pub offered: Vec<ToolSpec>,
+    /// Named in the system prompt and reached through the dispatcher.
+    pub indexed: Vec<ToolSpec>,
+    /// Installed, but not for this agent.
+    withheld: Vec<String>,
+}
+
+pub enum Resolved<'a> {
+    Tool(&'a ToolSpec, Value),
+    /// The dispatcher was asked how to call a tool.
+    Usage(String),
+    /// A plan or a decision. The workflow checks it.
+    Submission(Value),
+}
+
+impl Menu {
+    pub fn new(id: AgentId, duty: Duty, installed: &[ToolSpec], pinned: &[String]) -> Self {
+        let (usable, withheld): (Vec<_>, Vec<_>) =
+            installed.iter().partition(|tool| may_use(id, duty, tool));
+        let is_offered = |tool: &ToolSpec| {
+            let name = tool.name.as_str();
+            READING.contains(&name)
+                || WORKING.contains(&name)
+                || pinned.contains(&tool.name)
+                || name == "update_goal"
+                || (id == AgentId::Supervisor && DELEGATION.contains(&name))
+        };
+        let (mut offered, indexed): (Vec<_>, Vec<_>) =
+            usable.into_iter().cloned().partition(is_offered);
+        offered.extend(replies::tool_of(id));
+        if !indexed.is_empty() {
+            offered.push(dispatcher());
+        }
+        Self {
+            duty,
+            offered,
+            indexed,
+            withheld: withheld.iter().map(|tool| tool.name.clone()).collect(),
+        }
+    }
+
+    pub fn resolve(&self, name: &str, raw_arguments: &str) -> Result<Resolved<'_>, ToolError> {
+        let tool = self.find(name)?;
+        let arguments = parse_object(raw_arguments).map_err(|why| misused(tool, &why))?;
+        if tool.name != DISPATCHER {
+            return prepare(tool, arguments);
+        }
+
+        let mut arguments = arguments;
+        let name =
+            ["name", "tool", "tool_name"].iter().find_map(|key| arguments.shift_remove(*key));
+        let Some(Value::String(name)) = name else {
+            return Err(misused(tool, "`name` is missing"));
+        };
+        let target = self.find(&name)?;
+        // Models also put the target's arguments beside `name`.
+        let arguments = match arguments.shift_remove("arguments") {
+            Some(inner) => parse_object(&inner.to_string()).map_err(|why| misused(target, &why))?,
+            None if arguments.is_empty() && takes_arguments(target) => {
+                return Ok(Resolved::Usage(usage(target)));
+            }
+            None => arguments,
+        };
+        match target.name.as_str() {
+            DISPATCHER => Err(misused(tool, "`name` must be another tool")),
+            _ => prepare(target, arguments),
+        }
+    }
+
+    fn find(&self, name: &str) -> Result<&ToolSpec, ToolError> {
+        let tools = || self.offered.iter().chain(&self.indexed);
+        let respelled = || {
+            let meant = plain(name.strip_prefix("functions.").unwrap_or(name));
+            tools().find(|tool| plain(&tool.name) == meant)
+        };
+        if self.withheld.iter().any(|withheld| withheld == name) {
+            return Err(ToolErrorKind::Denied.because(format!("Your role may not use {name}.")));
+        }
+        tools().find(|tool| tool.name == name).or_else(respelled).ok_or_else(|| {
+            let mut names: Vec<_> = tools().map(|tool| tool.name.as_str()).collect();
+            names.sort_by_key(|known| strsim::levenshtein(known, name));
+            names.truncate(16);
+            ToolErrorKind::UnknownTool
+                .because(format!("There is no tool {name}. You have: {}.", names.join(", ")))
+        })
+    }
+}
+
+fn may_use(id: AgentId, duty: Duty, tool: &ToolSpec) -> bool {
+    let name = tool.name.as_str();
+    match id {
+        AgentId::Planner | AgentId::Reviewer => READING.contains(&name),
+        _ if GOAL.contains(&name) => duty == Duty::LeadWithGoal,
+        _ if name == "ask_user" => duty != Duty::Member,
+        AgentId::Supervisor => {
+            [READING, DELEGATION, MAIL, &["todo"]].iter().any(|set| set.contains(&name))
+        }
+        AgentId::Worker => true,
+        AgentId::Subagent(profile, _) => {
+            !DELEGATION.contains(&name) && (tool.read_only || !profile.is_read_only())
+        }
+    }
+}
+
+fn prepare(tool: &ToolSpec, arguments: Map<String, Value>) -> Result<Resolved<'_>, ToolError> {
+    if replies::is_reply_tool(&tool.name) {
+        return Ok(Resolved::Submission(arguments.into()));
+    }
+    let arguments = conform(arguments, &tool.parameters).map_err(|why| misused(tool, &why))?;
+    Ok(Resolved::Tool(tool, arguments.into()))
+}
+
+fn takes_arguments(tool: &ToolSpec) -> bool {
+    tool.parameters["properties"].as_object().is_none_or(|properties| !properties.is_empty())
+}
+
+fn usage(tool: &ToolSpec) -> String {
+    format!("{}: {}\nArguments (JSON Schema): {}", tool.name, tool.description, tool.parameters)
+}
+
+fn misused(tool: &ToolSpec, why: &str) -> ToolError {
+    ToolErrorKind::InvalidArguments
+        .because(format!("Not run. Bad arguments: {why}.\n{}", usage(tool)))
+}
+
+fn dispatcher() -> ToolSpec {
+    ToolSpec {
+        name: DISPATCHER.to_owned(),
+        description: "Call one of the other tools. Omit arguments to see its usage.".to_owned(),
+        parameters: json!({
+            "type": "object",
+            "properties": { "name": { "type": "string" }, "arguments": { "type": "object" } },
+            "required": ["name"],
+        }),
+        read_only: false,
+    }
+}

@@ -1,0 +1,208 @@
+//! One model with one context, and the loop that runs it until it has something to say.
+
+mod access;
+mod arguments;
+mod calls;
+mod compaction;
+mod gauge;
+mod menu;
+mod progress;
+mod prompt;
+mod request;
+
+use std::sync::Arc;
+
+use deepreef_protocol::{
+    AgentId, Compacted, Compaction, EventKind, Finish, Harness, Mail, MailKind, Message,
+    MessageAdded, Model, ModelErrorKind, ModelReplied, Origin, Pins, Role, UserMessage,
+};
+use serde_json::Value;
+
+pub use arguments::{conform, parse_object};
+pub use menu::Duty;
+
+use crate::context::{Context, tokens};
+use crate::run::{Run, Stop};
+use gauge::Gauge;
+use menu::Menu;
+use progress::Progress;
+
+/// How much mail the Supervisor reads at once, and how much of each, however much the Worker sent.
+const SUPERVISOR_LETTERS: usize = 4;
+const SUPERVISOR_LETTER_TOKENS: u64 = 1000;
+
+pub struct Agent {
+    id: AgentId,
+    run: Arc<Run>,
+    model: Arc<dyn Model>,
+    menu: Arc<Menu>,
+    system: String,
+    context: Context,
+    gauge: Gauge,
+    progress: Progress,
+}
+
+/// How a turn ended.
+pub enum Turn {
+    Said(String),
+    /// The Supervisor called its reply tool with these arguments.
+    Submitted(Value),
+    Stalled {
+        reason: String,
+        summary: String,
+    },
+}
+
+impl Agent {
+    /// The agent as the session log left it.
+    pub fn restore(
+        run: &Arc<Run>,
+        id: AgentId,
+        duty: Duty,
+        model: Arc<dyn Model>,
+    ) -> Result<Self, Stop> {
+        let parts = &run.session.parts;
+        let menu = Menu::new(id, duty, parts.toolbox.tools(), &parts.settings.pinned_tools);
+        let system = prompt::system(id, duty, &parts.settings, &menu, model.profile().harness);
+        Ok(Self {
+            id,
+            context: run.session.journal.restore(id)?,
+            gauge: Gauge::new(model.profile(), tokens::of_prefix(&system, &menu.offered)),
+            run: Arc::clone(run),
+            model,
+            menu: Arc::new(menu),
+            system,
+            progress: Progress::default(),
+        })
+    }
+
+    pub fn is_new(&self) -> bool {
+        self.context.messages().is_empty()
+    }
+
+    pub fn is_working_on(&self, request: &str) -> bool {
+        self.context.pins().requests.last().is_some_and(|last| !last.done && last.text == request)
+    }
+
+    /// How many tokens of text a single message to this agent should stay within.
+    pub fn message_room(&self) -> u64 {
+        self.gauge.share(3)
+    }
+
+    pub fn hear(&mut self, origin: Origin, message: UserMessage) {
+        self.record(EventKind::MessageAdded(MessageAdded { agent: self.id, origin, message }));
+    }
+
+    pub fn tell(&mut self, origin: Origin, text: impl Into<String>) {
+        self.hear(origin, UserMessage { text: text.into(), images: Vec::new() });
+    }
+
+    /// Forgets everything, for a fresh attempt. The log still has it.
+    pub fn clear(&mut self) {
+        self.replace_context(Compaction::Cleared, Vec::new(), Pins::default());
+    }
+
+    pub async fn turn(&mut self) -> Result<Turn, Stop> {
+        self.progress = Progress::default();
+        let mut may_nudge = self.harness() != Harness::Loose;
+        // The parts of an answer that the output limit split.
+        let mut answer = String::new();
+        loop {
+            self.run.may_ask()?;
+            self.take_mail()?;
+            if matches!(self.context.messages().last(), Some(Message::Assistant(_))) {
+                self.tell(Origin::Note, prompt::GO_ON);
+            }
+            let step = self.run.next_step();
+            self.run.emit(EventKind::StepStarted { agent: self.id, step });
+
+            let note = match self.next_reply().await? {
+                Err(error) => {
+                    let note = match error.kind {
+                        ModelErrorKind::Interrupted if self.progress.may_idle() => {
+                            prompt::INTERRUPTED
+                        }
+                        ModelErrorKind::Repeating => prompt::REPEATING,
+                        _ => return Err(self.run.model_failed(error)),
+                    };
+                    self.run.session.journal.notice(error.message);
+                    Some(note)
+                }
+                Ok(reply) => {
+                    let (calls, is_blank) =
+                        (reply.message.calls.clone(), reply.message.text.trim().is_empty());
+                    answer.push_str(&reply.message.text);
+                    if !is_blank || !calls.is_empty() {
+                        let replied = ModelReplied { agent: self.id, step, message: reply.message };
+                        self.record(EventKind::ModelReplied(replied));
+                    }
+                    if !calls.is_empty() || reply.finish == Finish::StrayCall {
+                        answer.clear();
+                    }
+                    if let Some(submission) = self.run_calls(&calls).await {
+                        return Ok(Turn::Submitted(submission));
+                    }
+                    match reply.finish {
+                        Finish::Length => Some(prompt::CUT_BY_LIMIT),
+                        Finish::StrayCall => Some(prompt::STRAY_CALL),
+                        Finish::Complete if !calls.is_empty() => None,
+                        Finish::Complete if !is_blank => return Ok(Turn::Said(answer)),
+                        Finish::Complete if std::mem::take(&mut may_nudge) => Some(prompt::EMPTY),
+                        Finish::Complete => {
+                            let reason = "the model's reply was empty".to_owned();
+                            return Ok(Turn::Stalled { reason, summary: String::new() });
+                        }
+                    }
+                }
+            };
+            self.run.may_act()?;
+            if let Some(note) = note {
+                self.tell(Origin::Note, note);
+            }
+            if let Some(reason) = self.progress.end_step() {
+                let summary = self.closing_summary(reason).await?;
+                return Ok(Turn::Stalled { reason: reason.to_owned(), summary });
+            }
+        }
+    }
+
+    fn harness(&self) -> Harness {
+        self.model.profile().harness
+    }
+
+    /// The one way that a context changes: by an event that the log also gets.
+    fn record(&mut self, event: EventKind) {
+        self.run.emit(event.clone());
+        self.context.apply(event);
+    }
+
+    fn replace_context(&mut self, method: Compaction, messages: Vec<Message>, pins: Pins) {
+        self.progress.forget_absent(&messages);
+        self.record(EventKind::Compacted(Compacted { agent: self.id, method, messages, pins }));
+    }
+
+    pub fn take_mail(&mut self) -> Result<(), Stop> {
+        let session = Arc::clone(&self.run.session);
+        Ok(session.mailbox.deliver(self.id, |waiting| {
+            let (most, size) = match self.id.role() {
+                Role::Supervisor => (SUPERVISOR_LETTERS, SUPERVISOR_LETTER_TOKENS),
+                Role::Worker | Role::Subagent => (usize::MAX, u64::MAX),
+            };
+            for mail in &waiting[waiting.len().saturating_sub(most)..] {
+                self.tell(
+                    origin_of(mail),
+                    prompt::letter(mail, &tokens::clip(&mail.text, size, "")),
+                );
+            }
+        })?)
+    }
+}
+
+fn origin_of(mail: &Mail) -> Origin {
+    match mail.kind {
+        MailKind::Task => Origin::Request,
+        MailKind::Plan => Origin::Constraint,
+        MailKind::Guidance => Origin::Guidance,
+        MailKind::Report | MailKind::Message => Origin::Note,
+    }
+}

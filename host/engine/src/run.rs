@@ -1,0 +1,234 @@
+//! What the agents of one run share: its limits, its bill, and the reasons it can stop for.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use deepreef_protocol::{
+    AgentId, Answer, Approval, BoxFuture, Caller, CancellationToken, Claim, Effect, EventKind,
+    ModelError, ModelErrorKind, Role, RunStatus, TodoItem, TodoUpdated, Usage, Workbench,
+    WorkbenchError,
+};
+use tokio::sync::RwLock;
+
+use crate::workflow::Workflow;
+use crate::{GoalRecord, Session, StoreError, lock};
+
+/// Ends a run, unlike a tool's failure, which the model reads.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Stop {
+    pub status: RunStatus,
+    pub reason: String,
+}
+
+impl Stop {
+    pub fn new(status: RunStatus, reason: impl Into<String>) -> Self {
+        Self { status, reason: reason.into() }
+    }
+
+    pub fn failed(reason: impl ToString) -> Self {
+        Self::new(RunStatus::Failed, reason.to_string())
+    }
+
+    fn cancelled() -> Self {
+        Self::new(RunStatus::Cancelled, "cancelled by the user")
+    }
+}
+
+impl From<StoreError> for Stop {
+    fn from(error: StoreError) -> Self {
+        Self::failed(error)
+    }
+}
+
+pub struct Run {
+    pub session: Arc<Session>,
+    pub cancel: CancellationToken,
+    /// A plain request has none, and leaves no `goal.json`.
+    pub goal: Mutex<Option<GoalRecord>>,
+    /// What the lead agent said of the goal in its current turn.
+    pub claim: Mutex<Option<Claim>>,
+    /// Each running subagent holds this for reading, so the run can wait them all out.
+    pub subagents: Arc<RwLock<()>>,
+    max_steps: Option<u32>,
+    steps: AtomicU32,
+    usage: Mutex<BTreeMap<Role, Usage>>,
+    unanswered: Mutex<Option<String>>,
+    /// Lists that a running tool has set, until their agents take them in.
+    todos: Mutex<HashMap<AgentId, Vec<TodoItem>>>,
+}
+
+impl Run {
+    pub fn new(session: Arc<Session>, cancel: CancellationToken, max_steps: Option<u32>) -> Self {
+        Self {
+            session,
+            cancel,
+            goal: Mutex::default(),
+            claim: Mutex::default(),
+            subagents: Arc::default(),
+            max_steps,
+            steps: AtomicU32::new(0),
+            usage: Mutex::default(),
+            unanswered: Mutex::default(),
+            todos: Mutex::default(),
+        }
+    }
+
+    pub fn emit(&self, kind: EventKind) {
+        self.session.journal.emit(kind);
+    }
+
+    /// Whether anything more may be done. Nothing is done that the log could not record.
+    pub fn may_act(&self) -> Result<(), Stop> {
+        if self.cancel.is_cancelled() {
+            return Err(Stop::cancelled());
+        }
+        self.session.journal.failure().map_or(Ok(()), |failure| Err(Stop::failed(failure)))
+    }
+
+    /// Whether another request may be paid for.
+    pub fn may_ask(&self) -> Result<(), Stop> {
+        self.may_act()?;
+        if let Some(question) = lock(&self.unanswered).clone() {
+            return Err(Stop::new(RunStatus::NeedsUser, question));
+        }
+        if let Some(reason) = lock(&self.goal).as_ref().and_then(|record| record.goal.overspent()) {
+            return Err(Stop::new(RunStatus::BudgetLimited, reason));
+        }
+        match self.max_steps {
+            Some(limit) if self.steps() >= limit => {
+                Err(Stop::new(RunStatus::StepLimit, format!("reached the limit of {limit} steps")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn next_step(&self) -> u32 {
+        self.steps.fetch_add(1, Ordering::Relaxed) + 1
+    }
+
+    pub fn steps(&self) -> u32 {
+        self.steps.load(Ordering::Relaxed)
+    }
+
+    pub fn usage(&self) -> BTreeMap<Role, Usage> {
+        lock(&self.usage).clone()
+    }
+
+    pub fn charge(
+        &self,
+        agent: AgentId,
+        model: &str,
+        usage: Usage,
+        took: Duration,
+    ) -> Result<(), Stop> {
+        let first_of_role = {
+            let mut totals = lock(&self.usage);
+            let first = !totals.contains_key(&agent.role());
+            *totals.entry(agent.role()).or_default() += usage;
+            first
+        };
+        let (step, duration_ms) = (self.steps(), millis(took));
+        self.emit(EventKind::UsageRecorded {
+            agent,
+            step,
+            model: model.into(),
+            usage,
+            duration_ms,
+        });
+
+        let Some(record) = &mut *lock(&self.goal) else { return Ok(()) };
+        if first_of_role && usage.cost.is_none() && record.goal.budget.cost.is_some() {
+            let text =
+                format!("The price of {model} is not known, so the cost budget leaves it out.");
+            self.session.journal.notice(text);
+        }
+        record.goal.used += usage;
+        Ok(record.save(&self.session.stored)?)
+    }
+
+    pub fn save_work(&self, work: &Workflow) -> Result<(), Stop> {
+        let Some(record) = &mut *lock(&self.goal) else { return Ok(()) };
+        record.work.clone_from(work);
+        Ok(record.save(&self.session.stored)?)
+    }
+
+    /// The stop for a request that no retry or compaction can mend.
+    pub fn model_failed(&self, error: ModelError) -> Stop {
+        let quota_spent = error.kind == ModelErrorKind::OutOfMoney && lock(&self.goal).is_some();
+        Stop::new(
+            if quota_spent { RunStatus::UsageLimited } else { RunStatus::Failed },
+            error.message,
+        )
+    }
+
+    pub async fn unless_cancelled<T>(&self, work: impl Future<Output = T>) -> Result<T, Stop> {
+        self.cancel.run_until_cancelled(work).await.ok_or_else(Stop::cancelled)
+    }
+
+    /// `None` when nobody is there, after which [`Self::may_ask`] stops the run.
+    pub async fn ask_user(&self, agent: AgentId, question: String) -> Result<Option<String>, Stop> {
+        let (id, reply) = self.session.questions.open();
+        self.emit(EventKind::QuestionAsked { id, agent, question: question.clone() });
+        let reply = self.unless_cancelled(reply).await?.ok().flatten();
+        if reply.is_none() {
+            *lock(&self.unanswered) = Some(question);
+        }
+        Ok(reply)
+    }
+
+    pub fn set_todo(&self, agent: AgentId, items: Vec<TodoItem>) {
+        lock(&self.todos).insert(agent, items);
+    }
+
+    pub fn take_todo(&self, agent: AgentId) -> Option<TodoUpdated> {
+        lock(&self.todos).remove(&agent).map(|items| TodoUpdated { agent, items })
+    }
+
+    /// Uses the workbench off the thread that serves the client.
+    pub async fn at_bench<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&dyn Workbench) -> Result<T, WorkbenchError> + Send + 'static,
+    ) -> Result<T, Stop> {
+        let workbench = Arc::clone(&self.session.parts.workbench);
+        let result = tokio::task::spawn_blocking(move || work(&*workbench)).await;
+        result.map_err(Stop::failed)?.map_err(Stop::failed)
+    }
+
+    pub fn caller(self: &Arc<Self>, call_id: &str) -> Arc<dyn Caller> {
+        Arc::new(RunCaller { run: Arc::clone(self), call_id: call_id.to_owned() })
+    }
+}
+
+struct RunCaller {
+    run: Arc<Run>,
+    call_id: String,
+}
+
+impl Caller for RunCaller {
+    fn ask(&self, approval: Approval) -> BoxFuture<'_, Answer> {
+        Box::pin(async move {
+            let (id, answer) = self.run.session.approvals.open();
+            let call_id = self.call_id.clone();
+            self.run.emit(EventKind::ApprovalRequested { id, call_id, approval });
+            let answer = self.run.unless_cancelled(answer).await;
+            let answer = answer.ok().and_then(Result::ok).unwrap_or(Answer::Nobody);
+            self.run.emit(EventKind::ApprovalAnswered { id, answer: answer.clone() });
+            answer
+        })
+    }
+
+    fn record(&self, effect: Effect) {
+        self.run.emit(EventKind::Effect { call_id: self.call_id.clone(), effect });
+    }
+}
+
+pub fn millis(duration: Duration) -> u64 {
+    duration.as_millis().try_into().unwrap_or(u64::MAX)
+}
+
+/// In hexadecimal, because JSON readers round large numbers.
+pub fn state_name(files_state: u64) -> String {
+    format!("{files_state:016x}")
+}

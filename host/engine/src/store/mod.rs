@@ -1,0 +1,220 @@
+//! Sessions on disk: one folder each, with the event log, the goal and the mailbox.
+
+mod goal;
+mod journal;
+mod lines;
+mod mailbox;
+mod replay;
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use deepreef_protocol::Event;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub use goal::GoalRecord;
+pub use journal::Journal;
+pub use mailbox::Mailbox;
+
+/// The version of everything in a session's folder.
+pub const FORMAT: u32 = 1;
+
+const INFO: &str = "session.json";
+const LOG: &str = "events.jsonl";
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("cannot {action} {}: {source}", path.display())]
+    Io { action: &'static str, path: PathBuf, source: io::Error },
+    #[error("{} is damaged: {source}", path.display())]
+    Damaged { path: PathBuf, source: serde_json::Error },
+    #[error("{} has format {found}, and this deepreef reads up to {FORMAT}: upgrade it", path.display())]
+    Newer { path: PathBuf, found: u32 },
+    #[error("no session has the id {0:?}; `deepreef session list` shows them")]
+    Unknown(String),
+    #[error("more than one session starts with {0:?}; give more of the id")]
+    Ambiguous(String),
+    #[error("session {0} is in use by another deepreef; `deepreef session fork {0}` makes a copy")]
+    Busy(String),
+}
+
+fn cannot(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> StoreError {
+    move |source| StoreError::Io { action, path: path.to_owned(), source }
+}
+
+/// Empty when the file does not exist.
+fn read_if_present(path: &Path) -> Result<Vec<u8>, StoreError> {
+    match fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        result => result.map_err(cannot("read", path)),
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    format: u32,
+    #[serde(flatten)]
+    contents: T,
+}
+
+fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, StoreError> {
+    let bytes = read_if_present(path)?;
+    if bytes.is_empty() {
+        return Ok(None);
+    }
+    let damaged = |source| StoreError::Damaged { path: path.to_owned(), source };
+    let Versioned { format, contents } = serde_json::from_slice(&bytes).map_err(damaged)?;
+    if format > FORMAT {
+        return Err(StoreError::Newer { path: path.to_owned(), found: format });
+    }
+    serde_json::from_value(contents).map(Some).map_err(damaged)
+}
+
+fn to_json(contents: impl Serialize) -> io::Result<Vec<u8>> {
+    Ok(serde_json::to_vec_pretty(&Versioned { format: FORMAT, contents })?)
+}
+
+/// What a list of sessions needs, kept apart from the log so that listing reads no logs.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SessionInfo {
+    pub workspace: String,
+    pub title: String,
+    /// The models that flags named, which the session keeps when it goes on.
+    pub worker: Option<String>,
+    pub supervisor: Option<String>,
+}
+
+pub struct SessionStore {
+    folder: PathBuf,
+}
+
+/// A session on disk.
+#[derive(Debug, Clone)]
+pub struct Stored {
+    pub id: String,
+    pub folder: PathBuf,
+    pub info: SessionInfo,
+    pub updated: SystemTime,
+}
+
+/// A session that this process alone may write to.
+pub struct OpenSession {
+    pub stored: Stored,
+    pub(crate) log: File,
+}
+
+impl SessionStore {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    pub fn create(&self, info: SessionInfo) -> Result<OpenSession, StoreError> {
+        let now = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S");
+        let id = format!("{now}-{:06x}", fastrand::u32(..1 << 24));
+        let folder = self.folder.join(&id);
+        fs::create_dir_all(&folder).map_err(cannot("create", &folder))?;
+        let open = Stored { id, folder, info, updated: SystemTime::now() }.open()?;
+        let path = open.stored.folder.join(INFO);
+        let written = to_json(&open.stored.info).and_then(|json| fs::write(&path, json));
+        written.map_err(cannot("write", &path))?;
+        Ok(open)
+    }
+
+    /// The sessions that can be read, the last used first. Each is read only when it is reached.
+    pub fn recent(&self) -> Result<impl Iterator<Item = Stored>, StoreError> {
+        let mut ids: Vec<_> = self.ids()?.into_iter().map(|id| (self.updated(&id), id)).collect();
+        ids.sort_unstable_by(|a, b| b.cmp(a));
+        Ok(ids.into_iter().filter_map(|(_, id)| self.load(id).ok()))
+    }
+
+    /// The session with this id, or with the only id that starts so.
+    pub fn find(&self, prefix: &str) -> Result<Stored, StoreError> {
+        let mut matches = self.ids()?.into_iter().filter(|id| id.starts_with(prefix));
+        match (matches.next(), matches.next()) {
+            (Some(id), None) if !prefix.is_empty() => self.load(id),
+            (Some(_), _) => Err(StoreError::Ambiguous(prefix.to_owned())),
+            (None, _) => Err(StoreError::Unknown(prefix.to_owned())),
+        }
+    }
+
+    /// A new session with the same past. The original may be running meanwhile.
+    pub fn fork(&self, original: &Stored) -> Result<Stored, StoreError> {
+        let fork = self.create(original.info.clone())?;
+        for name in [LOG, goal::FILE, mailbox::FILE] {
+            let source = original.folder.join(name);
+            if source.exists() {
+                fs::copy(&source, fork.stored.folder.join(name))
+                    .map_err(cannot("copy", &source))?;
+            }
+        }
+        Ok(fork.stored)
+    }
+
+    fn ids(&self) -> Result<Vec<String>, StoreError> {
+        let entries = match fs::read_dir(&self.folder) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.map_err(cannot("list", &self.folder))?,
+        };
+        Ok(entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect())
+    }
+
+    fn updated(&self, id: &str) -> SystemTime {
+        let log = fs::metadata(self.folder.join(id).join(LOG));
+        log.and_then(|log| log.modified()).unwrap_or(SystemTime::UNIX_EPOCH)
+    }
+
+    fn load(&self, id: String) -> Result<Stored, StoreError> {
+        let folder = self.folder.join(&id);
+        match read_json(&folder.join(INFO))? {
+            Some(info) => Ok(Stored { updated: self.updated(&id), id, folder, info }),
+            None => Err(StoreError::Unknown(id)),
+        }
+    }
+}
+
+impl Stored {
+    /// Takes the session's lock, which the system releases however the process ends.
+    pub fn open(self) -> Result<OpenSession, StoreError> {
+        let path = self.folder.join(LOG);
+        let log = lines::open_for_append(&path).map_err(cannot("open", &path))?;
+        match log.try_lock() {
+            Ok(()) => Ok(OpenSession { stored: self, log }),
+            Err(TryLockError::WouldBlock) => Err(StoreError::Busy(self.id)),
+            Err(TryLockError::Error(error)) => Err(cannot("lock", &path)(error)),
+        }
+    }
+
+    /// Every logged event that can be read.
+    pub fn events(&self) -> Result<Vec<Event>, StoreError> {
+        Ok(lines::parse_each(&read_if_present(&self.folder.join(LOG))?).collect())
+    }
+}
+
+impl OpenSession {
+    pub fn update(&mut self, info: SessionInfo) -> Result<(), StoreError> {
+        if info != self.stored.info {
+            replace(&self.stored.folder, INFO, &info)?;
+            self.stored.info = info;
+        }
+        Ok(())
+    }
+
+    pub fn delete(self) -> Result<(), StoreError> {
+        fs::remove_dir_all(&self.stored.folder).map_err(cannot("delete", &self.stored.folder))
+    }
+}
+
+/// Replaces a file whole, so that a crash leaves the old one or the new one.
+fn replace(folder: &Path, name: &str, contents: impl Serialize) -> Result<(), StoreError> {
+    let path = folder.join(name);
+    let write = || {
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        io::Write::write_all(&mut file, &to_json(contents)?)?;
+        file.as_file().sync_data()?;
+        file.persist(&path).map(drop).map_err(io::Error::from)
+    };
+    write().map_err(cannot("write", &path))
+}

@@ -1,0 +1,292 @@
+//! Carries out each phase of the machine with real agents, and saves its state after every move.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use deepreef_protocol::{
+    AgentId, Decision, EventKind, Mail, MailKind, Origin, Phase, Plan, RunStatus, UserMessage,
+    Verdict, Way,
+};
+use serde_json::Value;
+
+use super::machine::{Attempt, Ending, Input, Judge, Means, Order, Workflow};
+use super::replies::{self, Reply};
+use super::{brief, survey};
+use crate::agent::{Agent, Duty, Turn};
+use crate::lock;
+use crate::run::{Run, Stop};
+
+/// How often the Supervisor may give an invalid reply before the run fails.
+const REPLY_ATTEMPTS: u32 = 3;
+
+pub struct Driver {
+    run: Arc<Run>,
+    pub work: Workflow,
+    /// The user's message, until the agent it is for has heard it.
+    prompt: Option<UserMessage>,
+    /// What changed behind the Worker's back since its last run.
+    news: Option<String>,
+    agents: HashMap<AgentId, Agent>,
+}
+
+impl Driver {
+    pub fn new(run: Arc<Run>, work: Workflow, prompt: Option<UserMessage>) -> Self {
+        Self { run, work, prompt, news: None, agents: HashMap::new() }
+    }
+
+    pub async fn drive(&mut self, news: Option<String>) -> Result<Ending, Stop> {
+        self.news = news;
+        if !matches!(self.work.phase, Phase::Idle | Phase::WaitingUser) {
+            self.amend()?;
+        }
+        loop {
+            self.save()?;
+            if let Some(ending) = &self.work.ending {
+                return Ok(ending.clone());
+            }
+            let input = match self.work.phase {
+                Phase::SupervisorAnalyse => self.plan().await?,
+                Phase::WorkerDo => self.do_work().await?,
+                Phase::WorkerReport => {
+                    survey::examine(&self.run, &mut self.work.ledger).await?;
+                    Input::Examined
+                }
+                Phase::SupervisorCheck | Phase::SupervisorIntervene => self.review().await?,
+                Phase::WaitingUser => self.wait_for_user().await?,
+                Phase::Idle | Phase::Completed | Phase::Blocked | Phase::Failed => self.begin()?,
+            };
+            let parts = &self.run.session.parts;
+            let means = Means {
+                limits: parts.settings.limits,
+                has_stronger: parts.models.stronger.is_some(),
+            };
+            for order in self.work.advance(input, means) {
+                self.obey(order).await?;
+            }
+        }
+    }
+
+    fn save(&self) -> Result<(), Stop> {
+        if self.work.judge == Judge::Supervisor && self.work.phase != Phase::Idle {
+            self.run
+                .emit(EventKind::PhaseChanged { phase: self.work.phase, round: self.work.round });
+        }
+        self.run.save_work(&self.work)
+    }
+
+    /// The agent that does the work, or hands it out.
+    fn doer(&self) -> AgentId {
+        match (self.work.judge, self.run.session.parts.settings.way) {
+            (Judge::Reply | Judge::Claim, Way::Subagent) => AgentId::Supervisor,
+            _ => AgentId::Worker,
+        }
+    }
+
+    fn agent(&mut self, id: AgentId) -> Result<&mut Agent, Stop> {
+        let vacant = match self.agents.entry(id) {
+            Entry::Occupied(agent) => return Ok(agent.into_mut()),
+            Entry::Vacant(vacant) => vacant,
+        };
+        let models = &self.run.session.parts.models;
+        let model = match (id, self.work.attempt) {
+            (AgentId::Worker, Attempt::Stronger) => {
+                models.stronger.as_ref().unwrap_or(&models.worker)
+            }
+            (AgentId::Worker, _) => &models.worker,
+            _ => models.supervisor.as_ref().ok_or_else(|| {
+                Stop::failed("this work needs a Supervisor: name one with --supervisor")
+            })?,
+        };
+        let duty = match self.work.judge {
+            Judge::Reply => Duty::Lead,
+            Judge::Claim => Duty::LeadWithGoal,
+            Judge::Supervisor => Duty::Member,
+        };
+        Ok(vacant.insert(Agent::restore(&self.run, id, duty, Arc::clone(model))?))
+    }
+
+    fn post(
+        &self,
+        from: Option<AgentId>,
+        to: AgentId,
+        kind: MailKind,
+        text: String,
+    ) -> Result<(), Stop> {
+        Ok(self.run.session.mailbox.send(Mail { from, to, kind, text })?)
+    }
+
+    /// Puts the request, and the user's terms, before those who start on it.
+    fn begin(&mut self) -> Result<Input, Stop> {
+        let supervised = self.work.judge == Judge::Supervisor;
+        let first = if supervised { AgentId::Planner } else { self.doer() };
+        // Mail that is left from abandoned work must not pass for news of this.
+        for id in [self.doer(), AgentId::Reviewer] {
+            self.run.session.mailbox.deliver(id, |_| {})?;
+        }
+        // Without a prompt, work that was never begun is known only by its stored request.
+        let stored = || UserMessage { text: self.work.request.clone(), images: Vec::new() };
+        let has_goal = lock(&self.run.goal).is_some();
+        let Some(request) = self.prompt.take().or_else(|| has_goal.then(stored)) else {
+            return match self.agent(first)?.is_new() {
+                true => Err(Stop::failed("this session has nothing to continue: give a request")),
+                false => Ok(Input::Begin),
+            };
+        };
+
+        if supervised {
+            self.agent(AgentId::Worker)?.hear(Origin::Request, request.clone());
+        }
+        let terms = brief::terms(&self.work.ledger);
+        let agent = self.agent(first)?;
+        agent.hear(Origin::Request, request);
+        if !terms.is_empty() {
+            agent.tell(Origin::Constraint, terms);
+        }
+        Ok(Input::Begin)
+    }
+
+    /// A message that arrives in the middle of unfinished work adds to its request.
+    fn amend(&mut self) -> Result<(), Stop> {
+        let Some(message) = self.prompt.take() else { return Ok(()) };
+        self.work.request = format!("{}\n\n{}", self.work.request, message.text);
+        if self.work.phase == Phase::SupervisorAnalyse {
+            self.agent(AgentId::Planner)?.hear(Origin::Constraint, message.clone());
+        } else {
+            self.work.phase = Phase::WorkerDo;
+        }
+        self.agent(self.doer())?.hear(Origin::Constraint, message);
+        Ok(())
+    }
+
+    async fn plan(&mut self) -> Result<Input, Stop> {
+        Ok(
+            match self.consult::<Plan>(AgentId::Planner, |_, plan| replies::vet_plan(plan)).await? {
+                Ok(plan) => {
+                    self.run.emit(EventKind::Planned { plan: plan.clone() });
+                    Input::Planned(plan)
+                }
+                Err(why) => Input::Unanswered(why),
+            },
+        )
+    }
+
+    async fn do_work(&mut self) -> Result<Input, Stop> {
+        survey::prepare(&self.run, &mut self.work.ledger).await?;
+        self.run.save_work(&self.work)?;
+
+        let (doer, news) = (self.doer(), self.news.take());
+        let agent = self.agent(doer)?;
+        if let Some(news) = news {
+            agent.tell(Origin::Note, news);
+        }
+        let (text, stall) = match agent.turn().await? {
+            Turn::Said(text) => (text, None),
+            Turn::Submitted(reply) => (reply.to_string(), None),
+            Turn::Stalled { reason, summary } => (summary, Some(reason)),
+        };
+        if self.work.judge == Judge::Supervisor {
+            self.post(Some(doer), AgentId::Reviewer, MailKind::Report, text.clone())?;
+        }
+        Ok(match stall {
+            Some(reason) => Input::Stalled { reason, summary: text },
+            None => Input::Reported { text, claim: lock(&self.run.claim).take() },
+        })
+    }
+
+    async fn review(&mut self) -> Result<Input, Stop> {
+        let paths = self.work.ledger.changes.iter().take(brief::FILES_DIFFED);
+        let paths: Vec<_> = paths.map(|file| file.path.clone()).collect();
+        let diffs: Vec<_> = self
+            .run
+            .at_bench(move |bench| paths.iter().map(|path| bench.diff(path)).collect())
+            .await?;
+
+        let request = format!(
+            "# The user's request\n{}\n\n# Your plan\n{}",
+            self.work.request,
+            brief::plan(&self.work)
+        );
+        let room = self.agent(AgentId::Reviewer)?.message_room();
+        let text = brief::review(&self.work, &diffs, self.run.session.parts.settings.limits, room);
+        let reviewer = self.agent(AgentId::Reviewer)?;
+        if !reviewer.is_working_on(&request) {
+            reviewer.tell(Origin::Request, request);
+        }
+        reviewer.take_mail()?;
+        reviewer.tell(Origin::Guidance, text);
+
+        let decision: Decision = match self.consult(AgentId::Reviewer, Workflow::vet).await? {
+            Ok(decision) => decision,
+            Err(why) => return Ok(Input::Unanswered(why)),
+        };
+        if decision.decision == Verdict::Approve
+            && !survey::still_holds(&self.run, &self.work.ledger).await?
+        {
+            self.run
+                .session
+                .journal
+                .notice("The files changed during the review, so the checks run again.");
+            return Ok(Input::FilesMoved);
+        }
+        self.run.emit(EventKind::Decided { decision: decision.clone() });
+        Ok(Input::Decided(decision))
+    }
+
+    /// Asks the Supervisor until its reply is valid. The inner error says why none was.
+    async fn consult<R: Reply>(
+        &mut self,
+        id: AgentId,
+        vet: fn(&Workflow, &R) -> Result<(), String>,
+    ) -> Result<Result<R, String>, Stop> {
+        let mut why = String::new();
+        for _ in 0..REPLY_ATTEMPTS {
+            let reply = match self.agent(id)?.turn().await? {
+                Turn::Submitted(Value::Object(arguments)) => R::from_arguments(arguments),
+                Turn::Submitted(other) => R::from_text(&other.to_string()),
+                Turn::Said(text) => R::from_text(&text),
+                Turn::Stalled { reason, .. } => {
+                    return Ok(Err(format!("the Supervisor stalled: {reason}")));
+                }
+            };
+            match reply.and_then(|reply| vet(&self.work, &reply).map(|()| reply)) {
+                Ok(reply) => return Ok(Ok(reply)),
+                Err(reason) => why = reason,
+            }
+            self.run
+                .session
+                .journal
+                .notice(format!("The Supervisor's reply does not count: {why}."));
+            self.agent(id)?.tell(Origin::Note, brief::refused(R::TOOL, &why));
+        }
+        Ok(Err(format!("the Supervisor gave no valid reply in {REPLY_ATTEMPTS} tries: {why}")))
+    }
+
+    async fn wait_for_user(&mut self) -> Result<Input, Stop> {
+        let question = self.work.question.clone().unwrap_or_default();
+        let answer = match self.prompt.take() {
+            Some(message) => Some(message.text),
+            None => self.run.ask_user(AgentId::Reviewer, question.clone()).await?,
+        };
+        answer.map(Input::Answered).ok_or_else(|| Stop::new(RunStatus::NeedsUser, question))
+    }
+
+    async fn obey(&mut self, order: Order) -> Result<(), Stop> {
+        match order {
+            Order::Tell { from, kind, text } => self.post(from, self.doer(), kind, text),
+            Order::StartOver => {
+                self.run.at_bench(|bench| bench.start_over()).await?;
+                let text = "Starting a fresh attempt. The last one was undone, and `deepreef undo` can bring it back.";
+                self.run.session.journal.notice(text);
+                // The next one may have another model.
+                self.agents.remove(&AgentId::Worker);
+                let request = self.work.request.clone();
+                let worker = self.agent(AgentId::Worker)?;
+                worker.clear();
+                worker.tell(Origin::Request, request);
+                Ok(())
+            }
+            Order::Suspend(reason) => Err(Stop::new(RunStatus::UsageLimited, reason)),
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! What the host saw for itself, and what follows from it. No model's word is in here.
+
+use std::collections::BTreeMap;
+
+use deepreef_protocol::{
+    AuditItem, ChangedFile, Check, CheckRecord, CheckSource, CheckStatus, Outcome,
+};
+use serde::{Deserialize, Serialize};
+
+/// Counts as evidence only where the work is an answer.
+pub const REPORT: &str = "report";
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Ledger {
+    pub checks: Vec<CheckEntry>,
+    pub guards: Vec<Guard>,
+    /// The checks have run on the files as they were before the work.
+    pub has_baseline: bool,
+    pub changes: Vec<ChangedFile>,
+    pub tests_touched: Vec<TouchedTest>,
+    /// Protected files that differ from how they were.
+    pub violations: Vec<String>,
+    /// The state of the files that all of this is true of. A later process must look again.
+    #[serde(skip)]
+    pub files_state: Option<u64>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct CheckEntry {
+    #[serde(flatten)]
+    pub record: CheckRecord,
+    /// Of its latest run.
+    pub output: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Guard {
+    pub globs: Vec<String>,
+    /// Of each matching file, before the work.
+    pub digests: Option<BTreeMap<String, String>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TouchedTest {
+    pub path: String,
+    /// Part of a test was removed, rewritten or switched off, so a pass proves less than it did.
+    pub weakened: bool,
+}
+
+impl CheckEntry {
+    /// A planned check that was never allowed to run proves nothing, and holds nothing up.
+    pub fn counts(&self) -> bool {
+        self.record.check.source != CheckSource::Plan
+            || self.record.before != Some(CheckStatus::Refused)
+    }
+
+    pub fn passes(&self) -> bool {
+        self.record.after == Some(CheckStatus::Passed)
+    }
+}
+
+impl Ledger {
+    pub fn add_checks(&mut self, checks: impl IntoIterator<Item = Check>) {
+        for check in checks {
+            if self.checks.iter().all(|entry| entry.record.check.command != check.command) {
+                let record = CheckRecord { check, before: None, after: None };
+                self.checks.push(CheckEntry { record, output: String::new() });
+            }
+        }
+    }
+
+    pub fn protect(&mut self, globs: &[String]) {
+        if !globs.is_empty() && self.guards.iter().all(|guard| guard.globs != globs) {
+            self.guards.push(Guard { globs: globs.to_vec(), digests: None });
+        }
+    }
+
+    /// The files are about to change, so no result stands.
+    pub fn forget_results(&mut self) {
+        self.files_state = None;
+        for entry in &mut self.checks {
+            entry.record.after = None;
+        }
+    }
+
+    pub fn failing(&self) -> impl Iterator<Item = &CheckEntry> {
+        self.checks.iter().filter(|entry| entry.counts() && !entry.passes())
+    }
+
+    /// Why the work cannot be complete, whatever anyone says.
+    pub fn fault(&self) -> Option<String> {
+        if let Some(path) = self.violations.first() {
+            return Some(format!("the protected file {path} was changed"));
+        }
+        self.failing()
+            .next()
+            .map(|entry| format!("the check `{}` does not pass", entry.record.check.command))
+    }
+
+    /// Everything that an audit may cite.
+    pub fn evidence(&self, report_counts: bool) -> impl Iterator<Item = &str> {
+        let checks = self.checks.iter().filter(|entry| entry.passes());
+        let checks = checks.map(|entry| entry.record.check.command.as_str());
+        let files = self.changes.iter().map(|file| file.path.as_str());
+        checks.chain(files).chain(report_counts.then_some(REPORT))
+    }
+
+    /// Whether a claim of completion holds.
+    pub fn audit(&self, audit: &[AuditItem], report_counts: bool) -> Result<(), String> {
+        if let Some(fault) = self.fault() {
+            return Err(fault);
+        }
+        if audit.is_empty() {
+            return Err("it has no audit: list each requirement with its evidence".to_owned());
+        }
+        for AuditItem { requirement, evidence } in audit {
+            if evidence.is_empty() {
+                return Err(format!("the requirement {requirement:?} cites no evidence"));
+            }
+            let is_held = |cited: &&String| {
+                let bare = cited.trim().trim_matches('`');
+                let spellings = [cited.as_str(), bare, bare.strip_prefix("./").unwrap_or(bare)];
+                self.evidence(report_counts).any(|held| spellings.contains(&held))
+            };
+            if let Some(cited) = evidence.iter().find(|cited| !is_held(cited)) {
+                return Err(format!("{cited:?} is neither a passing check nor a changed file"));
+            }
+        }
+        Ok(())
+    }
+
+    /// What a completion proves, and why. `otherwise` is what it is worth without proof.
+    pub fn outcome(&self, otherwise: Outcome) -> (Outcome, String) {
+        let proves = |entry: &&CheckEntry| {
+            let CheckRecord { check, before, .. } = &entry.record;
+            entry.passes()
+                && (check.source != CheckSource::Plan || *before == Some(CheckStatus::Failed))
+        };
+        let weakened = self.tests_touched.iter().find(|test| test.weakened);
+        match (self.checks.iter().find(proves), weakened) {
+            (Some(entry), None) => (
+                Outcome::Verified,
+                format!("`{}` passes on the final files", entry.record.check.command),
+            ),
+            (Some(_), Some(test)) => (
+                otherwise,
+                format!("the checks pass, but the test {} was itself changed", test.path),
+            ),
+            (None, _) if self.checks.iter().any(CheckEntry::passes) => {
+                (otherwise, "the checks pass, but they did before the work too".to_owned())
+            }
+            (None, _) => (otherwise, "no check was run".to_owned()),
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! From a task to an ending that the host can vouch for.
+//!
+//! [`machine`] decides, without I/O, and [`driver`] does what it decides. One model working alone
+//! goes through the same machine with the Supervisor's phases left out, so checks, protected files
+//! and resuming work the same way in both.
+
+mod brief;
+mod driver;
+mod intake;
+mod ledger;
+mod machine;
+mod perform;
+pub mod replies;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod tests_touched;
+
+pub use machine::Workflow;
+pub use perform::perform;

@@ -1,0 +1,112 @@
+//! One run, from its first event to its receipt. Every path through here ends in `run_finished`.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use deepreef_protocol::{
+    CancellationToken, EventKind, GoalStatus, Phase, Receipt, Role, RunFinished, RunStatus, Task,
+    Way,
+};
+
+use super::driver::Driver;
+use super::intake::{self, Intake};
+use super::machine::{Ending, Workflow};
+use crate::run::{Run, Stop, millis};
+use crate::store::FORMAT;
+use crate::{GoalRecord, Session, lock};
+
+pub async fn perform(session: Arc<Session>, task: Task, cancel: CancellationToken) {
+    let started = Instant::now();
+    let run = Arc::new(Run::new(session, cancel, task.max_steps));
+    announce(&run, &task);
+
+    let mut receipt = Receipt::default();
+    let mut answer = String::new();
+    let ending = match carry_out(&run, task, &mut receipt, &mut answer).await {
+        // A result that the log did not take would be lost on resume.
+        Ok(ending) => run.session.journal.failure().map_or(ending, |why| Stop::failed(why).into()),
+        Err(stop) => stop.into(),
+    };
+
+    (receipt.usage, receipt.steps, receipt.duration_ms) =
+        (run.usage(), run.steps(), millis(started.elapsed()));
+    let Ending { status, reason, outcome } = ending;
+    run.emit(EventKind::RunFinished(RunFinished { status, reason, outcome, answer, receipt }));
+}
+
+fn announce(run: &Run, task: &Task) {
+    let (session, parts) = (&run.session, &run.session.parts);
+    let supervisor = parts.models.supervisor.as_ref().filter(|_| parts.settings.way != Way::Alone);
+    let models = [(Role::Worker, Some(&parts.models.worker)), (Role::Supervisor, supervisor)];
+    let models =
+        models.into_iter().filter_map(|(role, model)| Some((role, model?.profile().name.clone())));
+    session.journal.begin_run();
+    run.emit(EventKind::RunStarted {
+        format: FORMAT,
+        session: session.stored.id.clone(),
+        mode: parts.settings.mode,
+        prompt: task.prompt.as_ref().map(|prompt| prompt.text.clone()),
+        models: models.collect::<BTreeMap<_, _>>(),
+    });
+}
+
+async fn carry_out(
+    run: &Arc<Run>,
+    task: Task,
+    receipt: &mut Receipt,
+    answer: &mut String,
+) -> Result<Ending, Stop> {
+    let session = &run.session;
+    let Intake { work, goal, resumed } =
+        intake::intake(&task, session.parts.settings.way, session.stored.goal()?)?;
+    if resumed && work.phase != Phase::WaitingUser {
+        session
+            .journal
+            .notice("Going on with the unfinished goal. `deepreef session goal clear` drops it.");
+    }
+    *lock(&run.goal) = goal.map(|goal| GoalRecord { goal, work: work.clone() });
+
+    let label = work.request.lines().next().unwrap_or_default().to_owned();
+    let news = run.at_bench(move |bench| bench.begin_run(&label, resumed)).await?;
+    let mut driver = Driver::new(Arc::clone(run), work, task.prompt);
+    let ending = driver.drive(news).await.unwrap_or_else(Ending::from);
+    drop(run.subagents.write().await);
+
+    let work = driver.work;
+    let settled = settle_goal(run, &work, &ending);
+    receipt.checks = work.ledger.checks.iter().map(|entry| entry.record.clone()).collect();
+    if work.ending.is_some() {
+        *answer = work.report;
+    }
+    let (files, remark) = run.at_bench(|bench| Ok((bench.changes()?, bench.end_run()?))).await?;
+    receipt.files = files;
+    if let Some(remark) = remark {
+        session.journal.notice(remark);
+    }
+    settled.map(|()| ending)
+}
+
+fn settle_goal(run: &Run, work: &Workflow, ending: &Ending) -> Result<(), Stop> {
+    let goal = lock(&run.goal).as_mut().map(|record| {
+        record.goal.status = match ending.status {
+            RunStatus::Completed => GoalStatus::Complete,
+            RunStatus::BudgetLimited => GoalStatus::BudgetLimited,
+            RunStatus::UsageLimited => GoalStatus::UsageLimited,
+            _ if work.ending.is_some() => GoalStatus::Blocked,
+            _ => GoalStatus::Active,
+        };
+        record.goal.clone()
+    });
+    run.save_work(work)?;
+    if let Some(goal) = goal {
+        run.emit(EventKind::GoalUpdated { goal });
+    }
+    Ok(())
+}
+
+impl From<Stop> for Ending {
+    fn from(Stop { status, reason }: Stop) -> Self {
+        Self { status, reason, outcome: None }
+    }
+}
