@@ -1,0 +1,306 @@
+//! One session's jail: picks a tier, proves it, and starts commands in it.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, Once, PoisonError};
+
+use crate::connection::Connection;
+use crate::environment::{self, Environment};
+use crate::roots::Roots;
+use crate::rules::{Access, Rules};
+use crate::temp::{self, SessionFolder};
+use crate::wire::{CargoLayers, Policy, Request, Setup, Source, WirePath};
+use crate::{Child, JailError, Layout, Spec, Stdio, Tier, View};
+use crate::{cargo, explain, gaps, git, policy, seatbelt};
+
+const TIERS: &[Tier] =
+    if cfg!(target_os = "linux") { &[Tier::Namespaces, Tier::Landlock] } else { &[Tier::Seatbelt] };
+
+/// Passes if the temp folder is writable while the file `$1` can be neither read nor written.
+const SELF_CHECK: &str = r#"true > "$TMPDIR/$2" && ! true < "$1" && ! true >> "$1""#;
+
+/// One session's jail. Dropping it ends every process that it started, and waits for that.
+pub struct Jail {
+    // The helpers come first, so that they end before the folder is removed.
+    unconfined: Mutex<Option<Connection>>,
+    helper: Connection,
+    folder: SessionFolder,
+    temp: PathBuf,
+    layout: Layout,
+    tier: Tier,
+    roots: Roots,
+    /// Only ever grows: a command can edit `.gitmodules`.
+    submodules: Mutex<BTreeSet<PathBuf>>,
+    cargo_seeded: Once,
+    passed_over: Vec<(Tier, String)>,
+}
+
+impl Jail {
+    /// Starts the strongest tier that passes its self-check. Blocks for a few milliseconds, and
+    /// may be called from any thread.
+    pub fn start(layout: Layout) -> Result<Self, JailError> {
+        let layout = resolve(layout)?;
+        let overlay = matches!(layout.view, View::Overlay { .. });
+        let mut passed_over = Vec::new();
+        let usable =
+            |tier: &&Tier| **tier <= layout.strongest && (!overlay || **tier == Tier::Namespaces);
+        for &tier in TIERS.iter().filter(usable) {
+            match Self::open(&layout, tier).and_then(Self::checked) {
+                Ok(jail) => return Ok(Self { passed_over, ..jail }),
+                Err(JailError::Setup(cause) | JailError::Launch(cause)) => {
+                    tracing::debug!(%tier, cause, "jail tier is not available");
+                    passed_over.push((tier, cause));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        if overlay {
+            let cause = passed_over.pop().map(|(_, cause)| cause);
+            return Err(JailError::NoOverlay(
+                cause.unwrap_or_else(|| "it needs namespaces".into()),
+            ));
+        }
+        Ok(Self { passed_over, ..Self::open(&layout, Tier::None)? })
+    }
+
+    pub fn tier(&self) -> Tier {
+        self.tier
+    }
+
+    /// The promises that this jail cannot keep, a sentence each.
+    pub fn gaps(&self) -> Vec<&'static str> {
+        gaps::list(&self.layout, self.tier, self.helper.ready.landlock)
+    }
+
+    /// The stronger tiers that were tried, each with the reason it failed.
+    pub fn passed_over(&self) -> &[(Tier, String)] {
+        &self.passed_over
+    }
+
+    /// The session's private folder, which commands know as `TMPDIR` by the same path. Commands
+    /// can put links in it.
+    pub fn temp_dir(&self) -> &Path {
+        &self.temp
+    }
+
+    /// The top folder of the merged view, if the view is an overlay.
+    pub fn view(&self) -> Option<BorrowedFd<'_>> {
+        self.helper.view.as_ref().map(AsFd::as_fd)
+    }
+
+    /// Starts a command, and returns once its program is running.
+    pub fn spawn(&self, spec: &Spec, stdio: Stdio) -> Result<Child, JailError> {
+        let refuse = |reason: &str| Err(JailError::Refused(reason.into()));
+        if self.layout.is_locked() {
+            if self.tier == Tier::None {
+                return refuse("locked mode runs no commands on a machine without a jail");
+            } else if spec.unconfined || spec.network {
+                return refuse("in locked mode a command cannot leave the jail or use the network");
+            }
+        }
+        let request = self.request(spec)?;
+        if !spec.unconfined || self.tier == Tier::None {
+            return self.helper.spawn(&request, stdio);
+        }
+        let mut slot = self.unconfined.lock().unwrap_or_else(PoisonError::into_inner);
+        let helper = match slot.take() {
+            Some(helper) => helper,
+            None => {
+                let setup = setup(&self.layout, Tier::None, &self.roots, &self.folder);
+                Connection::open(&Setup { owns_temp: false, ..setup })?
+            }
+        };
+        slot.insert(helper).spawn(&request, stdio)
+    }
+
+    /// If the end of a failed command's output looks like a refusal by the jail, says what was
+    /// refused and how to ask for it.
+    pub fn explain(&self, spec: &Spec, output_tail: &str) -> Option<String> {
+        if !self.confines(spec) {
+            return None;
+        }
+        let is_outside = |path: &str| {
+            let real = Path::new(path).canonicalize();
+            real.is_ok_and(|real| self.roots.rules.access(&real) == Access::Hide)
+        };
+        explain::explain(self.tier, self.layout.is_locked(), spec, output_tail, is_outside)
+    }
+
+    fn open(layout: &Layout, tier: Tier) -> Result<Self, JailError> {
+        let parent = layout.state.join("tmp");
+        let folder = SessionFolder::create(&parent).map_err(JailError::folder(&parent))?;
+        let temp = folder.path.join(temp::SHARED);
+        let roots = Roots::new(layout, tier, &temp);
+        Ok(Self {
+            unconfined: Mutex::default(),
+            helper: Connection::open(&setup(layout, tier, &roots, &folder))?,
+            folder,
+            temp,
+            layout: layout.clone(),
+            tier,
+            roots,
+            submodules: Mutex::default(),
+            cargo_seeded: Once::new(),
+            passed_over: Vec::new(),
+        })
+    }
+
+    /// Runs a real command, the way every later one is run, against a file just outside its reach.
+    fn checked(self) -> Result<Self, JailError> {
+        let name = "self-check";
+        let canary = self.folder.path.join(name);
+        fs::write(&canary, "").map_err(JailError::folder(&canary))?;
+        let passed = self.run_script(SELF_CHECK, &[canary.as_path(), Path::new(name)], Vec::new());
+        let _ = fs::remove_file(self.temp.join(name));
+        match passed {
+            Ok(true) => Ok(self),
+            Ok(false) => Err(JailError::Setup("a command failed the self-check".into())),
+            Err(error) => Err(JailError::Setup(error.to_string())),
+        }
+    }
+
+    fn run_script(
+        &self,
+        script: &str,
+        paths: &[&Path],
+        write: Vec<PathBuf>,
+    ) -> Result<bool, JailError> {
+        let mut argv = Vec::from(["/bin/sh", "-c", script, "sh"].map(OsString::from));
+        argv.extend(paths.iter().map(OsString::from));
+        let spec = Spec { argv, read: vec![".".into()], write, ..Spec::default() };
+        let null = || File::options().read(true).write(true).open("/dev/null").map(Into::into);
+        let stdio = Stdio { stdin: null()?, stdout: null()?, stderr: null()? };
+        Ok(self.spawn(&spec, stdio)?.wait_blocking().success())
+    }
+
+    fn confines(&self, spec: &Spec) -> bool {
+        !spec.unconfined && self.tier != Tier::None
+    }
+
+    fn request(&self, spec: &Spec) -> Result<Request, JailError> {
+        let Some((program, arguments)) = spec.argv.split_first() else {
+            return Err(JailError::Refused("the command is empty".into()));
+        };
+        let online = spec.network || !self.confines(spec);
+        let mut environment = Environment::new(&self.layout, &self.temp, online);
+        let mut policy = Policy::default();
+        if self.confines(spec) {
+            policy = self.policy(spec)?;
+            self.redirect_caches(spec, &policy.rules, &mut environment);
+        }
+        let mut request = Request {
+            program: program.clone(),
+            arguments: arguments.to_vec(),
+            environment: environment.finish(&self.layout),
+            policy,
+        };
+        if self.confines(spec) && self.tier == Tier::Seatbelt {
+            let sockets = seatbelt::Sockets {
+                network: spec.network,
+                folder: &self.temp,
+                host_ports: &self.layout.host_ports,
+                published_ports: &self.layout.published_ports,
+            };
+            let rules = self.roots.rules.with(&request.policy.rules);
+            request.program = seatbelt::PROGRAM.into();
+            request.arguments = [seatbelt::arguments(&rules, &sockets), spec.argv.clone()].concat();
+        }
+        Ok(request)
+    }
+
+    fn policy(&self, spec: &Spec) -> Result<Policy, JailError> {
+        let mut submodules = self.submodules.lock().unwrap_or_else(PoisonError::into_inner);
+        let found = git::submodules(&self.roots.workspace);
+        submodules.extend(found);
+        let mut policy = policy::build(&self.layout, &self.roots, &submodules, spec)?;
+        if self.tier != Tier::Namespaces {
+            policy.placeholders.clear();
+        }
+        Ok(policy)
+    }
+
+    fn redirect_caches(&self, spec: &Spec, rules: &Rules, environment: &mut Environment) {
+        // A registry may be behind an opened port.
+        if !spec.network && self.layout.host_ports.is_empty() {
+            environment.go_offline();
+        }
+        // What is cached runs later with the whole workspace, so a lesser grant gets its own cache.
+        let trusted = rules.get(&self.roots.workspace) == Some(Access::Write);
+        let caches =
+            if trusted { environment::caches(&self.layout) } else { self.temp.join("cache") };
+        environment.keep_caches_in(&caches);
+
+        let (user, private) = (cargo::user_home(&self.layout), cargo::private_home(&self.layout));
+        if spec.network && !trusted {
+            environment.set("CARGO_HOME", caches.join("cargo"));
+        } else if !self.helper.ready.cargo_layered
+            && (spec.network || private.join("registry").exists())
+        {
+            environment.set("CARGO_HOME", &private);
+            if spec.network && self.roots.workspace.join("Cargo.toml").exists() {
+                // Whatever the seeding misses, cargo downloads.
+                let seed =
+                    || drop(self.run_script(cargo::SEED, &[&user, &private], vec![".".into()]));
+                self.cargo_seeded.call_once(seed);
+            }
+        }
+    }
+}
+
+/// Makes the agent's own folders, and resolves links, since rules are about real paths.
+fn resolve(mut layout: Layout) -> Result<Layout, JailError> {
+    let caches = environment::caches(&layout);
+    temp::create_private(&caches).map_err(JailError::folder(&caches))?;
+    let mut folders =
+        vec![(&mut layout.workspace, false), (&mut layout.state, true), (&mut layout.cache, true)];
+    match &mut layout.view {
+        View::Real => {}
+        View::Overlay { upper, work } => folders.extend([(upper, true), (work, true)]),
+        View::Copy(copy) => folders.push((copy, false)),
+    }
+    for (folder, create) in folders {
+        if create {
+            temp::create_private(folder).map_err(JailError::folder(folder))?;
+        }
+        *folder = folder.canonicalize().map_err(JailError::folder(folder))?;
+    }
+    if layout.workspace.starts_with(&layout.state) || layout.workspace.parent().is_none() {
+        let workspace = layout.workspace.display();
+        return Err(JailError::Refused(format!("commands cannot be jailed in {workspace}")));
+    }
+    layout.home = layout.home.canonicalize().unwrap_or(layout.home);
+    Ok(layout)
+}
+
+fn setup(layout: &Layout, tier: Tier, roots: &Roots, folder: &SessionFolder) -> Setup {
+    let wire = |path: &PathBuf| WirePath(path.clone());
+    let view = match &layout.view {
+        View::Real => None,
+        View::Overlay { upper, work } => {
+            Some(Source::Overlay { upper: wire(upper), work: wire(work) })
+        }
+        View::Copy(copy) => Some(Source::Folder(wire(copy))),
+    };
+    // A cargo home that is visible as a whole is part of the workspace or of a configured root.
+    let cargo_home = cargo::user_home(layout).canonicalize().ok();
+    let cargo_home = cargo_home.filter(|home| roots.rules.access(home) != Access::Write);
+    Setup {
+        tier,
+        newest_landlock: layout.newest_landlock,
+        workspace: wire(&roots.workspace),
+        temp: wire(&folder.path),
+        owns_temp: true,
+        rules: roots.rules.clone(),
+        links: roots.links.clone(),
+        view,
+        cargo: cargo_home.map(|home| CargoLayers {
+            home: WirePath(home),
+            layers: WirePath(layout.cache.join("cargo-layers")),
+        }),
+        host_ports: layout.host_ports.clone(),
+        published_ports: layout.published_ports.clone(),
+    }
+}

@@ -1,0 +1,189 @@
+//! What exists for commands outside the workspace: the system, toolchains and little else.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::git::Repository;
+use crate::rules::{Access, Rules};
+use crate::wire::WirePath;
+use crate::{Layout, Tier, View, cargo, environment};
+
+#[rustfmt::skip]
+const SYSTEM: &[&str] = &[
+    "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys",
+    "/etc/resolv.conf", "/var/lib/dpkg", "/nix/store", "/gnu/store", "/run/current-system",
+    "/snap", "/home/linuxbrew/.linuxbrew",
+    "/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot", "/Library/Developer",
+    "/Library/Frameworks", "/Library/Java", "/Library/Apple", "/Applications/Xcode.app",
+    "/var/db/timezone", "/var/select",
+];
+
+const DEVICES: &[&str] =
+    &["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"];
+
+/// Under the home folder.
+#[rustfmt::skip]
+const TOOLCHAINS: &[&str] = &[
+    ".gitconfig", ".gitignore", ".gitignore_global", ".config/git/config", ".config/git/ignore",
+    ".config/git/attributes", ".rustup", ".nvm", ".volta", ".bun/bin", ".pyenv", ".rbenv", ".asdf",
+    ".tool-versions", ".sdkman/candidates", ".ghcup", ".local/lib", ".local/pipx",
+    ".local/share/pipx", ".local/share/uv/python", ".local/share/uv/tools", ".local/share/fnm",
+    ".local/share/mise", ".config/mise",
+];
+
+/// What the programs in a `bin` folder expect beside it.
+const BESIDE_BIN: &[&str] = &["lib", "lib64", "libexec", "include", "pyvenv.cfg"];
+
+/// Under the home folder. They matter when a root or the workspace holds the home folder.
+#[rustfmt::skip]
+const CREDENTIALS: &[&str] = &[
+    ".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".netrc", ".npmrc", ".pypirc",
+    ".git-credentials", ".config/git/credentials", ".config/gh", ".config/gcloud",
+    ".cargo/credentials", ".cargo/credentials.toml", ".local/share/keyrings", ".password-store",
+];
+
+/// Root owns these, so dropping its capabilities does not close them.
+#[rustfmt::skip]
+const ROOT_SECRETS: &[&str] = &[
+    "/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private",
+];
+
+/// The kernel's own limit on links in one path.
+const MAX_LINKS: usize = 40;
+
+pub(crate) struct Roots {
+    /// Where commands find the workspace.
+    pub workspace: PathBuf,
+    /// The most that any command may reach.
+    pub rules: Rules,
+    pub links: Vec<(WirePath, WirePath)>,
+    /// Hidden anew for each command, since saving such a file replaces it.
+    pub credentials: Vec<PathBuf>,
+    /// Writable only along with the whole workspace.
+    pub writable: Vec<PathBuf>,
+    pub repository: Option<Repository>,
+}
+
+impl Roots {
+    pub fn new(layout: &Layout, tier: Tier, temp: &Path) -> Self {
+        let workspace = match &layout.view {
+            View::Copy(copy) if tier != Tier::Namespaces => copy,
+            _ => &layout.workspace,
+        };
+        let mut roots = Self {
+            workspace: workspace.clone(),
+            rules: Rules::default(),
+            links: Vec::new(),
+            credentials: Vec::new(),
+            writable: vec![environment::caches(layout)],
+            repository: Repository::around(&layout.workspace, &layout.home),
+        };
+        for path in defaults(layout) {
+            // A link in the workspace is the project's word, and must not open what it points to.
+            if let Some(real) = roots.follow(&path, |step| !step.starts_with(&layout.workspace))
+                && !layout.home.starts_with(&real)
+            {
+                roots.show(&real);
+            }
+        }
+        for device in DEVICES {
+            roots.rules.set(device, Access::Write);
+        }
+        if let Some(repository) = roots.repository.clone() {
+            roots.show(&repository.top);
+            if !repository.common.starts_with(&layout.workspace) {
+                let access = if layout.is_locked() { Access::Read } else { Access::Write };
+                roots.rules.set(repository.common, access);
+            }
+        }
+        roots.rules.hide(&layout.workspace);
+        roots.rules.hide(&layout.state);
+        roots.rules.set(workspace, Access::Write);
+        let configured = roots.add_configured(layout);
+        roots.rules.set(environment::caches(layout), Access::Write);
+        roots.rules.set(temp, Access::Write);
+        roots.credentials = credentials(layout)
+            .filter(|path| roots.rules.access(path) != Access::Hide)
+            .filter(|path| !configured.iter().chain([workspace]).any(|root| root.starts_with(path)))
+            .collect();
+        roots
+    }
+
+    fn show(&mut self, path: &Path) {
+        if self.rules.access(path) == Access::Hide {
+            self.rules.set(path, Access::Read);
+        }
+    }
+
+    /// Adds the user's own roots and returns where they really are.
+    fn add_configured(&mut self, layout: &Layout) -> Vec<PathBuf> {
+        let read = layout.read.iter().map(|path| (path, false));
+        let write = layout.write.iter().map(|path| (path, !layout.is_locked()));
+        let mut added = Vec::new();
+        for (path, writable) in read.chain(write) {
+            let Some(real) = self.follow(path, |_| true) else { continue };
+            // The workspace has its own grants, and the state folder is never opened as a whole.
+            let in_state = real.starts_with(&layout.state);
+            if real == layout.state || (real.starts_with(&layout.workspace) && !in_state) {
+                added.push(real);
+                continue;
+            }
+            if writable {
+                self.rules.set(&real, Access::Write);
+                self.writable.push(real.clone());
+            } else {
+                self.show(&real);
+            }
+            added.push(real);
+        }
+        added
+    }
+
+    /// Resolves `path` and keeps the links on the way, so that the jail can have them too.
+    fn follow(&mut self, path: &Path, may_pass: impl Fn(&Path) -> bool) -> Option<PathBuf> {
+        let mut links = Vec::new();
+        let mut real = PathBuf::new();
+        let mut rest = Some(path).filter(|path| path.is_absolute() && path.exists())?.to_owned();
+        while links.len() < MAX_LINKS && may_pass(&real) {
+            let mut parts = rest.components();
+            let Some(part) = parts.next() else {
+                self.links.append(&mut links);
+                return Some(real);
+            };
+            match part {
+                Component::ParentDir => drop(real.pop()),
+                Component::CurDir => {}
+                _ => real.push(part),
+            }
+            rest = parts.as_path().to_owned();
+            if let Ok(target) = real.read_link() {
+                rest = target.join(rest);
+                links.push((real.as_path().into(), WirePath(target)));
+                real.pop();
+            }
+        }
+        None
+    }
+}
+
+/// What real work needs to read, parents first where that is known.
+fn defaults(layout: &Layout) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = SYSTEM.iter().map(PathBuf::from).collect();
+    paths.extend(layout.variable("HOME").map(PathBuf::from));
+    paths.extend(TOOLCHAINS.iter().map(|path| layout.home.join(path)));
+    paths.extend(cargo::readable(layout));
+    let named = environment::PATH_VARIABLES.iter().filter_map(|name| layout.variable(name));
+    paths.extend(named.map(PathBuf::from));
+    for folder in layout.variable("PATH").into_iter().flat_map(std::env::split_paths) {
+        if folder.ends_with("bin") && folder.parent() != Some(&layout.home) {
+            paths.extend(BESIDE_BIN.iter().map(|name| folder.with_file_name(name)));
+        }
+        paths.push(folder);
+    }
+    paths
+}
+
+fn credentials(layout: &Layout) -> impl Iterator<Item = PathBuf> {
+    let system = if rustix::process::geteuid().is_root() { ROOT_SECRETS } else { &[] };
+    let own = CREDENTIALS.iter().map(|path| layout.home.join(path));
+    own.chain(system.iter().map(PathBuf::from)).map(|path| path.canonicalize().unwrap_or(path))
+}
