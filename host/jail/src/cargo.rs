@@ -11,6 +11,10 @@ use crate::{Layout, environment};
 /// The folders of a cargo home that downloads go to.
 pub(crate) const DOWNLOADS: [&str; 2] = ["registry", "git"];
 
+/// The files that keep two cargos from downloading at once.
+#[cfg(target_os = "linux")]
+pub(crate) const LOCKS: [&str; 2] = [".package-cache", ".package-cache-mutate"];
+
 /// Seeds the home `$2` from `$1`. It runs jailed, since commands can plant links in `$2`. Archives
 /// never change and are linked; cargo rewrites index entries, so they are copied.
 pub(crate) const SEED: &str = r#"

@@ -70,12 +70,14 @@ impl Environment {
         let mut environment = Self(BTreeMap::new());
         environment.set("PATH", "/usr/local/bin:/usr/bin:/bin");
         for (name, value) in &layout.environment {
-            if name.to_str().is_some_and(|name| is_allowed(name, network)) && !has_login(value) {
+            if name.to_str().is_some_and(|name| is_allowed(name, value, network)) {
                 environment.set(name, value);
             }
         }
         environment.set("HOME", &layout.home);
         environment.set("TMPDIR", temp);
+        // To git, the jail's mounts look like other disks.
+        environment.set("GIT_DISCOVERY_ACROSS_FILESYSTEM", "1");
         UNATTENDED.iter().for_each(|(name, value)| environment.set(name, value));
         environment
     }
@@ -103,11 +105,11 @@ impl Environment {
     }
 }
 
-fn is_allowed(name: &str, network: bool) -> bool {
+fn is_allowed(name: &str, value: &OsStr, network: bool) -> bool {
     name.starts_with("LC_")
         || ALWAYS.contains(&name)
         || PATH_VARIABLES.contains(&name)
-        || (network && WITH_NETWORK.contains(&name))
+        || (network && WITH_NETWORK.contains(&name) && !has_login(value))
 }
 
 /// Whether a value holds a URL with a user name or password in it.

@@ -2,9 +2,9 @@
 
 use crate::{Layout, Tier};
 
-/// The first Landlock versions that govern truncation, signals and abstract sockets, and sockets
-/// with a path.
-pub(crate) const LANDLOCK_TRUNCATE: u8 = 3;
+/// The first Landlock version that governs truncation.
+const LANDLOCK_TRUNCATE: u8 = 3;
+/// The first that governs signals and abstract sockets.
 pub(crate) const LANDLOCK_SCOPES: u8 = 6;
 
 pub(crate) fn list(layout: &Layout, tier: Tier, landlock: u8) -> Vec<&'static str> {
@@ -15,7 +15,8 @@ pub(crate) fn list(layout: &Layout, tier: Tier, landlock: u8) -> Vec<&'static st
         Tier::Landlock => &[
             (
                 real,
-                "A command that can write to the workspace can change .git and .deepreef in it.",
+                "A command that can write to the workspace can change .git and .deepreef in it, \
+                 and one that may commit can change git's config and hooks.",
             ),
             (real, "A command that can write to the workspace can read secret files in it."),
             (

@@ -1,9 +1,11 @@
 //! Where a repository keeps its history, and which of its files make git run programs.
 //!
-//! Git itself is never run for this: it would obey the config of a folder that nobody trusts yet.
+//! Git is never run outside the jail: it would obey the config of a folder that nobody trusts yet.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -20,6 +22,14 @@ pub(crate) const CONTROL_ENTRIES: [(&str, Option<&str>); 6] = [
     ("modules", None),
     ("worktrees", None),
 ];
+
+/// Lists what git does not track in the working tree `$1`, into the temp folder's file `$2`. It runs
+/// jailed.
+pub(crate) const LIST_UNTRACKED: &str =
+    r#"git -C "$1" -c core.fsmonitor=false ls-files -z --others --directory > "$TMPDIR/$2""#;
+
+/// Untracked folders that hold only what a build above the workspace installed or made.
+const INSTALLED: &[&str] = &["node_modules", ".venv", "venv", "vendor", "__pycache__"];
 
 /// More than any honest config file holds.
 const TEXT_LIMIT: u64 = 1 << 20;
@@ -63,8 +73,9 @@ impl Repository {
             let config = text(&own.join("config"));
             values(&config, "worktree").any(|tree| resolve(&own, tree).as_deref() == Some(top))
         };
-        let common = if resolve(&own, &text(&own.join("gitdir"))) == Some(entry) {
-            own.parent().filter(|parent| parent.ends_with("worktrees"))?.parent()?.to_owned()
+        let common = if own != entry && resolve(&own, &text(&own.join("gitdir"))) == Some(entry) {
+            let common = own.parent().filter(|parent| parent.ends_with("worktrees"))?.parent()?;
+            common.join("HEAD").exists().then(|| common.to_owned())?
         } else if own.starts_with(top) || is_submodule() {
             own.clone()
         } else {
@@ -80,6 +91,14 @@ impl Repository {
         let includes = values(&config, "path").map(|path| (self.common.join(path), Some("")));
         hooks.chain(includes).filter(|(path, _)| !path.iter().any(|part| part == "~")).collect()
     }
+}
+
+/// The paths in the output of [`LIST_UNTRACKED`] that may be private.
+pub(crate) fn untracked(top: &Path, listing: &[u8]) -> impl Iterator<Item = PathBuf> {
+    let names = listing.split(|byte| *byte == 0).filter(|name| !name.is_empty());
+    names
+        .map(move |name| top.join(OsStr::from_bytes(name)).components().collect::<PathBuf>())
+        .filter(|path| !INSTALLED.iter().any(|name| path.ends_with(name)))
 }
 
 /// The working folders of the submodules under `top`, at any depth.

@@ -48,7 +48,10 @@ impl Jail {
         let usable =
             |tier: &&Tier| **tier <= layout.strongest && (!overlay || **tier == Tier::Namespaces);
         for &tier in TIERS.iter().filter(usable) {
-            match Self::open(&layout, tier).and_then(Self::checked) {
+            match Self::open(&layout, tier)
+                .and_then(Self::checked)
+                .map(Self::without_untracked_neighbours)
+            {
                 Ok(jail) => return Ok(Self { passed_over, ..jail }),
                 Err(JailError::Setup(cause) | JailError::Launch(cause)) => {
                     tracing::debug!(%tier, cause, "jail tier is not available");
@@ -162,6 +165,32 @@ impl Jail {
         }
     }
 
+    /// In a subfolder of a repository, git must see the tracked files outside the workspace, or it
+    /// takes them for deleted. Its history shows those anyway; the others are nobody's business.
+    fn without_untracked_neighbours(mut self) -> Self {
+        let Some(top) = self.roots.enclosing().map(Path::to_owned) else { return self };
+        let name = Path::new("untracked");
+        let listed = self.run_script(git::LIST_UNTRACKED, &[&top, name], Vec::new());
+        let listing = fs::read(self.temp.join(name)).ok().filter(|_| matches!(listed, Ok(true)));
+        let _ = fs::remove_file(self.temp.join(name));
+        let paths: Vec<_> = match listing {
+            Some(listing) => git::untracked(&top, &listing).collect(),
+            None => {
+                let ways = self
+                    .roots
+                    .workspace
+                    .ancestors()
+                    .skip(1)
+                    .take_while(|way| way.starts_with(&top));
+                let entries = ways.flat_map(fs::read_dir).flatten().flatten();
+                entries.map(|entry| entry.path()).collect()
+            }
+        };
+        let outside = |path: &PathBuf| !path.starts_with(&self.layout.workspace);
+        self.roots.keep_private(paths.into_iter().filter(outside));
+        self
+    }
+
     fn run_script(
         &self,
         script: &str,
@@ -271,6 +300,11 @@ fn resolve(mut layout: Layout) -> Result<Layout, JailError> {
         let workspace = layout.workspace.display();
         return Err(JailError::Refused(format!("commands cannot be jailed in {workspace}")));
     }
+    if layout.read.iter().chain(&layout.write).any(|root| root.parent().is_none()) {
+        return Err(JailError::Refused(
+            "jail.read and jail.write take folders below /, not / itself".into(),
+        ));
+    }
     layout.home = layout.home.canonicalize().unwrap_or(layout.home);
     Ok(layout)
 }
@@ -286,11 +320,12 @@ fn setup(layout: &Layout, tier: Tier, roots: &Roots, folder: &SessionFolder) -> 
     };
     // A cargo home that is visible as a whole is part of the workspace or of a configured root.
     let cargo_home = cargo::user_home(layout).canonicalize().ok();
-    let cargo_home = cargo_home.filter(|home| roots.rules.access(home) != Access::Write);
+    let cargo_home = cargo_home.filter(|home| roots.rules.access(home) == Access::Hide);
     Setup {
         tier,
         newest_landlock: layout.newest_landlock,
         workspace: wire(&roots.workspace),
+        listable: roots.enclosing().unwrap_or(&roots.workspace).into(),
         temp: wire(&folder.path),
         owns_temp: true,
         rules: roots.rules.clone(),

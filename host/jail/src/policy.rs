@@ -48,7 +48,7 @@ pub(crate) fn build(
     // The user may have run `git init` since the session began.
     let own = Repository::at(workspace).filter(|found| found.common.starts_with(workspace));
     let repository = own.as_ref().or(roots.repository.as_ref());
-    if let Some(repository) = repository {
+    for repository in own.iter().chain(&roots.repository) {
         builder.protect(&repository.common);
     }
     for folder in submodules {
@@ -87,7 +87,7 @@ pub(crate) fn build(
         let path = inside(workspace, path)?;
         builder.hide(&path.canonicalize().unwrap_or(path));
     }
-    roots.credentials.iter().for_each(|path| builder.hide(path));
+    roots.private.iter().for_each(|path| builder.hide(path));
     Ok(builder.policy)
 }
 
@@ -117,6 +117,14 @@ impl Builder<'_> {
 
     /// Like [`Self::protect`], but also keeps `path` from being created.
     fn reserve(&mut self, path: &Path, text: Option<&str>) {
+        if let Ok(target) = path.read_link() {
+            // The second visit of a loop of links finds it protected already.
+            if self.access(path) == Access::Write {
+                self.policy.rules.set(path, Access::Read);
+                self.reserve(&resolve_parent(&path.with_file_name(target)), text);
+            }
+            return;
+        }
         // Where folders on the way are missing too, the first of them is what must not appear.
         let parent_exists = |above: &&Path| above.parent().is_some_and(Path::exists);
         let Some(first) = path.ancestors().find(parent_exists) else { return };

@@ -38,7 +38,7 @@ const BESIDE_BIN: &[&str] = &["lib", "lib64", "libexec", "include", "pyvenv.cfg"
 const CREDENTIALS: &[&str] = &[
     ".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".netrc", ".npmrc", ".pypirc",
     ".git-credentials", ".config/git/credentials", ".config/gh", ".config/gcloud",
-    ".cargo/credentials", ".cargo/credentials.toml", ".local/share/keyrings", ".password-store",
+     ".local/share/keyrings", ".password-store",
 ];
 
 /// Root owns these, so dropping its capabilities does not close them.
@@ -57,9 +57,11 @@ pub(crate) struct Roots {
     pub rules: Rules,
     pub links: Vec<(WirePath, WirePath)>,
     /// Hidden anew for each command, since saving such a file replaces it.
-    pub credentials: Vec<PathBuf>,
+    pub private: Vec<PathBuf>,
     /// Writable only along with the whole workspace.
     pub writable: Vec<PathBuf>,
+    /// The roots from the user's config, which no default overrides.
+    configured: Vec<PathBuf>,
     pub repository: Option<Repository>,
 }
 
@@ -73,10 +75,22 @@ impl Roots {
             workspace: workspace.clone(),
             rules: Rules::default(),
             links: Vec::new(),
-            credentials: Vec::new(),
+            private: Vec::new(),
+            configured: Vec::new(),
             writable: vec![environment::caches(layout)],
-            repository: Repository::around(&layout.workspace, &layout.home),
+            // A copy that lies elsewhere is not part of a repository above the real workspace.
+            repository: Repository::around(&layout.workspace, &layout.home)
+                .filter(|found| found.top == layout.workspace || *workspace == layout.workspace),
         };
+        if let Some(home) = layout.variable("HOME") {
+            roots.follow(Path::new(home), |_| true);
+        }
+        // It may lie in a system folder, and only parts of it are for commands.
+        if let Ok(cargo_home) = cargo::user_home(layout).canonicalize()
+            && !cargo_home.starts_with(&layout.workspace)
+        {
+            roots.rules.set(cargo_home, Access::Hide);
+        }
         for path in defaults(layout) {
             // A link in the workspace is the project's word, and must not open what it points to.
             if let Some(real) = roots.follow(&path, |step| !step.starts_with(&layout.workspace))
@@ -98,14 +112,27 @@ impl Roots {
         roots.rules.hide(&layout.workspace);
         roots.rules.hide(&layout.state);
         roots.rules.set(workspace, Access::Write);
-        let configured = roots.add_configured(layout);
+        roots.add_configured(layout);
         roots.rules.set(environment::caches(layout), Access::Write);
         roots.rules.set(temp, Access::Write);
-        roots.credentials = credentials(layout)
-            .filter(|path| roots.rules.access(path) != Access::Hide)
-            .filter(|path| !configured.iter().chain([workspace]).any(|root| root.starts_with(path)))
-            .collect();
+        roots.keep_private(credentials(layout));
         roots
+    }
+
+    /// Hides `paths` from every command, apart from those that the user asked for.
+    pub fn keep_private(&mut self, paths: impl Iterator<Item = PathBuf>) {
+        let wanted = || self.configured.iter().chain([&self.workspace]);
+        let paths = paths
+            .filter(|path| self.rules.access(path) != Access::Hide)
+            .filter(|path| !wanted().any(|root| root.starts_with(path)));
+        self.private.extend(paths);
+    }
+
+    /// The top of the repository, if that lies above the workspace and is shown only for git's sake.
+    pub fn enclosing(&self) -> Option<&Path> {
+        let top = &self.repository.as_ref()?.top;
+        let asked_for = self.configured.iter().any(|root| top.starts_with(root));
+        (self.workspace.parent()?.starts_with(top) && !asked_for).then_some(top)
     }
 
     fn show(&mut self, path: &Path) {
@@ -114,17 +141,15 @@ impl Roots {
         }
     }
 
-    /// Adds the user's own roots and returns where they really are.
-    fn add_configured(&mut self, layout: &Layout) -> Vec<PathBuf> {
+    fn add_configured(&mut self, layout: &Layout) {
         let read = layout.read.iter().map(|path| (path, false));
         let write = layout.write.iter().map(|path| (path, !layout.is_locked()));
-        let mut added = Vec::new();
         for (path, writable) in read.chain(write) {
             let Some(real) = self.follow(path, |_| true) else { continue };
+            self.configured.push(real.clone());
             // The workspace has its own grants, and the state folder is never opened as a whole.
             let in_state = real.starts_with(&layout.state);
             if real == layout.state || (real.starts_with(&layout.workspace) && !in_state) {
-                added.push(real);
                 continue;
             }
             if writable {
@@ -133,9 +158,7 @@ impl Roots {
             } else {
                 self.show(&real);
             }
-            added.push(real);
         }
-        added
     }
 
     /// Resolves `path` and keeps the links on the way, so that the jail can have them too.
@@ -168,7 +191,7 @@ impl Roots {
 /// What real work needs to read, parents first where that is known.
 fn defaults(layout: &Layout) -> Vec<PathBuf> {
     let mut paths: Vec<_> = SYSTEM.iter().map(PathBuf::from).collect();
-    paths.extend(layout.variable("HOME").map(PathBuf::from));
+
     paths.extend(TOOLCHAINS.iter().map(|path| layout.home.join(path)));
     paths.extend(cargo::readable(layout));
     let named = environment::PATH_VARIABLES.iter().filter_map(|name| layout.variable(name));
@@ -185,5 +208,7 @@ fn defaults(layout: &Layout) -> Vec<PathBuf> {
 fn credentials(layout: &Layout) -> impl Iterator<Item = PathBuf> {
     let system = if rustix::process::geteuid().is_root() { ROOT_SECRETS } else { &[] };
     let own = CREDENTIALS.iter().map(|path| layout.home.join(path));
+    let own = own
+        .chain(["credentials", "credentials.toml"].map(|name| cargo::user_home(layout).join(name)));
     own.chain(system.iter().map(PathBuf::from)).map(|path| path.canonicalize().unwrap_or(path))
 }

@@ -38,6 +38,8 @@ pub(crate) struct Setup {
     pub newest_landlock: u8,
     /// Where commands start.
     pub workspace: WirePath,
+    /// The folder whose names commands may list even where some of its files are hidden.
+    pub listable: WirePath,
     /// The session's folder, which the helper removes at the end if it `owns_temp`.
     pub temp: WirePath,
     pub owns_temp: bool,

@@ -108,7 +108,10 @@ impl Spawner<'_> {
     }
 
     fn finish(self) {
-        family::end_all();
+        // Elsewhere only a supervisor can find its command, and ends it once this process is gone.
+        if cfg!(target_os = "linux") {
+            family::end_all();
+        }
         self.commands.values().for_each(Channels::release);
     }
 }

@@ -38,14 +38,14 @@ pub(super) fn scope_session() -> io::Result<()> {
 /// Enforces `rules` with Landlock alone.
 pub(super) fn enforce(version: u8, setup: &Setup, rules: &Rules) -> io::Result<()> {
     let mut domain = Domain::new(version, false)?;
-    let writes_workspace =
+    let in_writable =
         |path: &Path| path.ancestors().skip(1).any(|above| rules.get(above) == Some(Access::Write));
     // Hiding a secret in a writable folder would make every new file beside it unusable. Only what
     // the whole session hides is worth that.
     let hidden: Vec<_> = rules
         .iter()
         .filter(|(path, access)| *access == Access::Hide && path.symlink_metadata().is_ok())
-        .filter(|(path, _)| setup.rules.get(path) == Some(Access::Hide) || !writes_workspace(path))
+        .filter(|(path, _)| setup.rules.get(path) == Some(Access::Hide) || !in_writable(path))
         .map(|(path, _)| path)
         .collect();
     for (path, access) in rules.iter() {
@@ -57,7 +57,7 @@ pub(super) fn enforce(version: u8, setup: &Setup, rules: &Rules) -> io::Result<(
         domain.allow_around(path, rights, &hidden)?;
     }
     if rules.access(&setup.workspace) != Access::Hide {
-        domain.allow(&setup.workspace, AccessFs::ReadDir.into())?;
+        domain.allow(&setup.listable, AccessFs::ReadDir.into())?;
     }
     // Landlock itself refuses the private parts of processes outside the command.
     domain.allow(Path::new("/proc"), domain.read())?;

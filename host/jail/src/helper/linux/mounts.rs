@@ -21,7 +21,7 @@ use crate::error::Doing;
 use crate::rules::{Access, Rules};
 
 /// A folder in the jail's root with a `file` and a `folder` that nobody can open.
-pub(super) const MASKS: &str = "/dev/.masks";
+pub(super) const MASKS: &str = "/.masks";
 
 /// Mounts that are not attached yet, by the path they are meant for.
 pub(super) type Trees = BTreeMap<PathBuf, OwnedFd>;
@@ -103,8 +103,8 @@ pub(super) fn clone_visible(rules: &Rules, trees: &mut Trees) -> io::Result<()> 
     Ok(())
 }
 
-/// Mounts `trees` and covers what `rules` hide. Returns the covers that hold further mounts, which
-/// the caller makes read-only once it has added what it needs.
+/// Mounts `trees` and covers what `rules` hide. Returns the covers that lead to further mounts or
+/// to the folder where commands `start`, for the caller to make read-only when it is done.
 pub(super) fn arrange(rules: &Rules, trees: &Trees, start: &Path) -> io::Result<Vec<OwnedFd>> {
     let mut covers = Vec::new();
     for (path, access) in rules.iter() {
@@ -112,7 +112,9 @@ pub(super) fn arrange(rules: &Rules, trees: &Trees, start: &Path) -> io::Result<
             place(tree, path)
         } else if access != Access::Hide {
             continue;
-        } else if path == start || rules.below(path).any(|(_, access)| access != Access::Hide) {
+        } else if start.starts_with(path)
+            || rules.below(path).any(|(_, access)| access != Access::Hide)
+        {
             empty_folder().and_then(|cover| place(&cover, path).map(|()| covers.push(cover)))
         } else {
             mask(path)

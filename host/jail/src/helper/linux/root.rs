@@ -221,5 +221,10 @@ fn layer_cargo(cargo: &CargoLayers) -> io::Result<(Trees, File)> {
         };
         trees.insert(lower.canonicalize().unwrap_or(lower), tree);
     }
+    for name in cargo::LOCKS {
+        let file = cargo.layers.join(name);
+        File::create(&file)?;
+        trees.insert(cargo.home.join(name), bind(&file)?);
+    }
     Ok((trees, lock))
 }
