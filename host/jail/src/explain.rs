@@ -8,6 +8,7 @@ const NO_NETWORK: &[&str] = &[
     "name or service not known", "failed to lookup address", "eai_again", "enotfound",
     "enetunreach", "enotcached", "offline mode", "--offline", "network was disabled",
     "network connectivity is disabled", "no matching distribution found",
+    "could not be found in registry index",
 ];
 const NO_SERVER: &[&str] =
     &["connection refused", "econnrefused", "couldn't connect to server", "failed to connect"];

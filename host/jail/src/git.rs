@@ -93,6 +93,21 @@ impl Repository {
     }
 }
 
+/// The user's own config, and the files that it names.
+pub(crate) fn user_files(home: &Path) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for file in [".gitconfig", ".config/git/config"].map(|name| home.join(name)) {
+        let config = text(&file);
+        let keys = ["path", "excludesFile", "attributesFile", "hooksPath", "template"];
+        for path in keys.into_iter().flat_map(|key| values(&config, key)) {
+            let in_home = path.strip_prefix("~/").map(|path| home.join(path));
+            files.push(in_home.unwrap_or_else(|| file.with_file_name(path)));
+        }
+        files.push(file);
+    }
+    files
+}
+
 /// The paths in the output of [`LIST_UNTRACKED`] that may be private.
 pub(crate) fn untracked(top: &Path, listing: &[u8]) -> impl Iterator<Item = PathBuf> {
     let names = listing.split(|byte| *byte == 0).filter(|name| !name.is_empty());

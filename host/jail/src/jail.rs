@@ -12,9 +12,9 @@ use crate::environment::{self, Environment};
 use crate::roots::Roots;
 use crate::rules::{Access, Rules};
 use crate::temp::{self, SessionFolder};
-use crate::wire::{CargoLayers, Policy, Request, Setup, Source, WirePath};
+use crate::wire::{Policy, Request, Setup};
 use crate::{Child, JailError, Layout, Spec, Stdio, Tier, View};
-use crate::{cargo, explain, gaps, git, policy, seatbelt};
+use crate::{cargo, explain, gaps, git, policy, seatbelt, setup};
 
 const TIERS: &[Tier] =
     if cfg!(target_os = "linux") { &[Tier::Namespaces, Tier::Landlock] } else { &[Tier::Seatbelt] };
@@ -42,7 +42,7 @@ impl Jail {
     /// Starts the strongest tier that passes its self-check. Blocks for a few milliseconds, and
     /// may be called from any thread.
     pub fn start(layout: Layout) -> Result<Self, JailError> {
-        let layout = resolve(layout)?;
+        let layout = setup::resolve(layout)?;
         let overlay = matches!(layout.view, View::Overlay { .. });
         let mut passed_over = Vec::new();
         let usable =
@@ -53,7 +53,8 @@ impl Jail {
                 .map(Self::without_untracked_neighbours)
             {
                 Ok(jail) => return Ok(Self { passed_over, ..jail }),
-                Err(JailError::Setup(cause) | JailError::Launch(cause)) => {
+                Err(error @ (JailError::Setup(_) | JailError::Helper(_))) => {
+                    let cause = error.to_string();
                     tracing::debug!(%tier, cause, "jail tier is not available");
                     passed_over.push((tier, cause));
                 }
@@ -112,7 +113,7 @@ impl Jail {
         let helper = match slot.take() {
             Some(helper) => helper,
             None => {
-                let setup = setup(&self.layout, Tier::None, &self.roots, &self.folder);
+                let setup = setup::describe(&self.layout, Tier::None, &self.roots, &self.folder);
                 Connection::open(&Setup { owns_temp: false, ..setup })?
             }
         };
@@ -133,13 +134,19 @@ impl Jail {
     }
 
     fn open(layout: &Layout, tier: Tier) -> Result<Self, JailError> {
+        let workspace = &layout.workspace;
+        if tier != Tier::None
+            && (workspace.starts_with(&layout.state) || workspace.parent().is_none())
+        {
+            return Err(JailError::Setup("the workspace is / or lies in the state folder".into()));
+        }
         let parent = layout.state.join("tmp");
         let folder = SessionFolder::create(&parent).map_err(JailError::folder(&parent))?;
         let temp = folder.path.join(temp::SHARED);
         let roots = Roots::new(layout, tier, &temp);
         Ok(Self {
             unconfined: Mutex::default(),
-            helper: Connection::open(&setup(layout, tier, &roots, &folder))?,
+            helper: Connection::open(&setup::describe(layout, tier, &roots, &folder))?,
             folder,
             temp,
             layout: layout.clone(),
@@ -276,66 +283,5 @@ impl Jail {
                 self.cargo_seeded.call_once(seed);
             }
         }
-    }
-}
-
-/// Makes the agent's own folders, and resolves links, since rules are about real paths.
-fn resolve(mut layout: Layout) -> Result<Layout, JailError> {
-    let caches = environment::caches(&layout);
-    temp::create_private(&caches).map_err(JailError::folder(&caches))?;
-    let mut folders =
-        vec![(&mut layout.workspace, false), (&mut layout.state, true), (&mut layout.cache, true)];
-    match &mut layout.view {
-        View::Real => {}
-        View::Overlay { upper, work } => folders.extend([(upper, true), (work, true)]),
-        View::Copy(copy) => folders.push((copy, false)),
-    }
-    for (folder, create) in folders {
-        if create {
-            temp::create_private(folder).map_err(JailError::folder(folder))?;
-        }
-        *folder = folder.canonicalize().map_err(JailError::folder(folder))?;
-    }
-    if layout.workspace.starts_with(&layout.state) || layout.workspace.parent().is_none() {
-        let workspace = layout.workspace.display();
-        return Err(JailError::Refused(format!("commands cannot be jailed in {workspace}")));
-    }
-    if layout.read.iter().chain(&layout.write).any(|root| root.parent().is_none()) {
-        return Err(JailError::Refused(
-            "jail.read and jail.write take folders below /, not / itself".into(),
-        ));
-    }
-    layout.home = layout.home.canonicalize().unwrap_or(layout.home);
-    Ok(layout)
-}
-
-fn setup(layout: &Layout, tier: Tier, roots: &Roots, folder: &SessionFolder) -> Setup {
-    let wire = |path: &PathBuf| WirePath(path.clone());
-    let view = match &layout.view {
-        View::Real => None,
-        View::Overlay { upper, work } => {
-            Some(Source::Overlay { upper: wire(upper), work: wire(work) })
-        }
-        View::Copy(copy) => Some(Source::Folder(wire(copy))),
-    };
-    // A cargo home that is visible as a whole is part of the workspace or of a configured root.
-    let cargo_home = cargo::user_home(layout).canonicalize().ok();
-    let cargo_home = cargo_home.filter(|home| roots.rules.access(home) == Access::Hide);
-    Setup {
-        tier,
-        newest_landlock: layout.newest_landlock,
-        workspace: wire(&roots.workspace),
-        listable: roots.enclosing().unwrap_or(&roots.workspace).into(),
-        temp: wire(&folder.path),
-        owns_temp: true,
-        rules: roots.rules.clone(),
-        links: roots.links.clone(),
-        view,
-        cargo: cargo_home.map(|home| CargoLayers {
-            home: WirePath(home),
-            layers: WirePath(layout.cache.join("cargo-layers")),
-        }),
-        host_ports: layout.host_ports.clone(),
-        published_ports: layout.published_ports.clone(),
     }
 }

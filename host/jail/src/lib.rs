@@ -20,6 +20,7 @@ mod policy;
 mod roots;
 mod rules;
 mod seatbelt;
+mod setup;
 mod spec;
 mod temp;
 mod wire;

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::git::Repository;
+use crate::git::{self, Repository};
 use crate::rules::{Access, Rules};
 use crate::wire::WirePath;
 use crate::{Layout, Tier, View, cargo, environment};
@@ -23,11 +23,10 @@ const DEVICES: &[&str] =
 /// Under the home folder.
 #[rustfmt::skip]
 const TOOLCHAINS: &[&str] = &[
-    ".gitconfig", ".gitignore", ".gitignore_global", ".config/git/config", ".config/git/ignore",
-    ".config/git/attributes", ".rustup", ".nvm", ".volta", ".bun/bin", ".pyenv", ".rbenv", ".asdf",
-    ".tool-versions", ".sdkman/candidates", ".ghcup", ".local/lib", ".local/pipx",
-    ".local/share/pipx", ".local/share/uv/python", ".local/share/uv/tools", ".local/share/fnm",
-    ".local/share/mise", ".config/mise",
+    ".config/git/ignore", ".config/git/attributes", ".rustup", ".nvm", ".volta", ".bun/bin",
+    ".pyenv", ".rbenv", ".asdf", ".tool-versions", ".sdkman/candidates", ".ghcup", ".local/lib",
+    ".local/pipx", ".local/share/pipx", ".local/share/uv/python", ".local/share/uv/tools",
+    ".local/share/fnm", ".local/share/mise",
 ];
 
 /// What the programs in a `bin` folder expect beside it.
@@ -188,11 +187,12 @@ impl Roots {
     }
 }
 
-/// What real work needs to read, parents first where that is known.
+/// What real work needs to read.
 fn defaults(layout: &Layout) -> Vec<PathBuf> {
     let mut paths: Vec<_> = SYSTEM.iter().map(PathBuf::from).collect();
 
     paths.extend(TOOLCHAINS.iter().map(|path| layout.home.join(path)));
+    paths.extend(git::user_files(&layout.home));
     paths.extend(cargo::readable(layout));
     let named = environment::PATH_VARIABLES.iter().filter_map(|name| layout.variable(name));
     paths.extend(named.map(PathBuf::from));

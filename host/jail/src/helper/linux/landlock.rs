@@ -30,9 +30,13 @@ pub(super) fn version() -> u8 {
 /// Keeps signals and abstract sockets within the session, so one command can still stop the server
 /// that another started.
 pub(super) fn scope_session() -> io::Result<()> {
-    let ruleset =
-        strict().scope(Scope::Signal | Scope::AbstractUnixSocket).and_then(Ruleset::create);
-    ruleset.and_then(RulesetCreated::restrict_self).map(drop).map_err(io::Error::other)
+    // A ruleset that says nothing of moving files between folders forbids it.
+    let moves = PathBeneath::new(std::fs::File::open("/")?, AccessFs::Refer);
+    let restrict = || {
+        let ruleset = strict().scope(Scope::Signal | Scope::AbstractUnixSocket)?;
+        ruleset.handle_access(AccessFs::Refer)?.create()?.add_rule(moves)?.restrict_self()
+    };
+    restrict().map(drop).map_err(io::Error::other)
 }
 
 /// Enforces `rules` with Landlock alone.

@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use deepreef_jail::{JailError, Spec, Tier};
+use deepreef_jail::{Jail, JailError, Spec, Tier};
 
 use super::probe::probe;
 use super::scene::{Run, Scene, block_on, paths, sh};
@@ -31,12 +31,15 @@ super::tests! {
     system_temp_is_private: NAMESPACES,
     unconfined_leaves_the_jail: BOTH,
     weaker_tiers_name_their_gaps: ALL,
+    tier_that_cannot_work_is_passed_over: NAMESPACES,
 }
 
 fn writes_only_to_workspace_and_temp(scene: Scene) {
     scene.write("../notes", "mine");
     let jail = scene.start();
-    jail.passes(&sh("mkdir -p a/b && echo 1 > a/b/f && mv a/b/f g && echo 2 > $TMPDIR/t"));
+    jail.passes(&sh("mkdir -p a/b && echo 1 > a/b/f && echo 2 > $TMPDIR/t"));
+    // Unlike `mv`, compilers do not fall back to copying.
+    jail.passes(&probe("rename a/b/f g"));
     assert_eq!(scene.read("g"), "1\n");
     for line in
         ["echo x > ../notes", "echo x > ../new", "rm ../notes", "ln -s ../notes l; echo x > l"]
@@ -284,4 +287,13 @@ fn weaker_tiers_name_their_gaps(scene: Scene) {
     assert_eq!(gaps.is_empty(), scene.kind.tier == Tier::Namespaces);
     assert_eq!(gaps.contains(".git"), scene.kind.tier != Tier::Namespaces);
     assert!(scene.kind.name != "landlock_old_kernel" || gaps.contains("signal"));
+}
+
+fn tier_that_cannot_work_is_passed_over(mut scene: Scene) {
+    scene.write("../.deepreef/skills/s", "");
+    scene.layout.workspace = scene.layout.state.join("skills");
+    let jail = Jail::start(scene.layout.clone()).unwrap();
+    assert_eq!(jail.tier(), Tier::None);
+    let tried: Vec<_> = jail.passed_over().iter().map(|(tier, _)| *tier).collect();
+    assert_eq!(tried, [Tier::Namespaces, Tier::Landlock]);
 }

@@ -6,6 +6,7 @@ use super::scene::{Run, Scene, paths, sh};
 
 super::tests! {
     git_reads_work: BOTH,
+    users_git_config_is_followed: BOTH,
     git_folder_is_read_only: NAMESPACES,
     git_write_commits: BOTH,
     git_write_keeps_config_and_hooks_read_only: NAMESPACES,
@@ -28,6 +29,12 @@ fn git_reads_work(scene: Scene) {
     let line = "git status --short && git diff | tail -1 && git log --format=%s";
     let output = scene.start().passes(&Spec { write: Vec::new(), ..sh(line) });
     assert_eq!(output, " M f\n+two\nfirst\n");
+}
+
+fn users_git_config_is_followed(scene: Scene) {
+    scene.write("../.gitconfig", "[include]\npath = ~/work/git\n");
+    scene.write("../work/git", "[user]\nname = included\n");
+    assert_eq!(scene.start().passes(&sh("git config user.name")), "included\n");
 }
 
 fn git_folder_is_read_only(scene: Scene) {
