@@ -24,6 +24,7 @@ impl Default for Budget {
 impl Budget {
     pub fn admits_script(&mut self, text: &str) -> bool {
         text.len() <= MAX_BYTES
+            && here_documents_are_simple(text)
             && expansions(text).count() <= MAX_EXPANSIONS
             && self.spend(text.len(), 0)
     }
@@ -78,6 +79,27 @@ impl Budget {
         let cost = (steps as u64).saturating_mul(1 << doublings.min(32));
         self.0.checked_sub(cost).map(|left| self.0 = left).is_some()
     }
+}
+
+/// The tokenizer loops for ever on an empty tag, and misplaces the words of an expansion that
+/// starts or ends between a tag and its document.
+fn here_documents_are_simple(text: &str) -> bool {
+    // The seven that mark a merge conflict read as `<<<`, `<<<` and `<`.
+    let text = text.replace("\\\n", "").replace("<<<<<<<", "<");
+    let first_expansion = expansions(&text).next().unwrap_or(text.len());
+    text.rmatch_indices("<<").take(MAX_EXPANSIONS + 1).enumerate().all(|(count, (at, _))| {
+        let (before, after) = (&text[..at], &text[at + 2..]);
+        let line = after.split('\n').next().unwrap_or_default();
+        let tag = line.strip_prefix('-').unwrap_or(line);
+        let tag = tag.strip_prefix(' ').unwrap_or(tag).trim_start_matches(['\'', '"', '\\']);
+        let is_string = before.ends_with('<') && !before.ends_with("\\<");
+        let ends_expansion = first_expansion < at && line.contains([')', '}', ']']);
+        count < MAX_EXPANSIONS
+            && (is_string && !before.ends_with("<<")
+                || tag.starts_with(|c: char| c.is_alphanumeric() || c == '_')
+                    && expansions(line).next().is_none()
+                    && !ends_expansion)
+    })
 }
 
 /// Where a `$(`, `${` or `$[` may start. A line continuation can stand between the two.
