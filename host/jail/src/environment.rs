@@ -53,7 +53,7 @@ const OFFLINE: &[(&str, &str)] = &[
 
 #[rustfmt::skip]
 const CACHES: &[(&str, &str)] = &[
-    ("XDG_CACHE_HOME", "xdg"), ("npm_config_cache", "npm"), ("npm_config_store_dir", "pnpm"),
+    ("XDG_CACHE_HOME", "xdg"), ("npm_config_cache", "npm"), ("PNPM_HOME", "pnpm"),
     ("YARN_CACHE_FOLDER", "yarn"), ("PIP_CACHE_DIR", "pip"), ("UV_CACHE_DIR", "uv"),
     ("CARGO_INSTALL_ROOT", "installed"), ("GOPATH", "go"), ("GRADLE_USER_HOME", "gradle"),
 ];

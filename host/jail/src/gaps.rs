@@ -25,6 +25,7 @@ pub(crate) fn list(layout: &Layout, tier: Tier, landlock: u8) -> Vec<&'static st
                  test whether a path exists, and list your processes.",
             ),
             (true, "There is no private loopback: a command needs the network to run a server."),
+            (true, "Commands cannot open a pseudo-terminal, or use /tmp or shared memory."),
             (has_ports, "Single ports cannot be opened."),
             (
                 real && layout.state.starts_with(&layout.workspace),
@@ -33,7 +34,7 @@ pub(crate) fn list(layout: &Layout, tier: Tier, landlock: u8) -> Vec<&'static st
             ),
             (
                 landlock < LANDLOCK_TRUNCATE,
-                "Commands can empty any file of yours that they can read.",
+                "Commands can empty files of yours outside the workspace.",
             ),
             (
                 landlock < LANDLOCK_SCOPES,

@@ -7,8 +7,6 @@ use std::path::{Path, PathBuf};
 
 /// The part that is `TMPDIR`.
 pub(crate) const SHARED: &str = "tmp";
-/// The part that is mounted at `/tmp`, where the tier has mounts.
-pub(crate) const SYSTEM: &str = "system";
 
 /// A folder that counts as in use for as long as its lock is held.
 pub(crate) struct SessionFolder {

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::{
-    Pid, Signal, WaitOptions, WaitStatus, getpid, kill_process, kill_process_group,
+    Pid, Signal, WaitOptions, WaitStatus, getpgid, getpid, kill_process, kill_process_group,
     test_kill_process_group, wait,
 };
 
@@ -139,15 +139,18 @@ fn signal_descendants(
     }
     let mut pending = children.remove(&getpid()).unwrap_or_default();
     let found = !pending.is_empty();
+    // The number of a group that has emptied may be somebody else's by now.
+    let mut group_lives = group.is_some_and(group_lingers);
     while let Some(pid) = pending.pop() {
         pending.extend(children.remove(&pid).unwrap_or_default());
+        group_lives |= signals == [Signal::KILL] && getpgid(Some(pid)).ok() == group;
         for &signal in signals {
             let _ = kill_process(pid, signal);
         }
     }
-    // A group is killed at one stroke, so nothing in it escapes by forking faster than the search.
-    for &signal in signals {
-        if let Some(group) = group.filter(|group| signal == Signal::KILL || group_lingers(*group)) {
+    // A group is killed at one stroke, which also catches what was forked during the search.
+    if let Some(group) = group.filter(|_| group_lives) {
+        for &signal in signals {
             let _ = kill_process_group(group, signal);
         }
     }

@@ -119,7 +119,7 @@ pub(super) fn merged_view(setup: &Setup) -> io::Result<Option<OwnedFd>> {
 
 /// `/proc`, `/tmp` and the like, none of which is the host's.
 fn own_file_systems(setup: &Setup, rules: &mut Rules) -> io::Result<Trees> {
-    let system_temp = setup.temp.join(temp::SYSTEM);
+    let system_temp = setup.temp.join("system");
     fs::create_dir(&system_temp)?;
     let own = [
         // Read-only, since root needs no capability to write much of /proc/sys.
