@@ -15,6 +15,13 @@ pub enum Confinement {
     None { accepted: bool },
 }
 
+impl Confinement {
+    /// Whether the jail is full, or the user has accepted what it lacks.
+    pub fn is_accepted(self) -> bool {
+        !matches!(self, Self::Weak { accepted: false } | Self::None { accepted: false })
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Policy {
     pub mode: Mode,

@@ -92,7 +92,9 @@ impl Rule {
 
     /// Like [`Self::permits`], but a pattern that was given for one tool holds for its whole effect.
     pub(crate) fn restricts(&self, kind: Kind, tool: &str) -> bool {
-        self.permits(kind, tool) || self.restricts_every_tool(kind)
+        // An edit reads first, which should not make a rule on the editing tool ask twice.
+        let is_prelude = kind == Kind::Read && Kind::Write.tools().contains(&tool);
+        self.permits(kind, tool) && !is_prelude || self.restricts_every_tool(kind)
     }
 
     pub(crate) fn restricts_every_tool(&self, kind: Kind) -> bool {

@@ -13,12 +13,15 @@ const MAX_SIBLINGS: u32 = 20_000;
 const MAX_SUGGESTIONS: usize = 3;
 
 pub fn open(path: &str) -> Result<File> {
-    workspace::open(path).map_err(|failure| match workspace::stat(path) {
-        Ok(entry) if entry.kind == EntryKind::Directory && failure.kind != FailureKind::Denied => {
+    let is_folder = || workspace::stat(path).is_ok_and(|entry| entry.kind == EntryKind::Directory);
+    workspace::open(path).map_err(|failure| {
+        // After a refusal, a second look could put the same question to the user again.
+        if failure.kind != FailureKind::Denied && is_folder() {
             FailureKind::InvalidArguments
                 .because(format!("{path} is a folder. Use list_directory."))
+        } else {
+            with_suggestions(path, failure)
         }
-        _ => with_suggestions(path, failure),
     })
 }
 

@@ -105,6 +105,13 @@ fn a_denied_path_is_denied_to_every_tool_with_that_effect() {
 }
 
 #[test]
+fn an_ask_rule_on_an_editing_tool_does_not_ask_about_its_read() {
+    let policy = Policy { ask: rules(&["edit_file"]), ..policy(Mode::Auto, &[], &[]) };
+    assert_eq!(verdict(&read(&policy, "edit_file", "a", false)), "allow");
+    assert_eq!(verdict(&write(&policy, "edit_file", &[plain("a")])), "ask once");
+}
+
+#[test]
 fn every_path_must_be_allowed_and_an_ask_rule_outranks_an_allow_rule() {
     let policy =
         Policy { ask: rules(&["write_file(*.sql)"]), ..policy(Mode::Ask, &["write(src/**)"], &[]) };
