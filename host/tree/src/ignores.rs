@@ -10,65 +10,101 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::Tree;
 use crate::repository::{MAX_TEXT, exclude_file, git_folder, read_text};
+use crate::{Scope, Tree};
+
+/// The files that hold rules, in rising precedence.
+const FILES: [&str; 2] = [".gitignore", ".ignore"];
+
+type Locate = dyn Fn(&Path) -> Option<Tree> + Send + Sync;
 
 /// Each folder's rules are read when first needed, and later edits are not seen.
-#[derive(Debug)]
 pub struct Ignores {
     tree: Tree,
-    folders: RwLock<HashMap<OsString, Option<Arc<Rules>>>>,
+    locate: Arc<Locate>,
+    folders: RwLock<HashMap<OsString, Folder>>,
+}
+
+#[derive(Clone)]
+struct Folder {
+    is_ignored: bool,
+    rules: Option<Arc<Rules>>,
 }
 
 /// The patterns of one folder, on top of those that it inherits.
-#[derive(Debug)]
 struct Rules {
     patterns: Gitignore,
     inherited: Option<Arc<Rules>>,
 }
 
 impl Ignores {
-    /// The files that hold rules, in rising precedence.
-    pub const FILES: [&str; 2] = [".gitignore", ".ignore"];
-
     pub fn new(tree: &Tree) -> Self {
-        Self { tree: tree.clone(), folders: RwLock::default() }
+        let only = tree.clone();
+        Self::layered(tree, move |_| Some(only.clone()))
+    }
+
+    /// For a view of `tree` made of layers: `locate` says which of them holds an ignore file.
+    pub fn layered(
+        tree: &Tree,
+        locate: impl Fn(&Path) -> Option<Tree> + Send + Sync + 'static,
+    ) -> Self {
+        Self { tree: tree.clone(), locate: Arc::new(locate), folders: RwLock::default() }
     }
 
     /// Whether `path`, or a folder that it is in, is ignored.
     pub fn is_ignored(&self, path: &Path, is_folder: bool) -> bool {
-        self.matches(path, is_folder) || path.ancestors().skip(1).any(|up| self.matches(up, true))
+        let Some(folder) = path.parent().map(|parent| self.folder(parent)) else { return false };
+        folder.is_ignored || self.excludes(&folder, path, is_folder)
     }
 
     /// Whether a rule excludes `path` itself.
     pub(crate) fn matches(&self, path: &Path, is_folder: bool) -> bool {
-        let Some(rules) = path.parent().and_then(|folder| self.rules(folder)) else { return false };
+        path.parent().is_some_and(|parent| self.excludes(&self.folder(parent), path, is_folder))
+    }
+
+    fn excludes(&self, parent: &Folder, path: &Path, is_folder: bool) -> bool {
+        let Some(rules) = &parent.rules else { return false };
         let absolute = self.tree.path().join(path);
-        std::iter::successors(Some(&*rules), |rules| rules.inherited.as_deref())
+        std::iter::successors(Some(&**rules), |rules| rules.inherited.as_deref())
             .map(|rules| rules.patterns.matched(&absolute, is_folder))
             .find(|verdict| !verdict.is_none())
             .is_some_and(|verdict| verdict.is_ignore())
     }
 
-    fn rules(&self, folder: &Path) -> Option<Arc<Rules>> {
+    fn folder(&self, path: &Path) -> Folder {
         let known = self.folders.read().unwrap_or_else(PoisonError::into_inner);
-        if let Some(rules) = known.get(folder.as_os_str()) {
-            return rules.clone();
+        if let Some(folder) = known.get(path.as_os_str()) {
+            return folder.clone();
         }
         drop(known);
 
-        let absolute: PathBuf = self.tree.path().join(folder).components().collect();
-        let git = git_folder(&self.tree.location().join(folder));
-        let inherited = match (&git, folder.parent()) {
-            (Some(git), _) => repository_rules(&absolute, git),
-            (None, Some(parent)) => self.rules(parent),
+        let absolute: PathBuf = self.tree.path().join(path).components().collect();
+        let inherited = match (git_folder(&self.tree.location().join(path)), path.parent()) {
+            (Some(git), _) => repository_rules(&absolute, &git),
+            (None, Some(parent)) => self.folder(parent).rules,
             (None, None) => rules_above(&absolute),
         };
-        let texts = Self::FILES.map(|name| self.tree.read(&folder.join(name), MAX_TEXT).ok());
-        let rules = layer(inherited, &absolute, &texts);
+        let read = |file: PathBuf| (self.locate)(&file)?.read(&file, MAX_TEXT).ok();
+        let rules = layer(inherited, &absolute, &FILES.map(|name| read(path.join(name))));
+        let folder = Folder { is_ignored: self.is_ignored(path, true), rules };
         let mut known = self.folders.write().unwrap_or_else(PoisonError::into_inner);
-        known.insert(folder.into(), rules.clone());
-        rules
+        known.insert(path.into(), folder.clone());
+        folder
+    }
+}
+
+/// Everything that is not ignored.
+impl Scope for Ignores {
+    const RULE_FILES: &[&str] = &FILES;
+
+    fn includes(&self, path: &Path, is_folder: bool) -> bool {
+        !self.is_ignored(path, is_folder)
+    }
+
+    fn reloaded(&self, changed: &[PathBuf]) -> Self {
+        let mut folders = self.folders.read().unwrap_or_else(PoisonError::into_inner).clone();
+        folders.retain(|folder, _| !changed.iter().any(|top| Path::new(folder).starts_with(top)));
+        Self { tree: self.tree.clone(), locate: self.locate.clone(), folders: folders.into() }
     }
 }
 
@@ -81,7 +117,7 @@ fn rules_above(workspace: &Path) -> Option<Arc<Rules>> {
     let (top, git) = workspace.ancestors().find_map(|top| Some((top, git_folder(top)?)))?;
     let between: Vec<_> = workspace.ancestors().skip(1).filter(|up| up.starts_with(top)).collect();
     between.into_iter().rev().fold(repository_rules(top, &git), |inherited, folder| {
-        layer(inherited, folder, &Ignores::FILES.map(|name| read_text(&folder.join(name))))
+        layer(inherited, folder, &FILES.map(|name| read_text(&folder.join(name))))
     })
 }
 

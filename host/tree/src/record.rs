@@ -38,6 +38,11 @@ pub fn decode<T: DeserializeOwned>(
     Ok(Some(value))
 }
 
+/// The size of the whole record that starts with `header`.
+pub fn size(header: &[u8; HEADER]) -> u64 {
+    u64::from_le_bytes(std::array::from_fn(|index| header[4 + index])).saturating_add(HEADER as u64)
+}
+
 fn split(bytes: &[u8]) -> Option<(u32, &[u8], &[u8])> {
     let (version, bytes) = bytes.split_first_chunk()?;
     let (length, bytes) = bytes.split_first_chunk()?;

@@ -31,6 +31,8 @@ pub struct Stat {
     /// The mtime and the ctime, in nanoseconds since the epoch.
     pub modified: i64,
     pub changed: i64,
+    /// When the file was made, where the file system says.
+    pub born: Option<i64>,
 }
 
 impl Stat {
@@ -43,18 +45,35 @@ impl Stat {
         }
     }
 
-    /// The same for every name of one file.
-    pub fn identity(&self) -> (u64, u64) {
-        (self.device, self.inode)
+    /// The same for every name of one file. The birth time tells apart files that reuse an inode.
+    pub fn identity(&self) -> (u64, u64, Option<i64>) {
+        (self.device, self.inode, self.born)
+    }
+
+    pub fn is_same_file(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
     }
 
     /// Whether any change after `moment` is sure to give a different `Stat`. A file that was
     /// written within one tick of the file system's clock can change again and look the same.
     pub fn is_settled_at(&self, moment: SystemTime) -> bool {
-        let tick = if self.changed % SECOND == 0 { 2 * SECOND } else { SECOND / 50 };
-        let moment = moment.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
-        self.changed.saturating_add(tick) < moment as i64
+        is_surely_before(self.changed, moment)
     }
+
+    /// Whether the file is known to have existed at `moment`, under whatever name.
+    pub fn existed_at(&self, moment: SystemTime) -> bool {
+        self.born.is_some_and(|born| is_surely_before(born, moment))
+    }
+
+    /// `moment` on the scale of the times here.
+    pub fn time(moment: SystemTime) -> i64 {
+        moment.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as i64
+    }
+}
+
+fn is_surely_before(time: i64, moment: SystemTime) -> bool {
+    let tick = if time % SECOND == 0 { 2 * SECOND } else { SECOND / 50 };
+    time.saturating_add(tick) < Stat::time(moment)
 }
 
 impl From<Metadata> for Stat {
@@ -74,6 +93,7 @@ impl From<Metadata> for Stat {
             links: metadata.nlink(),
             modified: nanoseconds(metadata.mtime(), metadata.mtime_nsec()),
             changed: nanoseconds(metadata.ctime(), metadata.ctime_nsec()),
+            born: metadata.created().ok().map(|born| Self::time(born.into_std())),
         }
     }
 }

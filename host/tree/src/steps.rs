@@ -18,6 +18,9 @@ use crate::attributes::Attributes;
 use crate::tree::{name_of, parent_of};
 use crate::{At, Content, Error, Form, Result, Tree, record};
 
+/// How the names of a transaction's temporary files start.
+pub const TEMPORARY_PREFIX: &str = ".deepreef-tmp-";
+
 /// What happens to one path. `None` is absence.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Step {
@@ -57,7 +60,7 @@ fn is(content: &Option<Content>, test: fn(Form) -> bool) -> bool {
 }
 
 pub(crate) fn temporary_prefix(tag: u64) -> String {
-    format!(".deepreef-{tag:016x}-")
+    format!("{TEMPORARY_PREFIX}{tag:016x}-")
 }
 
 /// Steps in path order, each with the temporary name that its new contents are written under.

@@ -1,7 +1,7 @@
 //! A workspace as a directory handle. Reads start at the handle and refuse links, so swapping a
 //! folder for a link after a path was checked leads nowhere.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::{AsRawFd, OwnedFd};
@@ -117,10 +117,11 @@ impl Tree {
         Ok(Content { form, bytes })
     }
 
-    /// The names in a folder, in no order.
-    pub fn names(&self, folder: &Path) -> Result<Vec<OsString>> {
-        let entries = self.folder(folder).and_then(|dir| dir.entries()).at(folder)?;
-        entries.map(|entry| Ok(entry.at(folder)?.file_name())).collect()
+    /// The value of an extended attribute of a folder, if it is set and is one byte long.
+    pub fn folder_flag(&self, folder: &Path, name: &str) -> Option<u8> {
+        let mut value = [0];
+        let length = rustix::fs::fgetxattr(self.folder(folder).ok()?, name, &mut value).ok()?;
+        (length == 1).then_some(value[0])
     }
 
     /// A walk from `start` that follows no links and leaves out `.git`, the excluded paths and,
@@ -155,11 +156,17 @@ impl Tree {
         else {
             return Ok(false);
         };
-        let mut names = (self.walk(Path::new(""), true).build().flatten())
-            .filter(|entry| entry.ino() == Some(stat.inode))
-            .filter_map(|entry| entry.metadata().ok())
-            .filter(|metadata| Stat::from(metadata.clone()).identity() == stat.identity());
-        Ok(names.nth(stat.links as usize - 1).is_none())
+        Ok((self.names_of(&stat).len() as u64) < stat.links)
+    }
+
+    /// Walks the workspace for the names of a file.
+    pub(crate) fn names_of(&self, file: &Stat) -> Vec<PathBuf> {
+        (self.walk(Path::new(""), true).build().flatten())
+            .filter(|entry| entry.ino() == Some(file.inode))
+            .filter(|entry| entry.metadata().is_ok_and(|it| file.is_same_file(&it.into())))
+            .map(|entry| self.relative(entry.path()).into())
+            .take(file.links as usize)
+            .collect()
     }
 
     pub(crate) fn open_regular(&self, path: &Path, access: OFlags) -> Result<(File, Stat)> {

@@ -4,4 +4,6 @@
 
 mod paths;
 mod scratch;
+mod secrets;
 mod transactions;
+mod watching;
