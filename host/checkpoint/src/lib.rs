@@ -1,1 +1,20 @@
+//! Records changes to a workspace and takes them back.
+//!
+//! [`History`] records what runs do to the real folder, for undo. [`PrivateCopy`] records what they
+//! do to a copy, for a patch. Both are a [`Recorder`]. Every call blocks, and none runs a program.
 
+mod edits;
+mod error;
+mod history;
+mod log;
+mod preview;
+mod private;
+mod recorder;
+mod snapshot;
+mod store;
+
+pub use error::{Error, Result};
+pub use history::{Direction, History, Notice, Plan};
+pub use preview::{Preview, PreviewEntry};
+pub use private::{Layout, Patch, PrivateCopy};
+pub use recorder::{FileChange, Recorder, Side};

@@ -1,0 +1,244 @@
+//! Keeps a copy of every file that is not ignored, so that after a command its old contents are
+//! still at hand.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
+
+use deepreef_tree::{Ignores, Kind, Sighting, Stat, Tree, Watcher, in_parallel};
+
+use crate::Result;
+use crate::edits::Edit;
+use crate::log::{Log, remove_if_present};
+use crate::snapshot::{Fingerprint, MAX_FILE, Snapshot};
+use crate::store::Store;
+
+/// What earlier processes read: path, stat and snapshot.
+type Cache = Vec<(OsString, Stat, Snapshot)>;
+
+pub struct Tracker {
+    tree: Tree,
+    cache: PathBuf,
+    /// The most that copies of the present files may take up in the store.
+    budget: u64,
+    held: u64,
+    watcher: Option<Watcher<Ignores>>,
+    files: HashMap<OsString, File>,
+    pub fingerprint: Fingerprint,
+}
+
+#[derive(Clone, Copy, Default)]
+struct File {
+    snapshot: Snapshot,
+    stat: Option<Stat>,
+    /// Whether an equal stat means equal contents.
+    is_settled: bool,
+    /// Its share of the budget, if it has one.
+    held: Option<u64>,
+}
+
+/// When the run began and when its command started.
+#[derive(Clone, Copy)]
+pub struct Window {
+    pub run: SystemTime,
+    pub command: SystemTime,
+}
+
+impl Tracker {
+    pub fn new(tree: &Tree, folder: &Path, budget: u64) -> Self {
+        let (tree, cache) = (tree.clone(), folder.join("stats"));
+        let (held, watcher, files, fingerprint) = Default::default();
+        Self { tree, cache, budget, held, watcher, files, fingerprint }
+    }
+
+    pub fn is_started(&self) -> bool {
+        self.watcher.is_some()
+    }
+
+    /// Notes a tool's edit, and follows its path from now on even if it is ignored.
+    pub fn note(&mut self, edit: &Edit) {
+        let file = self
+            .files
+            .entry(edit.path.clone().into())
+            .or_insert_with(|| File { snapshot: edit.before, ..File::default() });
+        self.fingerprint.shift(&edit.path, file.snapshot, edit.after);
+        (file.snapshot, file.is_settled) = (edit.after, false);
+        if let Some(watcher) = self.watcher.as_mut().filter(|_| !edit.after.is_folder()) {
+            watcher.pin(&edit.path);
+        }
+    }
+
+    /// Takes in what has changed. Gives the edits if a command is going.
+    pub fn look(&mut self, store: &mut Store, window: Option<Window>) -> Result<Vec<Edit>> {
+        let Some(watcher) = &mut self.watcher else { return self.start(store).map(|()| vec![]) };
+        let now = SystemTime::now();
+        let mut sightings = watcher.changes();
+        sightings
+            .retain(|it| !self.file(&it.path).is_settled || self.file(&it.path).stat != it.stat);
+        let (files, outcome) = self.read(&sightings, store, now, |_| None, true);
+        let edits = window.map(|window| self.edits(&sightings, &files, store, window));
+        for (sighting, file) in sightings.into_iter().zip(files) {
+            self.replace(sighting.path, file);
+        }
+        outcome.map(|()| edits.unwrap_or_default())
+    }
+
+    /// What the store has to keep for the next command.
+    pub fn snapshots(&self) -> Vec<Snapshot> {
+        let own = self.files.values().map(|file| file.snapshot);
+        let cached = if self.is_started() { Vec::new() } else { self.read_cache() };
+        own.chain(cached.into_iter().map(|(.., snapshot)| snapshot)).collect()
+    }
+
+    fn start(&mut self, store: &mut Store) -> Result<()> {
+        let now = SystemTime::now();
+        let mut watcher = Watcher::new(&self.tree, Ignores::new(&self.tree));
+        for (path, _) in self.files.iter().filter(|(_, file)| !file.snapshot.is_folder()) {
+            watcher.pin(path.as_ref());
+        }
+        let sightings = watcher.changes();
+        let cache: HashMap<_, _> = (self.read_cache().into_iter())
+            .filter(|(.., snapshot)| store.has(*snapshot))
+            .map(|(path, stat, snapshot)| (path, (stat, snapshot)))
+            .collect();
+        let cached = |sighting: &Sighting| {
+            let (stat, snapshot) = cache.get(sighting.path.as_os_str())?;
+            (sighting.stat == Some(*stat)).then_some(*snapshot)
+        };
+        let (files, outcome) = self.read(&sightings, store, now, cached, false);
+        outcome?;
+
+        let mut is_cache_stale = false;
+        self.files.reserve(files.len());
+        for (sighting, file) in sightings.into_iter().zip(files) {
+            is_cache_stale |= file.is_cacheable() && cached(&sighting).is_none();
+            // Coming to know a file is not a change to it.
+            if !self.files.contains_key(sighting.path.as_os_str()) {
+                self.fingerprint.shift(&sighting.path, file.snapshot, Snapshot::Absent);
+            }
+            self.replace(sighting.path, file);
+        }
+        self.watcher = Some(watcher);
+        if is_cache_stale { self.write_cache() } else { Ok(()) }
+    }
+
+    /// Reads the sighted files on every core. Those beyond the budget are not kept, and unless
+    /// `hash_all` is set they are not read either.
+    fn read(
+        &self,
+        sightings: &[Sighting],
+        store: &mut Store,
+        now: SystemTime,
+        cached: impl Fn(&Sighting) -> Option<Snapshot> + Sync,
+        hash_all: bool,
+    ) -> (Vec<File>, Result<()>) {
+        let shares = self.shares(sightings);
+        let shared = Mutex::new((store, Ok(())));
+        let work: Vec<_> = sightings.iter().zip(shares).collect();
+        let files = in_parallel(&work, |&(sighting, held)| {
+            let Some(stat) = sighting.stat else { return File::default() };
+            let known = self.file(&sighting.path);
+            let is_unread = match known.snapshot {
+                Snapshot::Unread(_) if known.stat == Some(stat) => true,
+                snapshot => snapshot == Snapshot::Absent && held.is_none() && !hash_all,
+            };
+            let snapshot = cached(sighting).unwrap_or_else(|| {
+                if is_unread {
+                    return Snapshot::unread(&stat);
+                }
+                let (snapshot, content) = Snapshot::take(&self.tree, &sighting.path, &stat);
+                let (store, outcome) = &mut *shared.lock().unwrap_or_else(PoisonError::into_inner);
+                if held.is_some() && outcome.is_ok() {
+                    *outcome = store.offer(snapshot, content.as_ref());
+                }
+                snapshot
+            });
+            File { snapshot, stat: Some(stat), is_settled: stat.is_settled_at(now), held }
+        });
+        let (store, outcome) = shared.into_inner().unwrap_or_else(PoisonError::into_inner);
+        (files, outcome.and_then(|()| store.flush()).map_err(Into::into))
+    }
+
+    /// Shares out the budget, smallest file first.
+    fn shares(&self, sightings: &[Sighting]) -> Vec<Option<u64>> {
+        let size = |stat: Stat| if stat.kind == Kind::Folder { 0 } else { stat.size };
+        let mut shares: Vec<_> = sightings.iter().map(|it| it.stat.map(size)).collect();
+        let freed: u64 = sightings.iter().filter_map(|it| self.file(&it.path).held).sum();
+        let mut left = self.budget.saturating_sub(self.held - freed);
+        let mut by_size: Vec<_> = shares.iter_mut().collect();
+        by_size.sort_unstable();
+        for share in by_size {
+            *share = share.filter(|size| *size <= left.min(MAX_FILE));
+            left -= share.unwrap_or(0);
+        }
+        shares
+    }
+
+    fn edits(&self, seen: &[Sighting], files: &[File], store: &Store, when: Window) -> Vec<Edit> {
+        let mut kept: Option<HashSet<_>> = None;
+        let mut is_kept = |stat: &Stat| {
+            let files = self.files.values().filter(|file| store.has(file.snapshot));
+            let identities = || files.filter_map(|file| Some(file.stat?.identity())).collect();
+            kept.get_or_insert_with(identities).contains(&stat.identity())
+        };
+        let mut edits = Vec::new();
+        for (sighting, new) in seen.iter().zip(files) {
+            let old = self.file(&sighting.path);
+            let mut before = old.snapshot;
+            // A file that is new to the tracker need not be new. To delete it could lose it.
+            if let Some(stat) = new.stat.filter(|_| before == Snapshot::Absent) {
+                let is_untouched = stat.changed < Stat::time(when.command);
+                if sighting.is_revealed && (is_untouched || stat.kind == Kind::Folder) {
+                    continue;
+                }
+                let is_moved_in =
+                    stat.kind != Kind::Folder && stat.existed_at(when.run) && !is_kept(&stat);
+                if sighting.is_revealed || is_moved_in {
+                    before = Snapshot::UNSEEN;
+                }
+            }
+            let all_names = (old.stat.zip(new.stat))
+                .is_some_and(|(old, new)| new.links > 1 && new.is_same_file(&old));
+            if before != new.snapshot {
+                let path = sighting.path.clone();
+                edits.push(Edit { path, before, after: new.snapshot, all_names });
+            }
+        }
+        edits
+    }
+
+    fn file(&self, path: &Path) -> File {
+        self.files.get(path.as_os_str()).copied().unwrap_or_default()
+    }
+
+    fn replace(&mut self, path: PathBuf, new: File) {
+        let old = self.file(&path);
+        self.fingerprint.shift(&path, old.snapshot, new.snapshot);
+        self.held = self.held - old.held.unwrap_or(0) + new.held.unwrap_or(0);
+        match new.snapshot {
+            Snapshot::Absent => self.files.remove(path.as_os_str()),
+            _ => self.files.insert(path.into(), new),
+        };
+    }
+
+    /// A cache that cannot be read only costs time.
+    fn read_cache(&self) -> Cache {
+        Log::new(self.cache.clone()).read().unwrap_or_default().pop().unwrap_or_default()
+    }
+
+    fn write_cache(&self) -> Result<()> {
+        let cache: Cache = (self.files.iter().filter(|(_, file)| file.is_cacheable()))
+            .filter_map(|(path, file)| Some((path.clone(), file.stat?, file.snapshot)))
+            .collect();
+        remove_if_present(&self.cache)?;
+        Ok(Log::new(self.cache.clone()).append(&cache)?)
+    }
+}
+
+impl File {
+    fn is_cacheable(&self) -> bool {
+        self.is_settled && self.snapshot.digest().is_some() && self.snapshot.is_leaf()
+    }
+}

@@ -1,0 +1,238 @@
+//! Locked mode's copy of a workspace. It lasts for a session, and its changes reach the real folder
+//! only as a patch.
+
+mod bases;
+mod patch;
+mod plain;
+mod tracker;
+mod view;
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use deepreef_tree::{At, Journal, Secrets, Transaction, Tree};
+use serde::{Deserialize, Serialize};
+
+use self::bases::Bases;
+pub use self::patch::Patch;
+use self::tracker::Tracker;
+use self::view::View;
+use crate::edits::{Author, Edit, Nets, leaf_paths};
+use crate::log::{Log, lock, make_private_folder, remove_if_present};
+use crate::store::Store;
+use crate::{Error, FileChange, Recorder, Result};
+
+/// The most that is kept of earlier contents for [`Recorder::changes`]. No patch depends on it.
+const STORE_CAP: u64 = 256 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// To be mounted over the real folder with `userxattr`, and without redirects or metacopy.
+    Overlay {
+        upper: PathBuf,
+        work: PathBuf,
+    },
+    Plain {
+        files: PathBuf,
+    },
+}
+
+/// Written last, so that a copy which was cut short does not count as one.
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    is_overlay: bool,
+}
+
+pub struct PrivateCopy {
+    folder: PathBuf,
+    view: View,
+    state: Mutex<State>,
+}
+
+struct State {
+    store: Option<Store>,
+    tracker: Tracker,
+    run: Run,
+    /// Where tools read and write. An overlay has none until it is mounted.
+    tree: Option<Tree>,
+}
+
+#[derive(Default)]
+struct Run {
+    nets: Nets,
+    commands: usize,
+}
+
+/// The state, while no other thread or process can touch the folder.
+struct Locked<'a> {
+    store: &'a mut Store,
+    tracker: &'a mut Tracker,
+    run: &'a mut Run,
+}
+
+impl PrivateCopy {
+    /// The copy that was made in `folder`, if there is one.
+    pub fn open(real: &Tree, folder: &Path) -> Result<Option<Self>> {
+        let manifest = manifest(folder).read()?.pop();
+        manifest.map(|manifest| Self::new(real, folder, manifest.is_overlay)).transpose()
+    }
+
+    /// Makes an empty overlay in `folder`. Nothing of the workspace is read.
+    pub fn create_overlay(real: &Tree, folder: &Path) -> Result<Self> {
+        Self::create(real, folder, true, |upper| {
+            // The top of the mount takes its mode from here.
+            let mode = real.stat(Path::new(""))?.map_or(0, |stat| stat.mode) | 0o700;
+            fs::set_permissions(upper, Permissions::from_mode(mode)).at(upper)?;
+            Ok(make_private_folder(&folder.join("work"))?)
+        })
+    }
+
+    /// Copies the workspace into `folder`, without its secrets and excluded paths.
+    pub fn create_plain(real: &Tree, folder: &Path, secrets: &Secrets) -> Result<Self> {
+        Self::create(real, folder, false, |files| {
+            Bases::new(folder).add(plain::copy(real, files, secrets)?)
+        })
+    }
+
+    pub fn layout(&self) -> Layout {
+        let own = self.view.own.location().to_owned();
+        if self.view.is_overlay {
+            Layout::Overlay { work: own.with_file_name("work"), upper: own }
+        } else {
+            Layout::Plain { files: own }
+        }
+    }
+
+    /// Hands over the mounted overlay, from [`Tree::through`].
+    pub fn set_mounted(&self, merged: &Tree) {
+        self.unlocked().tree = Some(merged.clone());
+    }
+
+    /// The copy, for tools to read and to prepare transactions against.
+    pub fn tree(&self) -> Result<Tree> {
+        self.unlocked().tree.clone().ok_or(Error::NotMounted)
+    }
+
+    fn create(
+        real: &Tree,
+        folder: &Path,
+        is_overlay: bool,
+        fill: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<Self> {
+        let mut manifest = manifest(folder);
+        if !manifest.read()?.is_empty() {
+            return Err(deepreef_tree::Error::Exists(folder.into()).into());
+        }
+        let own = own_folder(folder, is_overlay);
+        if own.exists() {
+            fs::remove_dir_all(&own).at(&own)?;
+        }
+        remove_if_present(&folder.join("bases"))?;
+        make_private_folder(&own)?;
+        fill(&own)?;
+        manifest.append(&Manifest { is_overlay })?;
+        Self::new(real, folder, is_overlay)
+    }
+
+    fn new(real: &Tree, folder: &Path, is_overlay: bool) -> Result<Self> {
+        let own = real.copied_to(&own_folder(folder, is_overlay))?;
+        let tree = (!is_overlay).then(|| own.clone());
+        let view = View { real: real.clone(), own, is_overlay };
+        let state =
+            State { store: None, tracker: Tracker::new(&view, folder), run: Run::default(), tree };
+        Ok(Self { folder: folder.into(), view, state: state.into() })
+    }
+
+    fn unlocked(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn locked<T>(&self, work: impl FnOnce(&mut Locked) -> Result<T>) -> Result<T> {
+        let State { store, tracker, run, tree } = &mut *self.unlocked();
+        // This journal is only a lock, since an overlay cannot be rolled back while unmounted.
+        let _lock = lock(&self.folder, &self.view.own)?;
+        if let Some(tree) = tree {
+            self.journal(tree)?;
+        }
+        let store = Store::current(store, &self.folder, STORE_CAP)?;
+        work(&mut Locked { store, tracker, run })
+    }
+
+    fn journal(&self, tree: &Tree) -> Result<Journal> {
+        Ok(Journal::acquire(&self.folder.join("writes"), tree)?)
+    }
+}
+
+impl Locked<'_> {
+    /// Takes in what has changed. It is the run's doing only while a command is going.
+    fn look(&mut self) -> Result<Vec<Edit>> {
+        let edits = self.tracker.look(self.store)?;
+        if self.run.commands > 0 {
+            self.run.nets.add(&edits, Author::Command);
+        }
+        Ok(edits)
+    }
+}
+
+impl Recorder for PrivateCopy {
+    fn begin_run(&self, _session: &str, _label: &str) -> Result<()> {
+        self.locked(|state| {
+            *state.run = Run::default();
+            Ok(())
+        })
+    }
+
+    fn write(&self, transaction: &Transaction) -> Result<()> {
+        let tree = self.tree()?;
+        self.locked(|state| {
+            state.look()?;
+            self.journal(&tree)?.commit(transaction)?;
+            let edits: Vec<Edit> = transaction.steps().iter().map(Into::into).collect();
+            state.run.nets.add(&edits, Author::Tool);
+            for (edit, step) in edits.iter().zip(transaction.steps()) {
+                state.store.offer(edit.before, step.before.as_ref())?;
+                state.tracker.note(edit);
+            }
+            state.tracker.look(state.store).map(drop)
+        })
+    }
+
+    fn before_command(&self) -> Result<()> {
+        self.locked(|state| state.look().map(|_| state.run.commands += 1))
+    }
+
+    fn after_command(&self) -> Result<Vec<PathBuf>> {
+        let edits = self.locked(|state| state.look());
+        let run = &mut self.unlocked().run;
+        run.commands = run.commands.saturating_sub(1);
+        Ok(leaf_paths(&edits?))
+    }
+
+    fn state(&self) -> Result<u64> {
+        self.locked(|state| {
+            if state.run.commands == 0 {
+                state.look()?;
+            }
+            Ok(state.tracker.fingerprint.0)
+        })
+    }
+
+    fn changed_paths(&self) -> Vec<PathBuf> {
+        self.unlocked().run.nets.paths()
+    }
+
+    fn changes(&self) -> Vec<FileChange> {
+        let state = self.unlocked();
+        state.store.as_ref().map(|store| state.run.nets.changes(store)).unwrap_or_default()
+    }
+}
+
+fn manifest(folder: &Path) -> Log<Manifest> {
+    Log::new(folder.join("manifest"))
+}
+
+fn own_folder(folder: &Path, is_overlay: bool) -> PathBuf {
+    folder.join(if is_overlay { "upper" } else { "files" })
+}

@@ -1,0 +1,9 @@
+//! Tests on real folders, with real commands, kills and mounts.
+
+#![allow(clippy::unwrap_used)]
+
+mod kills;
+mod private;
+mod scratch;
+mod storage;
+mod undo;
