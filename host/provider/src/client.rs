@@ -90,17 +90,21 @@ impl Client {
     ) -> Result<Reply, Failure> {
         self.learned().overflow.before(&request)?;
         let mut retries = 0;
+        let mut workarounds = self.learned().workarounds;
         loop {
-            let workarounds = self.learned().workarounds;
             let mut failure = match self.attempt(request, workarounds, on_update).await {
-                Ok(reply) => return Ok(reply),
+                Ok(reply) => {
+                    // Kept only now, since an error may name a field that is not at fault.
+                    self.learned().workarounds = workarounds;
+                    return Ok(reply);
+                }
                 Err(failure) => failure,
             };
             let max_retries = self.settings.max_retries;
             let delay = match failure.remedy {
                 Remedy::Apply(workaround) if !workarounds.has(workaround) => {
                     tracing::debug!(?workaround, "changing the request to suit the server");
-                    self.learned().workarounds.add(workaround);
+                    workarounds.add(workaround);
                     continue;
                 }
                 Remedy::Retry(Some(delay)) if delay > LONGEST_RETRY_AFTER => {
@@ -142,6 +146,7 @@ impl Client {
         let response = patience.wait(self.transport.send(post, self.dialect), on_update).await??;
         let prompted = workarounds.has(Workaround::PromptedTools);
         if !prompted && !request.offered.is_empty() && self.dropped_tools(&response).await {
+            self.learned().workarounds.add(Workaround::PromptedTools);
             let remedy = Remedy::Apply(Workaround::PromptedTools);
             return Err(Failure { remedy, ..Failure::new(Kind::Rejected, "tools were dropped") });
         }

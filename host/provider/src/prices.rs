@@ -36,3 +36,21 @@ impl Prices {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn prices_double_in_peak_hours_on_weekdays_only() {
+        let prices = Prices { input: 1.0, cached: 0.5, output: 2.0 };
+        let usage = Usage { input_tokens: 3_000_000, cached_tokens: 2_000_000, ..Usage::default() };
+        // Days since the epoch: 1 is a Friday, 2 a Saturday, 3 a Sunday, 4 a Monday.
+        for (day, hour, cost) in [(1, 1, 4.0), (1, 4, 2.0), (2, 1, 2.0), (3, 6, 2.0), (4, 9, 4.0)] {
+            let time = UNIX_EPOCH + Duration::from_secs((day * 24 + hour) * 3600);
+            assert_eq!(prices.at(time, &[1..4, 6..10]).cost(&usage), cost);
+        }
+    }
+}

@@ -1,7 +1,7 @@
 //! Changes to a request that only some servers need.
 //!
 //! No server says beforehand what its chat template rejects, and each change costs other models
-//! something. So a client learns one from the refusal, asks again at once, and keeps it.
+//! something. So a client learns one from the refusal, asks again, and keeps it if it helps.
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Workaround {

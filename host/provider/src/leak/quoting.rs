@@ -74,7 +74,7 @@ impl Quoting {
         let lead = self.lead.trim_end().replace("e.g. ", "e.g., ");
         let sentence = lead.rsplit(". ").next().unwrap_or_default();
         let is_finished = sentence.ends_with(['.', '!', '?']) && !sentence.ends_with("e.g.");
-        is_mid_sentence || (!is_finished && CUES.iter().any(|cue| sentence.contains(cue)))
+        !is_finished && (is_mid_sentence || CUES.iter().any(|cue| sentence.contains(cue)))
     }
 
     fn end_run_before(&mut self, next: char) {

@@ -89,11 +89,13 @@ impl Calls {
         match by_both.or_else(|| self.slots.iter().rposition(has_index)) {
             // The index has drifted back onto a call that is over.
             Some(at) if at != latest && fragment.name.is_none() && self.slots[at].is_whole() => {
-                Some(latest)
+                let is_padding = fragment.arguments.as_str().is_some_and(|it| it.trim().is_empty());
+                Some(if is_padding { at } else { latest })
             }
             Some(at) => Some(at),
             None if fragment.index.is_some() && fragment.name.is_some() => {
-                by_id.filter(|&at| self.slots[at].is_open() && !fragment.starts_object())
+                let continues = !fragment.is_bare() && !fragment.starts_object();
+                by_id.filter(|&at| continues && self.slots[at].is_open())
             }
             None if fragment.index.is_some() && fragment.id.is_some() => by_id,
             None => by_id.or(Some(latest)),
@@ -116,7 +118,7 @@ impl Calls {
                 continue;
             }
             let arguments = match slot.object {
-                _ if !slot.text.trim().is_empty() => slot.text,
+                _ if !slot.text.trim().is_empty() => slot.text.trim().to_owned(),
                 Some(object) => object.to_string(),
                 None => "{}".to_owned(),
             };
