@@ -8,9 +8,10 @@ use serde_json::{Value, json};
 
 use super::history::valid_arguments;
 
+/// Shows no sample values, because small models copy them.
 const INSTRUCTIONS: &str = r#"Reply with exactly one JSON object.
-To use a tool: {"name":"TOOL","arguments":{...}}. Its result comes in the next message.
-When the work is done, or no tool is needed: {"answer":"TEXT"}
+To use a tool, give its "name" and "arguments". Its result comes in the next message.
+When the work is done, or no tool is needed, give only "answer": what you want to tell the user.
 
 Tools:"#;
 
