@@ -125,7 +125,8 @@ impl<'a> Batch<'a> {
             touched.extend(temporary.as_deref().map(parent_of));
         }
         for folder in touched {
-            self.tree.folder(folder).and_then(|dir| dir.into_std_file().sync_all()).at(folder)?;
+            let synced = self.tree.folder(folder).and_then(|dir| dir.into_std_file().sync_all());
+            unless_unsupported(synced, Errno::INVAL).at(folder)?;
         }
         Ok(())
     }
@@ -189,7 +190,15 @@ fn fill(mut file: File, content: &Content, attributes: Option<&Attributes>) -> i
     if let Form::File { mode } = content.form
         && metadata.permissions().mode() & 0o7777 != mode
     {
-        file.set_permissions(Permissions::from_mode(mode))?;
+        unless_unsupported(file.set_permissions(Permissions::from_mode(mode)), Errno::PERM)?;
     }
     file.sync_all()
+}
+
+/// Some file systems have no modes or cannot sync a folder, and say so with `refusal`.
+fn unless_unsupported(outcome: io::Result<()>, refusal: Errno) -> io::Result<()> {
+    outcome.or_else(|error| match Errno::from_io_error(&error) {
+        Some(errno) if errno == refusal || errno == Errno::NOTSUP => Ok(()),
+        _ => Err(error),
+    })
 }

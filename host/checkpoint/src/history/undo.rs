@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::fs;
 use std::path::PathBuf;
+use std::{fmt, fs};
 
 use deepreef_tree::{At, Digest, Transaction};
 use serde::{Deserialize, Serialize};
@@ -13,10 +13,11 @@ use super::runs::{self, Direction, StoredRun};
 use crate::edits::Nets;
 use crate::log::{Log, lock, make_private_folder, remove_if_present};
 use crate::preview::Planner;
-use crate::snapshot::{Present, Snapshot};
+use crate::snapshot::{MAX_FILE, Present, Snapshot};
 use crate::store::Store;
 use crate::{Error, Preview, Result};
 
+/// Prints as its preview, followed by what it cannot do.
 #[derive(Debug)]
 pub struct Plan {
     pub direction: Direction,
@@ -28,6 +29,21 @@ pub struct Plan {
     transaction: Transaction,
     log: PathBuf,
     events: usize,
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}", self.preview)?;
+        if self.is_interrupted {
+            writeln!(out, "A command of this run had not ended. What it changed is not covered.")?;
+        }
+        writeln!(
+            out,
+            "Never covered: what commands did to ignored files, to files over {} MiB, to .git, \
+             or outside this folder.",
+            MAX_FILE >> 20
+        )
+    }
 }
 
 /// Tells a session that one of its runs was undone or redone.

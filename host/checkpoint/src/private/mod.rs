@@ -96,6 +96,15 @@ impl PrivateCopy {
         })
     }
 
+    /// Removes the copy in `folder`, if there is one, with whatever has not been applied.
+    pub fn discard(folder: &Path) -> Result<()> {
+        if folder.exists() {
+            remove_if_present(manifest(folder).path())?;
+            remove_folder(folder)?;
+        }
+        Ok(())
+    }
+
     pub fn layout(&self) -> Layout {
         let own = self.view.own.location().to_owned();
         if self.view.is_overlay {
@@ -127,7 +136,7 @@ impl PrivateCopy {
         }
         let own = own_folder(folder, is_overlay);
         if own.exists() {
-            fs::remove_dir_all(&own).at(&own)?;
+            remove_folder(&own)?;
         }
         remove_if_present(&folder.join("bases"))?;
         make_private_folder(&own)?;
@@ -235,4 +244,16 @@ fn manifest(folder: &Path) -> Log<Manifest> {
 
 fn own_folder(folder: &Path, is_overlay: bool) -> PathBuf {
     folder.join(if is_overlay { "upper" } else { "files" })
+}
+
+/// Commands may leave read-only folders, and the kernel leaves one of mode 000 in `work`.
+fn remove_folder(top: &Path) -> Result<()> {
+    let mut folders = vec![top.to_owned()];
+    while let Some(folder) = folders.pop() {
+        fs::set_permissions(&folder, Permissions::from_mode(0o700)).at(&folder)?;
+        let entries = folder.read_dir().at(&folder)?.flatten();
+        let inner = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        folders.extend(inner.map(|entry| entry.path()));
+    }
+    Ok(fs::remove_dir_all(top).at(top)?)
 }

@@ -59,5 +59,5 @@ fn a_command_that_never_ended_is_owned_up_to() {
     scratch.sh("touch a");
     drop(history);
     let plan = scratch.history().plan_undo().unwrap().unwrap();
-    assert!(plan.is_interrupted && plan.preview.is_empty());
+    assert!(plan.to_string().contains("had not ended") && plan.preview.is_empty());
 }

@@ -4,6 +4,7 @@
 
 mod kills;
 mod private;
+mod properties;
 mod scratch;
 mod storage;
 mod undo;

@@ -9,8 +9,8 @@ use deepreef_tree::Secrets;
 use crate::scratch::{Scratch, joined, picture, write};
 
 /// A locked session, with a shell that works in its copy.
-struct Session {
-    copy: PrivateCopy,
+pub struct Session {
+    pub copy: PrivateCopy,
     shell: Child,
 }
 
@@ -51,7 +51,7 @@ impl Session {
         BufReader::new(self.shell.stdout.as_mut().unwrap()).lines().next().is_some()
     }
 
-    fn command(&mut self, line: &str) -> String {
+    pub fn command(&mut self, line: &str) -> String {
         self.copy.before_command().unwrap();
         assert!(self.sh(line), "{line}");
         joined(&self.copy.after_command().unwrap())
@@ -73,7 +73,7 @@ fn folder(scratch: &Scratch) -> PathBuf {
     scratch.outside.path().join("copy")
 }
 
-fn on_both(setup: &str, test: impl Fn(&Scratch, Session, bool)) {
+pub fn on_both(setup: &str, test: impl Fn(&Scratch, Session, bool)) {
     for is_overlay in [false, true] {
         let scratch = Scratch::new(setup);
         match Session::start(&scratch, is_overlay) {
@@ -81,8 +81,8 @@ fn on_both(setup: &str, test: impl Fn(&Scratch, Session, bool)) {
             None if is_overlay => eprintln!("skipped: an overlay cannot be mounted here"),
             None => panic!("no shell"),
         }
-        // The kernel leaves a folder with mode 000 in an overlay's work folder.
-        scratch.sh("chmod -R u+rwx ../copy");
+        PrivateCopy::discard(&folder(&scratch)).unwrap();
+        assert!(!folder(&scratch).exists());
     }
 }
 
@@ -93,7 +93,7 @@ fn patch(scratch: &Scratch) -> (PrivateCopy, Patch) {
     (copy, patch)
 }
 
-fn apply(scratch: &Scratch) -> Result<String, Error> {
+pub fn apply(scratch: &Scratch) -> Result<String, Error> {
     let (copy, patch) = patch(scratch);
     copy.apply(&patch, &scratch.history(), "session").map(|()| joined(&patch.preview.paths()))
 }

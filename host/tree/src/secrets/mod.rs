@@ -3,6 +3,7 @@
 //! A verdict of "secret" is never taken back, and it follows the file as well as the path. So
 //! neither `git add` nor a rename uncovers a file that was listed before the command that did it.
 
+mod memory;
 mod patterns;
 mod tracked;
 
@@ -11,9 +12,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 use std::time::SystemTime;
 
+use self::memory::Memory;
 use self::patterns::{MAX_KEY_FILE, Suspects, Suspicion};
 use self::tracked::Tracked;
-use crate::{Error, Kind, Stat, Tree, Watcher};
+use crate::{Error, Kind, Result, Stat, Tree, Watcher};
 
 /// Make one for the real folder. Its answers also hold for a private copy.
 pub struct Secrets {
@@ -27,6 +29,7 @@ struct State {
     watcher: Option<Watcher<Suspects>>,
     refreshed: Option<SystemTime>,
     tracked: Tracked,
+    memory: Option<Memory>,
     /// Every path that has held a secret.
     paths: BTreeSet<PathBuf>,
     files: Vec<SecretFile>,
@@ -42,6 +45,13 @@ impl Secrets {
     pub fn new(tree: &Tree) -> Self {
         let suspects = Suspects { tree: tree.clone(), since: SystemTime::now() };
         Self { suspects, first_use: Once::new(), state: Mutex::default() }
+    }
+
+    /// As [`Self::new`], with verdicts that last in `file` for when the session is continued.
+    pub fn remembering(tree: &Tree, file: &Path) -> Result<Self> {
+        let (memory, paths) = Memory::open(file)?;
+        let state = State { memory: Some(memory), paths, ..State::default() };
+        Ok(Self { state: state.into(), ..Self::new(tree) })
     }
 
     /// Makes no system call for a file with an ordinary name and one link.
@@ -76,6 +86,11 @@ impl Secrets {
     pub fn list(&self) -> Vec<PathBuf> {
         let mut state = self.state();
         self.refresh(&mut state);
+        if let State { memory: Some(memory), paths, .. } = &mut *state
+            && let Err(error) = memory.save(paths)
+        {
+            tracing::warn!(%error, "could not write down which files are secret");
+        }
         state.paths.iter().filter(|path| self.file_at(path).is_some()).cloned().collect()
     }
 

@@ -73,6 +73,16 @@ fn a_tracked_file_is_no_secret_unless_it_was_added_meanwhile() {
 }
 
 #[test]
+fn a_continued_session_remembers_what_was_secret() {
+    let scratch = Scratch::new(&[(".env", "")]);
+    let file = scratch.outside.path().join("secrets");
+    Secrets::remembering(&scratch.tree, &file).unwrap().list();
+    scratch.sh("git init -q; git add .env");
+    assert!(is_secret(&scratch, &Secrets::remembering(&scratch.tree, &file).unwrap(), ".env"));
+    assert_eq!(listed(&Secrets::new(&scratch.tree)), "");
+}
+
+#[test]
 fn a_marker_dropped_beside_a_secret_does_not_uncover_it() {
     let scratch = Scratch::new(&[("app/.env", "")]);
     std::thread::sleep(std::time::Duration::from_millis(25));
