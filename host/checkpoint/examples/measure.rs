@@ -24,7 +24,7 @@ fn main() -> Outcome {
         Ok(history.after_command()?)
     };
 
-    median("open and begin a run", 1, || Ok(open().begin_run("", "")?))?;
+    median("open and begin a run", 1, || Ok(open().begin_run(&Default::default())?))?;
     median("list secrets, first time", 1, || Ok(secrets.list()))?;
     median("list secrets", 300, || Ok(secrets.list()))?;
     median("first command ever", 1, || command(&history))?;

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use deepreef_protocol::ChangedFile;
 use deepreef_tree::{Step, record};
 use serde::{Deserialize, Serialize};
 
+use crate::recorder::changed_file;
 use crate::snapshot::Snapshot;
 use crate::store::Store;
 use crate::{FileChange, Side};
@@ -37,7 +39,7 @@ pub fn leaf_paths(edits: &[Edit]) -> Vec<PathBuf> {
     leaves.map(|edit| edit.path.clone()).collect()
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Author {
     Tool,
     Command,
@@ -55,7 +57,7 @@ pub struct Net {
     pub rank: usize,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Nets(BTreeMap<PathBuf, Net>);
 
 impl Nets {
@@ -81,8 +83,19 @@ impl Nets {
         self.iter().filter(|(_, net)| net.before.is_leaf() || net.after.is_leaf())
     }
 
-    pub fn paths(&self) -> Vec<PathBuf> {
-        self.leaves().map(|(path, _)| path.clone()).collect()
+    /// Goes on with what a later run added up to.
+    pub fn then(mut self, later: &Self) -> Self {
+        for (path, &Net { before, after, all_names, is_inferred, .. }) in later.iter() {
+            let author = if is_inferred { Author::Command } else { Author::Tool };
+            self.add(&[Edit { path: path.clone(), before, after, all_names }], author);
+        }
+        self
+    }
+
+    pub fn files(&self) -> Vec<ChangedFile> {
+        self.leaves()
+            .map(|(path, net)| changed_file(path, net.before.is_leaf(), net.after.is_leaf()))
+            .collect()
     }
 
     pub fn changes(&self, store: &Store) -> Vec<FileChange> {

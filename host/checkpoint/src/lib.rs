@@ -10,6 +10,7 @@ mod log;
 mod preview;
 mod private;
 mod recorder;
+mod revert;
 mod snapshot;
 mod store;
 
@@ -17,4 +18,4 @@ pub use error::{Error, Result};
 pub use history::{Direction, History, Notice, Plan};
 pub use preview::{Preview, PreviewEntry};
 pub use private::{Layout, Patch, PrivateCopy};
-pub use recorder::{FileChange, Recorder, Side};
+pub use recorder::{FileChange, Recorder, Side, Task};

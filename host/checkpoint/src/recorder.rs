@@ -1,15 +1,36 @@
 //! What the agent needs of whatever keeps track of its changes, in any mode.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use deepreef_protocol::{ChangeKind, ChangedFile};
 use deepreef_tree::{Content, Transaction, unified_diff};
+use serde::{Deserialize, Serialize};
 
-use crate::Result;
+use crate::{Notice, Result};
+
+/// One piece of work. It can take several runs, each of which is undone by itself.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Task {
+    pub session: String,
+    /// Tells it from the session's other tasks.
+    pub number: u32,
+    /// Names it in previews.
+    pub label: String,
+}
 
 pub trait Recorder: Send + Sync {
-    /// Ends the run before it. `label` names the run in previews. Call it before a run reads any
-    /// file: it also takes back a transaction that a killed process left half done.
-    fn begin_run(&self, session: &str, label: &str) -> Result<()>;
+    /// Ends the run before it. Call it before a run reads any file: it also takes back a
+    /// transaction that a killed process left half done.
+    fn begin_run(&self, task: &Task) -> Result<()>;
+
+    /// Counts what the task changed in earlier runs among its changes. It follows `begin_run`.
+    fn recall_earlier_runs(&self) -> Result<()>;
+
+    /// Takes back all that the task has done, in this run and earlier ones.
+    fn start_over(&self) -> Result<()>;
+
+    /// What was undone or redone of a session's runs since this was last asked, oldest first.
+    fn take_notices(&self, session: &str) -> Result<Vec<Notice>>;
 
     /// Commits a tool's transaction as part of the run.
     fn write(&self, transaction: &Transaction) -> Result<()>;
@@ -24,8 +45,8 @@ pub trait Recorder: Send + Sync {
     /// Equal for equal files, within one process.
     fn state(&self) -> Result<u64>;
 
-    /// The files and links that the run has left different, in path order.
-    fn changed_paths(&self) -> Vec<PathBuf>;
+    /// The files and links that the task has left different, in path order.
+    fn changed_files(&self) -> Vec<ChangedFile>;
 
     /// The same, with their contents.
     fn changes(&self) -> Vec<FileChange>;
@@ -54,7 +75,20 @@ impl Side {
     }
 }
 
+pub(crate) fn changed_file(path: &Path, existed: bool, exists: bool) -> ChangedFile {
+    let change = match (existed, exists) {
+        (false, _) => ChangeKind::Added,
+        (true, true) => ChangeKind::Modified,
+        (true, false) => ChangeKind::Deleted,
+    };
+    ChangedFile { path: path.to_string_lossy().into_owned(), change }
+}
+
 impl FileChange {
+    pub fn file(&self) -> ChangedFile {
+        changed_file(&self.path, self.before != Side::Absent, self.after != Side::Absent)
+    }
+
     pub fn diff(&self) -> String {
         if self.before == Side::NotKept || self.after == Side::NotKept {
             return format!("File {:?} changed, and no copy was kept to compare\n", self.path);

@@ -62,6 +62,12 @@ impl Ignores {
         path.parent().is_some_and(|parent| self.excludes(&self.folder(parent), path, is_folder))
     }
 
+    /// [`Self::matches`] for the entries of one folder, whose rules are then looked up once.
+    pub(crate) fn within(&self, folder: &Path) -> impl Fn(&Path, bool) -> bool {
+        let folder = self.folder(folder);
+        move |path, is_folder| self.excludes(&folder, path, is_folder)
+    }
+
     fn excludes(&self, parent: &Folder, path: &Path, is_folder: bool) -> bool {
         let Some(rules) = &parent.rules else { return false };
         let absolute = self.tree.path().join(path);

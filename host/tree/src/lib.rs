@@ -7,6 +7,7 @@
 
 mod attributes;
 mod content;
+mod crawl;
 mod diff;
 mod error;
 mod events;
@@ -24,6 +25,7 @@ mod tree;
 mod watcher;
 
 pub use content::{Content, Digest, Form, Version};
+pub use crawl::Visitor;
 pub use diff::unified_diff;
 pub use error::{At, Error, Result};
 pub use ignores::Ignores;

@@ -1,10 +1,17 @@
 //! Spreads file work over the cores, with no pool to start or keep.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::thread;
 
 /// Fewer items than this are not worth a thread.
 const CHUNK: usize = 16;
+
+/// Asking takes several system calls.
+pub(crate) fn cores() -> usize {
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+    *CORES
+}
 
 /// Maps `items` in order.
 pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
@@ -19,9 +26,8 @@ pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync)
             items.iter().zip(results).for_each(|(item, result)| *result = Some(work(item)));
         }
     };
-    let cores = thread::available_parallelism().map_or(1, usize::from);
     thread::scope(|scope| {
-        for _ in 1..cores.min(items.len().div_ceil(CHUNK)) {
+        for _ in 1..cores().min(items.len().div_ceil(CHUNK)) {
             scope.spawn(drain);
         }
         drain();

@@ -170,12 +170,7 @@ impl Tree {
     }
 
     pub(crate) fn open_regular(&self, path: &Path, access: OFlags) -> Result<(File, Stat)> {
-        let file = match self.open_beneath(path, access | OFlags::NONBLOCK | OFlags::NOCTTY) {
-            Err(Errno::LOOP | Errno::NXIO) => return Err(Error::NotAFile(path.into())),
-            opened => File::from(opened.at(path)?),
-        };
-        let stat = Stat::from(file.metadata().at(path)?);
-        if stat.kind == Kind::File { Ok((file, stat)) } else { Err(Error::NotAFile(path.into())) }
+        regular(path, self.open_beneath(path, access | READ_FLAGS))
     }
 
     pub(crate) fn read_link(&self, path: &Path) -> io::Result<PathBuf> {
@@ -219,4 +214,16 @@ pub(crate) fn parent_of(path: &Path) -> &Path {
 
 pub(crate) fn name_of(path: &Path) -> &OsStr {
     path.file_name().unwrap_or(OsStr::new("."))
+}
+
+/// With these, opening a FIFO or a terminal neither waits nor takes it over.
+pub(crate) const READ_FLAGS: OFlags = OFlags::NONBLOCK.union(OFlags::NOCTTY);
+
+pub(crate) fn regular(path: &Path, opened: Result<OwnedFd, Errno>) -> Result<(File, Stat)> {
+    let file = match opened {
+        Err(Errno::LOOP | Errno::NXIO) => return Err(Error::NotAFile(path.into())),
+        opened => File::from(opened.at(path)?),
+    };
+    let stat = Stat::from(file.metadata().at(path)?);
+    if stat.kind == Kind::File { Ok((file, stat)) } else { Err(Error::NotAFile(path.into())) }
 }

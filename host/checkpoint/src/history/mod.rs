@@ -9,16 +9,17 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
+use deepreef_protocol::ChangedFile;
 use deepreef_tree::{Journal, Transaction, Tree};
 
 pub use self::runs::Direction;
-use self::runs::{Event, LiveRun};
+use self::runs::{Event, LiveRun, StoredRun};
 use self::tracker::{Tracker, Window};
 pub use self::undo::{Notice, Plan};
 use crate::edits::{Author, Edit, leaf_paths};
-use crate::log::lock;
+use crate::log::{lock, remove_if_present};
 use crate::store::Store;
-use crate::{FileChange, Recorder, Result};
+use crate::{FileChange, Recorder, Result, Task};
 
 /// Any number of processes may open the same one.
 pub struct History {
@@ -49,7 +50,7 @@ impl History {
     /// `folder` is this workspace's own, and may hold `cap` bytes of file contents. Nothing is read
     /// or made until it is needed.
     pub fn open(tree: &Tree, folder: &Path, cap: u64) -> Self {
-        let (tracker, run) = (Tracker::new(tree, folder, cap / 2), LiveRun::new("", ""));
+        let (tracker, run) = (Tracker::new(tree, folder, cap / 2), LiveRun::new(Task::default()));
         let state = Mutex::new(State { store: None, tracker, run, trimmed_to: 0 });
         Self { tree: tree.clone(), folder: folder.into(), cap, state }
     }
@@ -79,13 +80,46 @@ impl History {
 }
 
 impl Recorder for History {
-    fn begin_run(&self, session: &str, label: &str) -> Result<()> {
+    fn begin_run(&self, task: &Task) -> Result<()> {
         let mut state = self.unlocked();
-        (state.run, state.trimmed_to) = (LiveRun::new(session, label), 0);
+        (state.run, state.trimmed_to) = (LiveRun::new(task.clone()), 0);
         if self.folder.exists() {
             lock(&self.folder, &self.tree)?;
         }
         Ok(())
+    }
+
+    fn recall_earlier_runs(&self) -> Result<()> {
+        self.locked(|state| {
+            for log in runs::of_task(&self.folder, &state.run.task)?.iter().rev() {
+                let run = StoredRun::read_and_settle(log, &self.tree)?;
+                state.run.earlier = std::mem::take(&mut state.run.earlier).then(&run.nets);
+            }
+            Ok(())
+        })
+    }
+
+    fn start_over(&self) -> Result<()> {
+        let task = self.unlocked().run.task.clone();
+        self.begin_run(&task)?;
+        let undone = runs::of_task(&self.folder, &task)?.into_iter().try_for_each(|log| {
+            let plan = self.locked(|state| self.plan_of(log, Direction::Undo, state.store))?;
+            plan.map_or(Ok(()), |plan| self.commit(&plan))
+        });
+        // The session did this itself, so it needs no telling.
+        self.take_notices(&task.session)?;
+        self.recall_earlier_runs().and(undone)
+    }
+
+    fn take_notices(&self, session: &str) -> Result<Vec<Notice>> {
+        let mut log = self.notices(session);
+        if !log.path().exists() {
+            return Ok(Vec::new());
+        }
+        let _lock = lock(&self.folder, &self.tree)?;
+        let notices = log.read()?;
+        remove_if_present(log.path())?;
+        Ok(notices)
     }
 
     fn write(&self, transaction: &Transaction) -> Result<()> {
@@ -144,12 +178,12 @@ impl Recorder for History {
         Ok(self.unlocked().tracker.fingerprint.0)
     }
 
-    fn changed_paths(&self) -> Vec<PathBuf> {
-        self.unlocked().run.nets.paths()
+    fn changed_files(&self) -> Vec<ChangedFile> {
+        self.unlocked().run.whole_task().files()
     }
 
     fn changes(&self) -> Vec<FileChange> {
         let state = self.unlocked();
-        state.store.as_ref().map(|store| state.run.nets.changes(store)).unwrap_or_default()
+        state.store.as_ref().map(|store| state.run.whole_task().changes(store)).unwrap_or_default()
     }
 }

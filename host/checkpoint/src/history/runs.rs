@@ -8,10 +8,10 @@ use std::time::SystemTime;
 use deepreef_tree::{At, Error, Tree};
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
 use crate::edits::{Author, Edit, Nets};
 use crate::log::{Log, make_private_folder, remove_if_present};
 use crate::snapshot::{Present, Snapshot};
+use crate::{Result, Task};
 
 const MAX_RUNS: usize = 200;
 
@@ -33,10 +33,7 @@ impl Direction {
 
 #[derive(Serialize, Deserialize)]
 pub enum Event {
-    Began {
-        session: String,
-        label: String,
-    },
+    Began(Task),
     /// Written before the transaction is committed.
     Writing(Vec<Edit>),
     Wrote {
@@ -67,6 +64,17 @@ pub fn list(folder: &Path) -> Result<Vec<(u64, Direction, PathBuf)>> {
     Ok(runs)
 }
 
+/// The logs of a task's runs that have not been undone, newest first.
+pub fn of_task(folder: &Path, task: &Task) -> Result<Vec<PathBuf>> {
+    let mut logs = Vec::new();
+    for (.., log) in list(folder)?.into_iter().filter(|(_, way, _)| *way == Direction::Undo) {
+        if StoredRun::read(&log)?.task == *task {
+            logs.push(log);
+        }
+    }
+    Ok(logs)
+}
+
 /// A place on top of a stack. The oldest runs make way for it.
 pub fn next_place(folder: &Path, direction: Direction) -> Result<PathBuf> {
     let runs = list(folder)?;
@@ -78,8 +86,9 @@ pub fn next_place(folder: &Path, direction: Direction) -> Result<PathBuf> {
 
 /// The run that this process is making. It has no log until it does something.
 pub struct LiveRun {
-    session: String,
-    label: String,
+    pub task: Task,
+    /// What earlier runs did for the same task.
+    pub earlier: Nets,
     log: Option<Log<Event>>,
     pub began: SystemTime,
     pub nets: Nets,
@@ -88,9 +97,13 @@ pub struct LiveRun {
 }
 
 impl LiveRun {
-    pub fn new(session: &str, label: &str) -> Self {
-        let (session, label, began) = (session.into(), label.into(), SystemTime::now());
-        Self { session, label, log: None, began, nets: Nets::default(), commands: Vec::new() }
+    pub fn new(task: Task) -> Self {
+        let (earlier, nets, commands) = Default::default();
+        Self { task, earlier, log: None, began: SystemTime::now(), nets, commands }
+    }
+
+    pub fn whole_task(&self) -> Nets {
+        self.earlier.clone().then(&self.nets)
     }
 
     pub fn log(&mut self, folder: &Path, event: &Event) -> Result<()> {
@@ -100,7 +113,7 @@ impl LiveRun {
             Some(outcome) => return Ok(outcome?),
         }
         let mut log = Log::new(next_place(folder, Direction::Undo)?);
-        log.append(&Event::Began { session: self.session.clone(), label: self.label.clone() })?;
+        log.append(&Event::Began(self.task.clone()))?;
         Ok(self.log.insert(log).append(event)?)
     }
 }
@@ -118,8 +131,7 @@ impl Drop for LiveRun {
 
 #[derive(Default)]
 pub struct StoredRun {
-    pub session: String,
-    pub label: String,
+    pub task: Task,
     pub nets: Nets,
     /// A transaction whose outcome a kill kept from being written.
     in_doubt: Vec<Edit>,
@@ -134,7 +146,7 @@ impl StoredRun {
         for event in Log::new(path.into()).read()? {
             run.events += 1;
             match event {
-                Event::Began { session, label } => (run.session, run.label) = (session, label),
+                Event::Began(task) => run.task = task,
                 Event::Writing(edits) => run.in_doubt = edits,
                 Event::Wrote { is_committed } => {
                     let edits = std::mem::take(&mut run.in_doubt);

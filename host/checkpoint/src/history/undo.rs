@@ -1,6 +1,5 @@
 //! Taking a run back and bringing it back again: one operation, in two directions.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::{fmt, fs};
@@ -10,12 +9,11 @@ use serde::{Deserialize, Serialize};
 
 use super::History;
 use super::runs::{self, Direction, StoredRun};
-use crate::edits::Nets;
-use crate::log::{Log, lock, make_private_folder, remove_if_present};
-use crate::preview::Planner;
-use crate::snapshot::{MAX_FILE, Present, Snapshot};
+use crate::log::{Log, make_private_folder};
+use crate::revert::revert;
+use crate::snapshot::MAX_FILE;
 use crate::store::Store;
-use crate::{Error, Preview, Result};
+use crate::{Error, Preview, Result, Task};
 
 /// Prints as its preview, followed by what it cannot do.
 #[derive(Debug)]
@@ -97,19 +95,7 @@ impl History {
         })
     }
 
-    /// What was undone or redone of a session's runs since this was last asked, oldest first.
-    pub fn take_notices(&self, session: &str) -> Result<Vec<Notice>> {
-        let mut log = self.notices(session);
-        if !log.path().exists() {
-            return Ok(Vec::new());
-        }
-        let _lock = lock(&self.folder, &self.tree)?;
-        let notices = log.read()?;
-        remove_if_present(log.path())?;
-        Ok(notices)
-    }
-
-    fn notices(&self, session: &str) -> Log<Notice> {
+    pub(super) fn notices(&self, session: &str) -> Log<Notice> {
         Log::new(self.folder.join("notices").join(blake3::hash(session.as_bytes()).to_string()))
     }
 
@@ -119,21 +105,7 @@ impl History {
         }
         self.locked(|state| {
             for (.., log) in runs::list(&self.folder)?.into_iter().filter(|it| it.1 == direction) {
-                let run = StoredRun::read_and_settle(&log, &self.tree)?;
-                let (preview, transaction) = self.revert(&run.nets, direction, state.store)?;
-                let is_interrupted = run.is_interrupted();
-                if is_interrupted || !preview.is_empty() || run.nets.leaves().next().is_some() {
-                    let StoredRun { session, label, events, .. } = run;
-                    let plan = Plan {
-                        direction,
-                        session,
-                        label,
-                        preview,
-                        is_interrupted,
-                        transaction,
-                        log,
-                        events,
-                    };
+                if let Some(plan) = self.plan_of(log, direction, state.store)? {
                     return Ok(Some(plan));
                 }
             }
@@ -141,38 +113,28 @@ impl History {
         })
     }
 
-    fn revert(&self, nets: &Nets, way: Direction, store: &Store) -> Result<(Preview, Transaction)> {
-        // Of the names of one file, the one that was edited first knows what it held.
-        let mut first_name = HashMap::new();
-        for (path, net) in nets.iter().filter(|(_, net)| net.all_names) {
-            if let Some(stat) = self.tree.stat(path)? {
-                let rank = first_name.entry(stat.identity()).or_insert(net.rank);
-                *rank = net.rank.min(*rank);
-            }
-        }
-
-        let mut planner = Planner::new(&self.tree);
-        for (path, net) in nets.iter().rev() {
-            let (from, to) = match way {
-                Direction::Undo => (net.after, net.before),
-                Direction::Redo => (net.before, net.after),
-            };
-            let present = Present::at(&self.tree, path)?;
-            let first = present.stat.and_then(|stat| first_name.get(&stat.identity()));
-            if present.is(to) || (net.all_names && first.is_some_and(|rank| *rank != net.rank)) {
-                continue;
-            }
-            let content = store.get(to);
-            let is_lost = content.is_none() && to != Snapshot::Absent;
-            if is_lost || matches!(from, Snapshot::Unread(_)) {
-                planner.preview.not_covered.push(path.clone());
-            } else if net.is_interleaved || !present.is(from) {
-                planner.preview.conflicts.push(path.clone());
-            } else {
-                planner.inferred.extend(net.is_inferred.then(|| path.clone()));
-                planner.set(path, &present, content, net.all_names);
-            }
-        }
-        planner.finish()
+    /// `None` for a run that changed nothing.
+    pub(super) fn plan_of(
+        &self,
+        log: PathBuf,
+        direction: Direction,
+        store: &Store,
+    ) -> Result<Option<Plan>> {
+        let run = StoredRun::read_and_settle(&log, &self.tree)?;
+        let (preview, transaction) = revert(&self.tree, &run.nets, direction, store)?;
+        let is_interrupted = run.is_interrupted();
+        let did_anything =
+            is_interrupted || !preview.is_empty() || run.nets.leaves().next().is_some();
+        let StoredRun { task: Task { session, label, .. }, events, .. } = run;
+        Ok(did_anything.then_some(Plan {
+            direction,
+            session,
+            label,
+            preview,
+            is_interrupted,
+            transaction,
+            log,
+            events,
+        }))
     }
 }

@@ -4,6 +4,7 @@
 mod bases;
 mod patch;
 mod plain;
+mod run;
 mod tracker;
 mod view;
 
@@ -12,17 +13,20 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use deepreef_protocol::ChangedFile;
 use deepreef_tree::{At, Journal, Secrets, Transaction, Tree};
 use serde::{Deserialize, Serialize};
 
 use self::bases::Bases;
 pub use self::patch::Patch;
+use self::run::Run;
 use self::tracker::Tracker;
 use self::view::View;
-use crate::edits::{Author, Edit, Nets, leaf_paths};
+use crate::edits::{Author, Edit, leaf_paths};
 use crate::log::{Log, lock, make_private_folder, remove_if_present};
+use crate::revert::revert;
 use crate::store::Store;
-use crate::{Error, FileChange, Recorder, Result};
+use crate::{Direction, Error, FileChange, Notice, Recorder, Result, Task};
 
 /// The most that is kept of earlier contents for [`Recorder::changes`]. No patch depends on it.
 const STORE_CAP: u64 = 256 << 20;
@@ -57,12 +61,6 @@ struct State {
     run: Run,
     /// Where tools read and write. An overlay has none until it is mounted.
     tree: Option<Tree>,
-}
-
-#[derive(Default)]
-struct Run {
-    nets: Nets,
-    commands: usize,
 }
 
 /// The state, while no other thread or process can touch the folder.
@@ -149,8 +147,12 @@ impl PrivateCopy {
         let own = real.copied_to(&own_folder(folder, is_overlay))?;
         let tree = (!is_overlay).then(|| own.clone());
         let view = View { real: real.clone(), own, is_overlay };
-        let state =
-            State { store: None, tracker: Tracker::new(&view, folder), run: Run::default(), tree };
+        let state = State {
+            store: None,
+            tracker: Tracker::new(&view, folder),
+            run: Run::new(folder, 0),
+            tree,
+        };
         Ok(Self { folder: folder.into(), view, state: state.into() })
     }
 
@@ -179,18 +181,35 @@ impl Locked<'_> {
     fn look(&mut self) -> Result<Vec<Edit>> {
         let edits = self.tracker.look(self.store)?;
         if self.run.commands > 0 {
-            self.run.nets.add(&edits, Author::Command);
+            self.run.add(&edits, Author::Command)?;
         }
         Ok(edits)
     }
 }
 
 impl Recorder for PrivateCopy {
-    fn begin_run(&self, _session: &str, _label: &str) -> Result<()> {
+    fn begin_run(&self, task: &Task) -> Result<()> {
         self.locked(|state| {
-            *state.run = Run::default();
+            *state.run = Run::new(&self.folder, task.number);
             Ok(())
         })
+    }
+
+    fn recall_earlier_runs(&self) -> Result<()> {
+        self.locked(|state| state.run.catch_up())
+    }
+
+    fn start_over(&self) -> Result<()> {
+        let tree = self.tree()?;
+        let (preview, transaction) =
+            self.locked(|state| revert(&tree, &state.run.nets, Direction::Undo, state.store))?;
+        preview.refuse_conflicts()?;
+        self.write(&transaction)
+    }
+
+    /// Undo works on the real folder, which the copy does not follow.
+    fn take_notices(&self, _session: &str) -> Result<Vec<Notice>> {
+        Ok(Vec::new())
     }
 
     fn write(&self, transaction: &Transaction) -> Result<()> {
@@ -199,7 +218,7 @@ impl Recorder for PrivateCopy {
             state.look()?;
             self.journal(&tree)?.commit(transaction)?;
             let edits: Vec<Edit> = transaction.steps().iter().map(Into::into).collect();
-            state.run.nets.add(&edits, Author::Tool);
+            state.run.add(&edits, Author::Tool)?;
             for (edit, step) in edits.iter().zip(transaction.steps()) {
                 state.store.offer(edit.before, step.before.as_ref())?;
                 state.tracker.note(edit);
@@ -228,8 +247,8 @@ impl Recorder for PrivateCopy {
         })
     }
 
-    fn changed_paths(&self) -> Vec<PathBuf> {
-        self.unlocked().run.nets.paths()
+    fn changed_files(&self) -> Vec<ChangedFile> {
+        self.unlocked().run.nets.files()
     }
 
     fn changes(&self) -> Vec<FileChange> {

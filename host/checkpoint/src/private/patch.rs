@@ -71,7 +71,8 @@ impl PrivateCopy {
     /// Does all that the patch's preview shows, or nothing, as a run of `session` in `history`.
     pub fn apply(&self, patch: &Patch, history: &History, session: &str) -> Result<()> {
         patch.preview.refuse_conflicts()?;
-        history.begin_run(session, "apply the private copy's changes")?;
+        let label = "apply the private copy's changes".to_owned();
+        history.begin_run(&crate::Task { session: session.to_owned(), number: 0, label })?;
         history.write(&patch.transaction)?;
         // After a kill here, the next patch finds that the real files are already as wanted.
         self.locked(|state| {

@@ -42,7 +42,7 @@ impl Session {
             let root = File::open(format!("/proc/{}/cwd", session.shell.id())).unwrap();
             session.copy.set_mounted(&real.through(root.into()));
         }
-        session.copy.begin_run("session", "").unwrap();
+        session.copy.begin_run(&crate::scratch::task("")).unwrap();
         Some(session)
     }
 

@@ -37,7 +37,7 @@ impl Scratch {
 
     pub fn run(&self, label: &str) -> History {
         let history = self.history();
-        history.begin_run("session", label).unwrap();
+        history.begin_run(&task(label)).unwrap();
         history
     }
 
@@ -98,4 +98,10 @@ pub fn write(recorder: &dyn Recorder, tree: &Tree, files: &[(&str, &str)]) {
 
 pub fn joined(paths: &[PathBuf]) -> String {
     paths.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(" ")
+}
+
+pub fn task(label: &str) -> deepreef_checkpoint::Task {
+    static NUMBER: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(1);
+    let number = NUMBER.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
+    deepreef_checkpoint::Task { session: "session".into(), number, label: label.into() }
 }

@@ -38,7 +38,7 @@ fn the_oldest_runs_make_way_at_the_cap() {
     scratch.command(&other, "true");
     let text = |run: usize| format!("{run:10000}");
     for run in 0..30 {
-        history.begin_run("", "").unwrap();
+        history.begin_run(&crate::scratch::task("")).unwrap();
         write(&history, &scratch.tree, &[("a", &text(run))]);
         assert!(stored(&scratch) <= 100_000);
     }

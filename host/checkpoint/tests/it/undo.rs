@@ -13,9 +13,9 @@ fn runs_go_back_one_by_one_and_forward_again_across_restarts() {
     write(&history, &scratch.tree, &[("a", "1"), ("p", "2"), ("new/deep/file", ""), ("out/o", "")]);
     assert_eq!(scratch.command(&history, "echo >> out/o; echo >> a"), "a out/o");
     let middle = scratch.picture();
-    history.begin_run("session", "second").unwrap();
+    history.begin_run(&crate::scratch::task("second")).unwrap();
     scratch.command(&history, "rm -r d; echo f > d; rm a; mkdir a; mv p a; ln -sfn d link");
-    history.begin_run("session", "idle").unwrap();
+    history.begin_run(&crate::scratch::task("idle")).unwrap();
     scratch.command(&history, "true");
     let end = scratch.picture();
 

@@ -1,0 +1,38 @@
+//! What the current task has changed in the copy, logged so that a later run can go on with it.
+
+use std::path::Path;
+
+use crate::Result;
+use crate::edits::{Author, Edit, Nets};
+use crate::log::Log;
+
+pub struct Run {
+    /// Each entry names its task.
+    log: Log<(u32, Author, Vec<Edit>)>,
+    task: u32,
+    pub nets: Nets,
+    pub commands: usize,
+}
+
+impl Run {
+    pub fn new(folder: &Path, task: u32) -> Self {
+        Self { log: Log::new(folder.join("edits")), task, nets: Nets::default(), commands: 0 }
+    }
+
+    /// Takes in the log's entries for this task.
+    pub fn catch_up(&mut self) -> Result<()> {
+        for (_, author, edits) in self.log.read()?.iter().filter(|entry| entry.0 == self.task) {
+            self.nets.add(edits, *author);
+        }
+        Ok(())
+    }
+
+    pub fn add(&mut self, edits: &[Edit], author: Author) -> Result<()> {
+        if !edits.is_empty() {
+            self.catch_up()?;
+            self.nets.add(edits, author);
+            self.log.append(&(self.task, author, edits.to_vec()))?;
+        }
+        Ok(())
+    }
+}
