@@ -1,0 +1,38 @@
+//! The AGENTS.md files that apply to a workspace.
+
+use std::path::Path;
+
+use crate::error::unusable;
+use crate::trust::repository_root;
+use crate::{ConfigError, Home, stored};
+
+const NAME: &str = "AGENTS.md";
+
+/// The user's own, then a trusted project's from the root of its repository down, nearest last.
+pub fn instructions(
+    home: &Home,
+    trusted_workspace: Option<&Path>,
+) -> Result<Vec<String>, ConfigError> {
+    let mut paths = vec![home.path().join(NAME)];
+    if let Some(workspace) = trusted_workspace {
+        let root = repository_root(workspace).unwrap_or(workspace);
+        for folder in workspace.ancestors().take_while(|folder| folder.starts_with(root)) {
+            let path = folder.join(NAME);
+            // Its text goes to the model, so a link must not be a way to send some other file.
+            let is_document = |real: &Path| {
+                real.starts_with(root) && real.extension().is_some_and(|ext| ext == "md")
+            };
+            if path.canonicalize().is_ok_and(|real| !is_document(&real)) {
+                return Err(unusable(
+                    &path,
+                    "is a link to something other than a Markdown file in the project",
+                ));
+            }
+            paths.insert(1, path);
+        }
+    }
+    let texts: Vec<_> =
+        paths.iter().map(|path| stored::read_text(path)).collect::<Result<_, _>>()?;
+    let tidy = |text: String| text.trim().replace("\r\n", "\n");
+    Ok(texts.into_iter().flatten().map(tidy).filter(|text| !text.is_empty()).collect())
+}
