@@ -12,7 +12,7 @@ macro_rules! plugin {
         // Natively nothing is exported, but the code still compiles, so its logic can be tested.
         #[cfg_attr(not(target_family = "wasm"), allow(dead_code))]
         const _: () = {
-            use $crate::bindings::tools::exports::deepreef::plugin::tools;
+            use $crate::bindings::tools::exports::deepreef::plugin::tools as __tools;
 
             const MANIFEST: &[u8] = include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/plugin.toml"));
 
@@ -25,8 +25,8 @@ macro_rules! plugin {
 
             struct Plugin;
 
-            impl tools::Guest for Plugin {
-                fn describe() -> Vec<tools::Tool> {
+            impl __tools::Guest for Plugin {
+                fn describe() -> Vec<__tools::Tool> {
                     vec![$($crate::glue::describe::<$tool>()),+]
                 }
 
@@ -42,18 +42,18 @@ macro_rules! plugin {
             $crate::bindings::tools::export_tools!(Plugin);
 
             $(
-                use $crate::bindings::scanner::exports::deepreef::plugin::scanner;
+                use $crate::bindings::scanner::exports::deepreef::plugin::scanner as __scanner;
 
                 thread_local!(static SCANNER: ::std::cell::RefCell<Option<$scanner>> = const {
                     ::std::cell::RefCell::new(None)
                 });
 
-                impl scanner::Guest for Plugin {
+                impl __scanner::Guest for Plugin {
                     fn scan(
                         query: String,
                         text: Vec<u8>,
-                        pieces: Vec<scanner::Piece>,
-                    ) -> $crate::Result<Vec<scanner::Finding>> {
+                        pieces: Vec<__scanner::Piece>,
+                    ) -> $crate::Result<Vec<__scanner::Finding>> {
                         SCANNER.with_borrow_mut(|slot| $crate::glue::scan(slot, &query, &text, &pieces))
                     }
                 }

@@ -21,10 +21,12 @@ pub fn compact<T: JsonSchema>() -> String {
 
 fn trim(schema: &mut Schema) {
     let Some(object) = schema.as_object_mut() else { return };
-    for key in ["title", "format", "default", "additionalProperties"] {
-        if !object.get(key).is_some_and(Value::is_object) {
-            object.shift_remove(key);
-        }
+    for key in ["title", "format", "default"] {
+        object.shift_remove(key);
+    }
+    // The host refuses unknown arguments anyway.
+    if object.get("additionalProperties").is_some_and(|others| others == false) {
+        object.shift_remove("additionalProperties");
     }
     if object.get("minimum").is_some_and(|minimum| minimum == 0) {
         object.shift_remove("minimum");
@@ -59,7 +61,7 @@ mod tests {
             "type": "object",
             "properties": {
                 "path": { "type": "string" },
-                "offset": { "description": "From 1", "type": "integer" },
+                "offset": { "type": "integer", "description": "From 1" },
                 "title": { "type": "array", "items": { "type": "string" } },
             },
             "required": ["path"],
