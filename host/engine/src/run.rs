@@ -49,8 +49,8 @@ pub struct Run {
     pub goal: Mutex<Option<GoalRecord>>,
     /// What the lead agent said of the goal in its current turn.
     pub claim: Mutex<Option<Claim>>,
-    /// Each running subagent holds this for reading, so the run can wait them all out.
-    pub subagents: Arc<RwLock<()>>,
+    /// Each detached task holds this for reading, so the run can wait them all out.
+    detached: Arc<RwLock<()>>,
     max_steps: Option<u32>,
     steps: AtomicU32,
     usage: Mutex<BTreeMap<Role, Usage>>,
@@ -66,7 +66,7 @@ impl Run {
             cancel,
             goal: Mutex::default(),
             claim: Mutex::default(),
-            subagents: Arc::default(),
+            detached: Arc::default(),
             max_steps,
             steps: AtomicU32::new(0),
             usage: Mutex::default(),
@@ -186,6 +186,19 @@ impl Run {
         lock(&self.todos).remove(&agent).map(|items| TodoUpdated { agent, items })
     }
 
+    /// Does work for a plugin as a task of its own, which ends in order even if the plugin is dropped.
+    pub async fn detach<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> Result<T, Stop> {
+        let running = Arc::clone(&self.detached).read_owned().await;
+        tokio::spawn(async move { (work.await, running).0 }).await.map_err(Stop::failed)
+    }
+
+    pub async fn join_detached(&self) {
+        drop(self.detached.write().await);
+    }
+
     /// Uses the workbench off the thread that serves the client.
     pub async fn at_bench<T: Send + 'static>(
         &self,
@@ -221,6 +234,10 @@ impl Caller for RunCaller {
 
     fn record(&self, effect: Effect) {
         self.run.emit(EventKind::Effect { call_id: self.call_id.clone(), effect });
+    }
+
+    fn warn(&self, text: String) {
+        self.run.session.journal.notice(text);
     }
 }
 

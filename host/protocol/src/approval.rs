@@ -42,6 +42,17 @@ pub enum Scope {
     Always,
 }
 
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Once => "once",
+            Self::Run => "for this run",
+            Self::Session => "for this session",
+            Self::Always => "always",
+        })
+    }
+}
+
 /// A question for the user. Every word of it comes from the host, none from the plugin.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Approval {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AgentId, AuditItem, BoxFuture, Goal, Profile, ToolError};
+use crate::{AgentId, AuditItem, BoxFuture, Goal, Profile, ToolError, ToolOutcome};
 
 pub trait SessionAccess: Send + Sync {
     fn goal(&self) -> Option<Goal>;
@@ -24,11 +24,7 @@ pub trait SessionAccess: Send + Sync {
     fn delegate(&self, to: Delegate, task: String) -> BoxFuture<'_, Result<Report, ToolError>>;
 
     /// Calls another tool as the model would, with no more rights than the calling tool.
-    fn call_tool(
-        &self,
-        name: String,
-        arguments: String,
-    ) -> BoxFuture<'_, Result<String, ToolError>>;
+    fn call_tool(&self, name: String, arguments: String) -> BoxFuture<'_, ToolOutcome>;
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -43,6 +43,9 @@ pub trait Caller: Send + Sync {
 
     /// Records something that the host did on the call's behalf.
     fn record(&self, effect: Effect);
+
+    /// Tells the user something that the model need not read.
+    fn warn(&self, text: String);
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -53,6 +56,8 @@ pub struct ToolOutcome {
     pub files_state: Option<u64>,
     /// The call waited on a background job that is still alive.
     pub waited: bool,
+    /// A command that the call ran ended in failure.
+    pub command_failed: bool,
 }
 
 impl From<Result<String, ToolError>> for ToolOutcome {

@@ -7,9 +7,14 @@ use crate::{BoxFuture, Caller, CancellationToken, ChangedFile, Check, CheckStatu
 
 /// All but [`Workbench::check`] may block on the disk.
 pub trait Workbench: Send + Sync {
-    /// Opens a checkpoint, or with `resume` goes on with this session's last one. Returns what the
-    /// model should know of changes made behind its back, such as an undo.
-    fn begin_run(&self, label: &str, resume: bool) -> Result<Option<String>, WorkbenchError>;
+    /// Opens a checkpoint for a task, which is known by the run that it began in. A `resumed` one
+    /// keeps its first. Returns what the model should know of changes behind its back, such as an undo.
+    fn begin_run(
+        &self,
+        task: u32,
+        label: &str,
+        resumed: bool,
+    ) -> Result<Option<String>, WorkbenchError>;
 
     /// Closes the checkpoint. Returns what the user should know about where the changes are.
     fn end_run(&self) -> Result<Option<String>, WorkbenchError>;
@@ -21,10 +26,10 @@ pub trait Workbench: Send + Sync {
     fn files_state(&self) -> Result<u64, WorkbenchError>;
 
     /// The files that differ from the checkpoint.
-    fn changes(&self) -> Result<Vec<ChangedFile>, WorkbenchError>;
+    fn changed_files(&self) -> Vec<ChangedFile>;
 
-    /// How one of those files differs, as a unified diff.
-    fn diff(&self, path: &str) -> Result<String, WorkbenchError>;
+    /// The same, and how each differs.
+    fn diffs(&self) -> Vec<FileDiff>;
 
     /// Refuses tools the files that match `globs` for the rest of the run, and gives their digests.
     fn protect(&self, globs: &[String]) -> Result<BTreeMap<String, String>, WorkbenchError>;
@@ -36,6 +41,13 @@ pub trait Workbench: Send + Sync {
         caller: Arc<dyn Caller>,
         cancel: CancellationToken,
     ) -> BoxFuture<'static, CheckRun>;
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct FileDiff {
+    pub file: ChangedFile,
+    /// Unified. Empty for a file that tools may not read.
+    pub diff: String,
 }
 
 #[derive(Debug, Clone, PartialEq)]

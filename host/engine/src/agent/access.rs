@@ -121,7 +121,9 @@ impl SessionAccess for Access {
             | (Ok(id @ AgentId::Worker), Way::Alone | Way::Loop)
             | (Ok(id @ AgentId::Subagent(..)), _) => id,
             _ => {
-                return Err(ToolErrorKind::NotFound.because(format!("No agent here is named {to}.")));
+                return Err(
+                    ToolErrorKind::NotFound.because(format!("No agent here is named {to}."))
+                );
             }
         };
         self.post(self.agent, to, MailKind::Message, text)
@@ -152,10 +154,7 @@ impl SessionAccess for Access {
             }
             self.post(self.agent, id, MailKind::Task, task)?;
 
-            // A task of its own, so that it ends in order even if the calling plugin is dropped.
-            let running = Arc::clone(&self.run.subagents).read_owned().await;
-            let turn = tokio::spawn(async move { (agent.turn().await, running).0 });
-            let text = match turn.await.map_err(Stop::failed)?? {
+            let text = match self.run.detach(async move { agent.turn().await }).await?? {
                 Turn::Said(text) => text,
                 Turn::Submitted(reply) => reply.to_string(),
                 Turn::Stalled { reason, summary } => {
@@ -166,26 +165,24 @@ impl SessionAccess for Access {
         })
     }
 
-    fn call_tool(
-        &self,
-        name: String,
-        arguments: String,
-    ) -> BoxFuture<'_, Result<String, ToolError>> {
+    fn call_tool(&self, name: String, arguments: String) -> BoxFuture<'_, ToolOutcome> {
         Box::pin(async move {
-            if self.depth > 1 {
-                return Err(denied("A tool that was called by a tool may not call another."));
-            }
-            self.run.may_act()?;
-            let outcome = match self.menu.resolve(&name, &arguments)? {
-                Resolved::Usage(text) => return Ok(text),
-                Resolved::Tool(tool, arguments) if tool.read_only || !self.read_only => {
-                    self.invoke(tool, &arguments).await
+            let resolved = self.run.may_act().map_err(ToolError::from);
+            match resolved.and_then(|()| self.menu.resolve(&name, &arguments)) {
+                _ if self.depth > 1 => {
+                    Err(denied("A tool that was called by a tool may not call another.")).into()
                 }
-                _ => return Err(denied("A read-only tool may call only read-only tools.")),
-            };
-            match outcome.error {
-                Some(kind) => Err(kind.because(outcome.text)),
-                None => Ok(outcome.text),
+                Ok(Resolved::Tool(tool, arguments)) if tool.read_only || !self.read_only => {
+                    let (access, tool) = (self.clone(), tool.clone());
+                    let call =
+                        self.run.detach(async move { access.invoke(&tool, &arguments).await });
+                    call.await.unwrap_or_else(|stop| Err(ToolError::from(stop)).into())
+                }
+                Ok(Resolved::Usage(text)) => {
+                    Err(ToolErrorKind::InvalidArguments.because(text)).into()
+                }
+                Ok(_) => Err(denied("A read-only tool may call only read-only tools.")).into(),
+                Err(error) => Err(error).into(),
             }
         })
     }

@@ -66,6 +66,15 @@ impl Agent {
         })
     }
 
+    /// Nothing that a killed process was doing is run again.
+    pub(super) fn settle_unfinished_calls(&mut self) {
+        for (call, known) in self.context.unfinished_calls() {
+            let resolved = Err(ToolErrorKind::Cancelled.because(known));
+            let outcome = Err(ToolErrorKind::Cancelled.because(known)).into();
+            self.finish(&Planned { call: &call, resolved }, outcome, Duration::ZERO, u64::MAX);
+        }
+    }
+
     fn reads_are_rationed(&self) -> bool {
         self.id.role() == Role::Supervisor && self.menu.duty == Duty::Member
     }

@@ -16,12 +16,14 @@ pub struct Gauge {
     prefix: u64,
     /// Real tokens per estimated token.
     correction: f64,
+    /// A request was refused that should have fitted, perhaps only for its output allowance.
+    is_wary: bool,
 }
 
 impl Gauge {
     pub fn new(profile: &ModelProfile, prefix: u64) -> Self {
         let window = profile.context_window.map(u64::from);
-        Self { window, max_output: profile.max_output, prefix, correction: 1.0 }
+        Self { window, max_output: profile.max_output, prefix, correction: 1.0, is_wary: false }
     }
 
     pub fn window(&self) -> Option<u64> {
@@ -38,10 +40,14 @@ impl Gauge {
         self.correction = ratio.clamp(CORRECTION.0, CORRECTION.1);
     }
 
-    /// Learns that a request of this weight did not fit, so that the same one now counts as too full.
-    pub fn overflowed(&mut self, weight: u64, window: Option<u32>) {
-        self.window = window.map(u64::from).or(self.window);
-        if !self.is_crowded(weight) {
+    /// Learns that a request of this weight did not fit, so that the next one is smaller.
+    pub fn overflowed(&mut self, weight: u64, reported: Option<u32>) {
+        let reported = reported.map(u64::from).filter(|&window| Some(window) != self.window);
+        if reported.is_some() || self.is_crowded(weight) {
+            self.window = reported.or(self.window);
+        } else if !self.is_wary && self.output_allowance(weight).is_some() {
+            self.is_wary = true;
+        } else {
             self.window = Some(self.prompt(weight));
         }
     }
@@ -59,7 +65,7 @@ impl Gauge {
 
     /// What is left for the reply, where that is less than the model would take by itself.
     pub fn output_allowance(&self, weight: u64) -> Option<u32> {
-        let left = u32::try_from(self.left(weight)?).ok()?;
+        let left = u32::try_from(self.left(weight)? / if self.is_wary { 2 } else { 1 }).ok()?;
         (left < self.max_output.unwrap_or(USUAL_MAX_OUTPUT)).then_some(left)
     }
 
@@ -72,6 +78,6 @@ impl Gauge {
     /// Less a margin, since servers count the allowance against the window and the estimate may be low.
     fn left(&self, weight: u64) -> Option<u64> {
         let prompt = self.prompt(weight);
-        Some(self.window?.saturating_sub(prompt + (prompt / 16).max(self.window? / 32)))
+        Some(self.window?.saturating_sub(prompt + (prompt / 8).max(self.window? / 32)))
     }
 }

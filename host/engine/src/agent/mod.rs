@@ -64,7 +64,7 @@ impl Agent {
         let parts = &run.session.parts;
         let menu = Menu::new(id, duty, parts.toolbox.tools(), &parts.settings.pinned_tools);
         let system = prompt::system(id, duty, &parts.settings, &menu, model.profile().harness);
-        Ok(Self {
+        let mut agent = Self {
             id,
             context: run.session.journal.restore(id)?,
             gauge: Gauge::new(model.profile(), tokens::of_prefix(&system, &menu.offered)),
@@ -73,7 +73,9 @@ impl Agent {
             menu: Arc::new(menu),
             system,
             progress: Progress::default(),
-        })
+        };
+        agent.settle_unfinished_calls();
+        Ok(agent)
     }
 
     pub fn is_new(&self) -> bool {

@@ -81,15 +81,25 @@ impl Context {
         }
     }
 
-    /// Gives every call of an unfinished step a result, so that nothing is run twice.
-    pub fn close_step(&mut self) {
+    /// The calls that a killed process left without a result, each with what is known of it.
+    pub fn unfinished_calls(&self) -> Vec<(ToolCall, &'static str)> {
+        let calls = self.open.iter().flat_map(|step| step.message.calls.iter().zip(&step.results));
+        let unfinished = calls.filter_map(|(call, slot)| match slot {
+            Slot::Waiting => Some((call.clone(), NOT_RUN)),
+            Slot::Started => Some((call.clone(), OUTCOME_UNKNOWN)),
+            Slot::Finished(_) => None,
+        });
+        unfinished.collect()
+    }
+
+    /// A call can lack its result here only if that line of the log was damaged.
+    fn close_step(&mut self) {
         let Some(OpenStep { message, results }) = self.open.take() else { return };
         let call_ids: Vec<_> = message.calls.iter().map(|call| call.id.clone()).collect();
         self.push(Message::Assistant(message));
         for (call_id, slot) in call_ids.into_iter().zip(results) {
             let text = match slot {
-                Slot::Waiting => NOT_RUN.to_owned(),
-                Slot::Started => OUTCOME_UNKNOWN.to_owned(),
+                Slot::Waiting | Slot::Started => OUTCOME_UNKNOWN.to_owned(),
                 Slot::Finished(text) => text,
             };
             self.push(Message::Tool { call_id, text });
@@ -97,12 +107,6 @@ impl Context {
     }
 
     fn open_step(&mut self, message: AssistantMessage) {
-        // An earlier step is open here only if the line with a result was lost, so that call did run.
-        for slot in self.open.iter_mut().flat_map(|step| &mut step.results) {
-            if matches!(slot, Slot::Waiting) {
-                *slot = Slot::Started;
-            }
-        }
         self.close_step();
         self.open = Some(OpenStep { results: vec![Slot::Waiting; message.calls.len()], message });
         self.close_if_whole();

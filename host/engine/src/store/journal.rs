@@ -68,6 +68,10 @@ impl Journal {
         }
     }
 
+    pub fn run(&self) -> u32 {
+        lock(&self.state).run
+    }
+
     pub fn emit(&self, kind: EventKind) {
         self.emit_numbered(|_| kind);
     }

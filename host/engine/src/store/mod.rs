@@ -124,10 +124,10 @@ impl SessionStore {
     }
 
     /// The sessions that can be read, the last used first. Each is read only when it is reached.
-    pub fn recent(&self) -> Result<impl Iterator<Item = Stored>, StoreError> {
+    pub fn into_recent(self) -> Result<impl Iterator<Item = Stored>, StoreError> {
         let mut ids: Vec<_> = self.ids()?.into_iter().map(|id| (self.updated(&id), id)).collect();
         ids.sort_unstable_by(|a, b| b.cmp(a));
-        Ok(ids.into_iter().filter_map(|(_, id)| self.load(id).ok()))
+        Ok(ids.into_iter().filter_map(move |(_, id)| self.load(id).ok()))
     }
 
     /// The session with this id, or with the only id that starts so.

@@ -51,7 +51,6 @@ pub fn restore(log: &File, agent: AgentId) -> io::Result<Restored> {
     for event in events.into_iter().rev() {
         context.apply(*event);
     }
-    context.close_step();
     Ok(Restored { context, damaged })
 }
 

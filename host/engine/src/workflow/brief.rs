@@ -8,7 +8,7 @@ use crate::Limits;
 use crate::context::tokens::{clip, of_text};
 
 const FILES_LISTED: usize = 60;
-pub const FILES_DIFFED: usize = 40;
+const FILES_DIFFED: usize = 40;
 const DIFF_TOKENS: u64 = 8000;
 const FAILURE_TOKENS: u64 = 1500;
 const PASS_TOKENS: u64 = 100;
@@ -107,12 +107,6 @@ pub fn try_again(blocker: &str) -> String {
     )
 }
 
-pub fn fresh_attempt(advice: &str) -> String {
-    format!(
-        "An earlier attempt failed, and its changes have been undone. What was learned from it:\n{advice}"
-    )
-}
-
 pub fn answered(question: &str, answer: &str) -> String {
     format!("The user was asked: {question}\nThe user answered: {answer}")
 }
@@ -121,8 +115,8 @@ pub fn refused(what: &str, why: &str) -> String {
     format!("That does not count: {why}. Call {what} again.")
 }
 
-/// What the Supervisor judges from. `diffs` are of the first [`FILES_DIFFED`] changed files.
-pub fn review(work: &Workflow, diffs: &[String], limits: Limits, room: u64) -> String {
+/// What the Supervisor judges from.
+pub fn review(work: &Workflow, limits: Limits, room: u64) -> String {
     let ledger = &work.ledger;
     let situation = match &work.trouble {
         None => "The Worker has reported, and no check fails.".to_owned(),
@@ -154,7 +148,13 @@ pub fn review(work: &Workflow, diffs: &[String], limits: Limits, room: u64) -> S
         section("Protected files that changed", bullets(ledger.violations.clone())),
         section("Tests or their configuration changed", bullets(tests)),
         section("Changed files", bullets(files)).or(Some("No file changed.".into())),
-        section("Diff", share_out(diffs, DIFF_TOKENS.min(room / 2))),
+        section(
+            "Diff",
+            share_out(
+                &ledger.diffs[..ledger.diffs.len().min(FILES_DIFFED)],
+                DIFF_TOKENS.min(room / 2),
+            ),
+        ),
         evidence(work),
     ])
 }

@@ -5,8 +5,8 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use deepreef_protocol::{
-    AgentId, Decision, EventKind, Mail, MailKind, Origin, Phase, Plan, RunStatus, UserMessage,
-    Verdict, Way,
+    AgentId, Decision, EventKind, Mail, MailKind, Mode, Origin, Phase, Plan, RunStatus,
+    UserMessage, Verdict, Way,
 };
 use serde_json::Value;
 
@@ -195,20 +195,13 @@ impl Driver {
     }
 
     async fn review(&mut self) -> Result<Input, Stop> {
-        let paths = self.work.ledger.changes.iter().take(brief::FILES_DIFFED);
-        let paths: Vec<_> = paths.map(|file| file.path.clone()).collect();
-        let diffs: Vec<_> = self
-            .run
-            .at_bench(move |bench| paths.iter().map(|path| bench.diff(path)).collect())
-            .await?;
-
         let request = format!(
             "# The user's request\n{}\n\n# Your plan\n{}",
             self.work.request,
             brief::plan(&self.work)
         );
         let room = self.agent(AgentId::Reviewer)?.message_room();
-        let text = brief::review(&self.work, &diffs, self.run.session.parts.settings.limits, room);
+        let text = brief::review(&self.work, self.run.session.parts.settings.limits, room);
         let reviewer = self.agent(AgentId::Reviewer)?;
         if !reviewer.is_working_on(&request) {
             reviewer.tell(Origin::Request, request);
@@ -274,19 +267,34 @@ impl Driver {
     async fn obey(&mut self, order: Order) -> Result<(), Stop> {
         match order {
             Order::Tell { from, kind, text } => self.post(from, self.doer(), kind, text),
-            Order::StartOver => {
-                self.run.at_bench(|bench| bench.start_over()).await?;
-                let text = "Starting a fresh attempt. The last one was undone, and `deepreef undo` can bring it back.";
-                self.run.session.journal.notice(text);
-                // The next one may have another model.
-                self.agents.remove(&AgentId::Worker);
-                let request = self.work.request.clone();
-                let worker = self.agent(AgentId::Worker)?;
-                worker.clear();
-                worker.tell(Origin::Request, request);
-                Ok(())
-            }
+            Order::StartOver => self.start_over().await,
             Order::Suspend(reason) => Err(Stop::new(RunStatus::UsageLimited, reason)),
         }
+    }
+
+    async fn start_over(&mut self) -> Result<(), Stop> {
+        let undone = self.run.at_bench(|bench| Ok(bench.start_over())).await?;
+        let state = match &undone {
+            Ok(()) => "Its changes have been undone.".to_owned(),
+            Err(why) => {
+                format!("Its changes are still in the files, as undoing them failed: {why}.")
+            }
+        };
+        let is_recoverable = undone.is_ok() && self.run.session.parts.settings.mode != Mode::Locked;
+        let way_back =
+            if is_recoverable { " `deepreef undo --redo` brings them back." } else { "" };
+        self.run
+            .session
+            .journal
+            .notice(format!("Giving up this attempt for a fresh one. {state}{way_back}"));
+
+        // The next one may have another model.
+        self.agents.remove(&AgentId::Worker);
+        let request = self.work.request.clone();
+        let worker = self.agent(AgentId::Worker)?;
+        worker.clear();
+        worker.tell(Origin::Request, request);
+        worker.tell(Origin::Note, format!("An earlier attempt at this failed. {state}"));
+        Ok(())
     }
 }

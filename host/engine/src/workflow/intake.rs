@@ -14,7 +14,7 @@ pub struct Intake {
     pub resumed: bool,
 }
 
-pub fn intake(task: &Task, way: Way, stored: Option<GoalRecord>) -> Result<Intake, Stop> {
+pub fn intake(task: &Task, run: u32, way: Way, stored: Option<GoalRecord>) -> Result<Intake, Stop> {
     let has_prompt = task.prompt.is_some();
     let mut intake = match stored {
         Some(GoalRecord { goal, .. }) if goal.status == GoalStatus::Paused && !task.persist => {
@@ -23,7 +23,7 @@ pub fn intake(task: &Task, way: Way, stored: Option<GoalRecord>) -> Result<Intak
                 return Err(Stop::new(RunStatus::NeedsUser, reason));
             }
             // A request on the side, which leaves the paused goal as it is.
-            Intake { goal: None, ..fresh(task, way) }
+            Intake { goal: None, ..fresh(task, run, way) }
         }
         Some(GoalRecord { mut goal, mut work })
             if work.phase != Phase::Completed
@@ -38,14 +38,14 @@ pub fn intake(task: &Task, way: Way, stored: Option<GoalRecord>) -> Result<Intak
                 "the goal is complete, so there is nothing to continue: give a new request",
             ));
         }
-        _ => fresh(task, way),
+        _ => fresh(task, run, way),
     };
     intake.work.ledger.add_checks(task.checks.iter().cloned());
     intake.work.ledger.protect(&task.protect);
     Ok(intake)
 }
 
-fn fresh(task: &Task, way: Way) -> Intake {
+fn fresh(task: &Task, run: u32, way: Way) -> Intake {
     let request = task.prompt.as_ref().map_or("Continue.", |prompt| &prompt.text).to_owned();
     let judge = match way {
         Way::Loop => Judge::Supervisor,
@@ -63,7 +63,7 @@ fn fresh(task: &Task, way: Way) -> Intake {
         used: Usage::default(),
     };
     Intake {
-        work: Workflow::new(judge, request),
+        work: Workflow::new(judge, run, request),
         goal: (!is_plain).then_some(goal),
         resumed: false,
     }

@@ -17,6 +17,9 @@ pub struct Ledger {
     /// The checks have run on the files as they were before the work.
     pub has_baseline: bool,
     pub changes: Vec<ChangedFile>,
+    /// Of each change.
+    #[serde(skip)]
+    pub diffs: Vec<String>,
     pub tests_touched: Vec<TouchedTest>,
     /// Protected files that differ from how they were.
     pub violations: Vec<String>,
@@ -78,6 +81,7 @@ impl Ledger {
     /// The files are about to change, so no result stands.
     pub fn forget_results(&mut self) {
         self.files_state = None;
+        self.diffs.clear();
         for entry in &mut self.checks {
             entry.record.after = None;
         }

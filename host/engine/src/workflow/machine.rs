@@ -15,11 +15,15 @@ use super::brief;
 use super::ledger::Ledger;
 use crate::Limits;
 
+const LABEL_CHARS: usize = 80;
 const SAME_BLOCKER_TIMES: usize = 3;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Workflow {
     pub judge: Judge,
+    /// The run that it began in, and what checkpoints call it.
+    pub number: u32,
+    pub label: String,
     pub request: String,
     pub phase: Phase,
     pub round: u32,
@@ -114,9 +118,11 @@ pub struct Means {
 }
 
 impl Workflow {
-    pub fn new(judge: Judge, request: String) -> Self {
+    pub fn new(judge: Judge, number: u32, request: String) -> Self {
         Self {
             judge,
+            number,
+            label: request.lines().next().unwrap_or_default().chars().take(LABEL_CHARS).collect(),
             request,
             phase: Phase::Idle,
             round: 1,
@@ -289,7 +295,6 @@ impl Workflow {
         }
         if verdict != Verdict::Blocked && self.escalate(means) {
             orders.extend([Order::StartOver, self.plan_order()]);
-            text = brief::fresh_attempt(&text);
         }
         orders.extend(self.send_back(Some(AgentId::Reviewer), MailKind::Guidance, text));
         orders

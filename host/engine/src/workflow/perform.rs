@@ -58,8 +58,12 @@ async fn carry_out(
     answer: &mut String,
 ) -> Result<Ending, Stop> {
     let session = &run.session;
-    let Intake { work, goal, resumed } =
-        intake::intake(&task, session.parts.settings.way, session.stored.goal()?)?;
+    let Intake { work, goal, resumed } = intake::intake(
+        &task,
+        session.journal.run(),
+        session.parts.settings.way,
+        session.stored.goal()?,
+    )?;
     if resumed && work.phase != Phase::WaitingUser {
         session
             .journal
@@ -67,11 +71,11 @@ async fn carry_out(
     }
     *lock(&run.goal) = goal.map(|goal| GoalRecord { goal, work: work.clone() });
 
-    let label = work.request.lines().next().unwrap_or_default().to_owned();
-    let news = run.at_bench(move |bench| bench.begin_run(&label, resumed)).await?;
+    let (number, label) = (work.number, work.label.clone());
+    let news = run.at_bench(move |bench| bench.begin_run(number, &label, resumed)).await?;
     let mut driver = Driver::new(Arc::clone(run), work, task.prompt);
     let ending = driver.drive(news).await.unwrap_or_else(Ending::from);
-    drop(run.subagents.write().await);
+    run.join_detached().await;
 
     let work = driver.work;
     let settled = settle_goal(run, &work, &ending);
@@ -79,7 +83,8 @@ async fn carry_out(
     if work.ending.is_some() {
         *answer = work.report;
     }
-    let (files, remark) = run.at_bench(|bench| Ok((bench.changes()?, bench.end_run()?))).await?;
+    let (files, remark) =
+        run.at_bench(|bench| Ok((bench.changed_files(), bench.end_run()?))).await?;
     receipt.files = files;
     if let Some(remark) = remark {
         session.journal.notice(remark);

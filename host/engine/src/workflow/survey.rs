@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use deepreef_protocol::{CheckRun, CheckStatus, EventKind, RunStatus};
+use deepreef_protocol::{CheckRun, CheckStatus, EventKind, FileDiff, RunStatus};
 
 use super::ledger::{CheckEntry, Ledger, TouchedTest};
 use super::tests_touched;
@@ -50,21 +50,18 @@ pub async fn examine(run: &Arc<Run>, ledger: &mut Ledger) -> Result<(), Stop> {
     violations.extend(self::violations(run, ledger).await?);
     ledger.violations = violations.into_iter().collect();
 
+    let diffs = run.at_bench(|bench| Ok(bench.diffs())).await?;
     let commands: Vec<_> =
-        ledger.checks.iter().map(|entry| entry.record.check.command.clone()).collect();
-    (ledger.changes, ledger.tests_touched) = run
-        .at_bench(move |bench| {
-            let (changes, mut touched) = (bench.changes()?, Vec::new());
-            let commands: Vec<_> = commands.iter().map(String::as_str).collect();
-            for file in changes.iter().filter(|_| !commands.is_empty()) {
-                let weakened = tests_touched::weakened(file, &bench.diff(&file.path)?, &commands);
-                touched.extend(
-                    weakened.map(|weakened| TouchedTest { path: file.path.clone(), weakened }),
-                );
-            }
-            Ok((changes, touched))
+        ledger.checks.iter().map(|entry| entry.record.check.command.as_str()).collect();
+    let touched = |FileDiff { file, diff }: &FileDiff| {
+        Some(TouchedTest {
+            path: file.path.clone(),
+            weakened: tests_touched::weakened(file, diff, &commands)?,
         })
-        .await?;
+    };
+    ledger.tests_touched = diffs.iter().filter_map(touched).collect();
+    (ledger.changes, ledger.diffs) =
+        diffs.into_iter().map(|FileDiff { file, diff }| (file, diff)).unzip();
     Ok(())
 }
 
@@ -99,7 +96,7 @@ async fn run_check(run: &Arc<Run>, entry: &mut CheckEntry) -> Result<(CheckStatu
 }
 
 /// The protected files that were added, changed or deleted, by whatever route.
-pub async fn violations(run: &Run, ledger: &Ledger) -> Result<BTreeSet<String>, Stop> {
+async fn violations(run: &Run, ledger: &Ledger) -> Result<BTreeSet<String>, Stop> {
     let mut paths = BTreeSet::new();
     for guard in &ledger.guards {
         let (globs, Some(before)) = (guard.globs.clone(), &guard.digests) else { continue };

@@ -15,7 +15,7 @@ const MEANS: Means =
 
 /// At the Worker's first turn, with one planned check that has this status before the work.
 fn planned(before: CheckStatus) -> Workflow {
-    let mut work = Workflow::new(Judge::Supervisor, "fix it".into());
+    let mut work = Workflow::new(Judge::Supervisor, 1, "fix it".into());
     work.advance(Input::Begin, MEANS);
     let plan = Plan {
         summary: "s".into(),
@@ -135,7 +135,7 @@ fn blocked_needs_the_same_blocker_three_times() {
 
 #[test]
 fn a_goal_goes_on_until_its_claim_holds_or_its_limit_is_reached() {
-    let mut work = Workflow::new(Judge::Claim, "goal".into());
+    let mut work = Workflow::new(Judge::Claim, 1, "goal".into());
     work.ledger.add_checks([Check { command: "test".into(), source: CheckSource::User }]);
     let mut claim = |claim: Option<Claim>, status| {
         work.advance(Input::Reported { text: "done".into(), claim }, MEANS);

@@ -1,0 +1,190 @@
+//! What the engine may learn first hand: the state of the files, and whether the checks pass.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use deepreef_checkpoint::{Direction, FileChange, Notice, Side, Task};
+use deepreef_permission::Grant;
+use deepreef_protocol::{
+    BoxFuture, Caller, CancellationToken, ChangedFile, Check, CheckRun, CheckSource, CheckStatus,
+    FileDiff, Mode, ToolErrorKind, Workbench, WorkbenchError,
+};
+use tokio::runtime::Handle;
+
+use crate::error::Result;
+use crate::files::name;
+use crate::{Authority, Call, Command, Program, World, lock, protected};
+
+const CHECK_TIME: Duration = Duration::from_secs(30 * 60);
+const PATHS_NAMED: usize = 20;
+
+pub struct Bench(Arc<World>);
+
+impl Bench {
+    pub fn new(world: Arc<World>) -> Self {
+        Self(world)
+    }
+}
+
+fn broken(error: impl ToString) -> WorkbenchError {
+    WorkbenchError(error.to_string())
+}
+
+impl Workbench for Bench {
+    fn begin_run(
+        &self,
+        task: u32,
+        label: &str,
+        resumed: bool,
+    ) -> Result<Option<String>, WorkbenchError> {
+        let World { recorder, session_id, .. } = &*self.0;
+        let task = Task { session: session_id.clone(), number: task, label: label.to_owned() };
+        recorder.begin_run(&task).map_err(broken)?;
+        if resumed {
+            recorder.recall_earlier_runs().map_err(broken)?;
+        }
+        let notices = recorder.take_notices(session_id).map_err(broken)?;
+        Ok(notices.iter().map(news).reduce(|a, b| format!("{a}\n{b}")))
+    }
+
+    fn end_run(&self) -> Result<Option<String>, WorkbenchError> {
+        let world = &self.0;
+        world.gate.end_run();
+        lock(&world.protected).clear();
+        let is_locked = world.gate.policy().mode == Mode::Locked;
+        Ok(is_locked.then(|| format!(
+            "Your folder is untouched: any changes are in a private copy, and are not applied yet. \
+             `deepreef apply {}` shows them and applies them.",
+            world.session_id
+        )))
+    }
+
+    fn start_over(&self) -> Result<(), WorkbenchError> {
+        self.0.recorder.start_over().map_err(broken)?;
+        lock(&self.0.seen).clear();
+        Ok(())
+    }
+
+    fn files_state(&self) -> Result<u64, WorkbenchError> {
+        self.0.recorder.state().map_err(broken)
+    }
+
+    fn changed_files(&self) -> Vec<ChangedFile> {
+        self.0.recorder.changed_files()
+    }
+
+    fn diffs(&self) -> Vec<FileDiff> {
+        let world = &self.0;
+        let diff = |change: FileChange| {
+            let mut contents =
+                [&change.before, &change.after].into_iter().filter_map(Side::content);
+            // A model reads these, so they hold nothing that a tool could not have read.
+            let is_secret =
+                contents.any(|content| world.secrets.would_be_secret(&change.path, &content.bytes));
+            let is_readable = world.gate.policy().may_read(
+                "read_file",
+                &full_grant(),
+                &name(&change.path),
+                is_secret,
+            );
+            let diff = if is_readable { change.diff() } else { String::new() };
+            FileDiff { file: change.file(), diff }
+        };
+        world.recorder.changes().into_iter().map(diff).collect()
+    }
+
+    fn protect(&self, globs: &[String]) -> Result<BTreeMap<String, String>, WorkbenchError> {
+        let matcher = protected::matcher(self.0.tree.path(), globs).map_err(broken)?;
+        let digests = protected::digests(&self.0.tree, &matcher);
+        lock(&self.0.protected).insert(globs.to_vec(), matcher);
+        Ok(digests)
+    }
+
+    fn check(
+        &self,
+        check: &Check,
+        caller: Arc<dyn Caller>,
+        cancel: CancellationToken,
+    ) -> BoxFuture<'static, CheckRun> {
+        let authority = Authority {
+            plugin: "host".into(),
+            // So that rules about the model's commands hold for its checks too.
+            tool: "run_command".to_owned(),
+            grant: Arc::new(full_grant()),
+            read_only: false,
+            read_before_edit: false,
+        };
+        let mut call = self.0.call(authority, caller, cancel);
+        call.is_users_own = check.source == CheckSource::User;
+        let (line, runtime) = (check.command.clone(), Handle::current());
+        let thread = tokio::task::spawn_blocking(move || {
+            runtime.block_on(async {
+                let result = call.abort.run_until_cancelled(run_check(&call, line)).await;
+                call.finish().await;
+                result
+            })
+        });
+        Box::pin(async move {
+            match thread.await.ok().flatten() {
+                Some(Ok(run)) => run,
+                Some(Err(error)) if error.kind == ToolErrorKind::Denied => {
+                    CheckRun { status: CheckStatus::Refused, output: error.message }
+                }
+                Some(Err(error)) => CheckRun { status: CheckStatus::Failed, output: error.message },
+                None => CheckRun {
+                    status: CheckStatus::Failed,
+                    output: "It was interrupted.".to_owned(),
+                },
+            }
+        })
+    }
+}
+
+async fn run_check(call: &Call, line: String) -> Result<CheckRun> {
+    let job = call
+        .start(Command { program: Program::Check(line), network: false, unconfined: false }, false)
+        .await?;
+    let report = call.wait(job, CHECK_TIME).await?;
+    // Also what it left running, which could otherwise change the files after they passed.
+    call.stop(job).await?;
+
+    let output = report.output;
+    let cut = if output.omitted > 0 {
+        format!("\n[… {} bytes cut]\n", output.omitted)
+    } else {
+        String::new()
+    };
+    let ending = report.status.map_or_else(
+        || "stopped after 30 minutes".to_owned(),
+        |status| status.to_string().replace(':', ""),
+    );
+    let note = report.note.map(|note| format!("\n[{note}]")).unwrap_or_default();
+    let status = if report.status.is_some_and(|status| status.success()) {
+        CheckStatus::Passed
+    } else {
+        CheckStatus::Failed
+    };
+    let printed = [output.head, cut, output.tail].concat();
+    Ok(CheckRun {
+        status,
+        output: format!("{}\n[{ending}]{note}", printed.trim_end()).trim_start().to_owned(),
+    })
+}
+
+fn full_grant() -> Grant {
+    let all = |item: &str| vec![item.to_owned()];
+    Grant { read: all("."), write: all("."), programs: all("*"), network: false }
+}
+
+fn news(notice: &Notice) -> String {
+    let verb = if notice.direction == Direction::Undo { "undid" } else { "restored" };
+    let paths: Vec<_> =
+        notice.paths.iter().take(PATHS_NAMED).map(|path| path.to_string_lossy()).collect();
+    let more = if notice.paths.len() > PATHS_NAMED { " and more" } else { "" };
+    format!(
+        "The user {verb} the changes made for {:?}, in {}{more}. Read a file again before you rely on it.",
+        notice.label,
+        paths.join(", ")
+    )
+}

@@ -1,0 +1,105 @@
+//! One tool call's hold on the world.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::{Arc, Mutex};
+
+use deepreef_permission::Grant;
+use deepreef_protocol::{Action, Caller, CancellationToken, Effect};
+
+use crate::World;
+use crate::gate::Permit;
+use crate::process::Foreground;
+
+type FileIdentity = (u64, u64, Option<i64>);
+
+/// Who is calling, and with what rights.
+pub struct Authority {
+    pub plugin: Arc<str>,
+    pub tool: String,
+    pub grant: Arc<Grant>,
+    pub read_only: bool,
+    /// Refuse to change a file that the model has not read.
+    pub read_before_edit: bool,
+}
+
+/// Its methods may block on the disk, so they belong on a thread that can.
+pub struct Call {
+    pub(crate) world: Arc<World>,
+    pub(crate) authority: Authority,
+    pub(crate) caller: Arc<dyn Caller>,
+    pub(crate) abort: CancellationToken,
+    /// It runs a check that the user wrote, which they need not be asked about.
+    pub(crate) is_users_own: bool,
+    pub(crate) permitted_reads: Mutex<HashSet<(PathBuf, Option<FileIdentity>)>>,
+    pub(crate) foreground: Mutex<Foreground>,
+    pub(crate) waited: AtomicBool,
+    pub(crate) command_failed: AtomicBool,
+    pauses: AtomicU32,
+}
+
+/// What the host saw of a call, whatever the plugin says.
+pub struct Aftermath {
+    pub files_state: Option<u64>,
+    pub waited: bool,
+    pub command_failed: bool,
+}
+
+impl World {
+    pub fn call(
+        self: &Arc<Self>,
+        authority: Authority,
+        caller: Arc<dyn Caller>,
+        abort: CancellationToken,
+    ) -> Call {
+        Call {
+            world: Arc::clone(self),
+            authority,
+            caller,
+            abort,
+            is_users_own: false,
+            permitted_reads: Mutex::default(),
+            foreground: Mutex::default(),
+            waited: AtomicBool::new(false),
+            command_failed: AtomicBool::new(false),
+            pauses: AtomicU32::new(0),
+        }
+    }
+}
+
+impl Call {
+    /// Stops the plugin's clock until the result is dropped.
+    pub fn pause(&self) -> impl Drop + Send + use<'_> {
+        struct Paused<'a>(&'a AtomicU32);
+        impl Drop for Paused<'_> {
+            fn drop(&mut self) {
+                self.0.fetch_sub(1, Ordering::Relaxed);
+            }
+        }
+        self.pauses.fetch_add(1, Ordering::Relaxed);
+        Paused(&self.pauses)
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.pauses.load(Ordering::Relaxed) > 0
+    }
+
+    /// Ends what the call left running in the foreground. It must follow every call, however that ended.
+    pub async fn finish(&self) -> Aftermath {
+        let _paused = self.pause();
+        self.end_foreground().await;
+        Aftermath {
+            files_state: (!self.authority.read_only)
+                .then(|| self.world.recorder.state().ok())
+                .flatten(),
+            waited: self.waited.load(Ordering::Relaxed),
+            command_failed: self.command_failed.load(Ordering::Relaxed),
+        }
+    }
+
+    pub(crate) fn record(&self, permit: &Permit, action: Action) {
+        let plugin = self.authority.plugin.to_string();
+        self.caller.record(Effect { plugin, allowed_by: permit.by.clone(), action });
+    }
+}

@@ -1,0 +1,109 @@
+//! Changing files: one permission decision, one checkpoint and one transaction for the whole set.
+
+use std::path::Path;
+
+use deepreef_permission::{Effect, WrittenPath};
+use deepreef_protocol::{Action, Subject, ToolErrorKind};
+use deepreef_tree::{Change, Digest, Step, Transaction};
+
+use super::name;
+use crate::error::{Result, failed, from_checkpoint, from_tree};
+use crate::{Call, lock};
+
+/// A change as a plugin states it, on paths that are not yet resolved.
+pub enum Edit {
+    Create { path: String, contents: Vec<u8> },
+    Replace { path: String, expected: Digest, contents: Vec<u8> },
+    Delete { path: String, expected: Digest },
+    Move { source: String, expected: Digest, destination: String, contents: Option<Vec<u8>> },
+}
+
+impl Call {
+    pub async fn apply(&self, edits: Vec<Edit>) -> Result<()> {
+        let world = &self.world;
+        let changes = edits.into_iter().map(|edit| self.change(edit)).collect::<Result<_>>()?;
+        let transaction = Transaction::prepare(&world.tree, changes).map_err(from_tree)?;
+        let is_folder =
+            |step: &&Step| step.after.as_ref().is_some_and(|after| after.form.is_folder());
+        let steps: Vec<_> = transaction.steps().iter().filter(|step| !is_folder(step)).collect();
+        if steps.is_empty() {
+            return Ok(());
+        }
+
+        let paths: Vec<_> = steps.iter().map(|step| name(&step.path).into_owned()).collect();
+        let written = steps.iter().zip(&paths).map(|(step, path)| self.vet(step, path));
+        let written = written.collect::<Result<Vec<_>>>()?;
+        let subject = || Subject::Write { paths: paths.clone(), diff: transaction.diff() };
+        let permit = self.permit(Effect::Write { paths: &written }, subject).await?;
+
+        self.check_abort()?;
+        self.close_idle_window()?;
+        world.recorder.write(&transaction).map_err(from_checkpoint)?;
+        steps.iter().for_each(|step| self.advance_seen(step));
+        self.record(&permit, Action::Wrote { paths });
+        Ok(())
+    }
+
+    fn change(&self, edit: Edit) -> Result<Change> {
+        Ok(match edit {
+            Edit::Create { path, contents } => {
+                Change::Create { path: self.resolve(&path)?, contents }
+            }
+            Edit::Replace { path, expected, contents } => {
+                Change::Replace { path: self.resolve(&path)?, expected, contents }
+            }
+            Edit::Delete { path, expected } => {
+                Change::Delete { path: self.resolve_name(&path)?, expected }
+            }
+            Edit::Move { source, expected, destination, contents } => {
+                let (source, destination) =
+                    (self.resolve_name(&source)?, self.resolve(&destination)?);
+                Change::Move { source, expected, destination, contents }
+            }
+        })
+    }
+
+    /// Gathers what the policy needs to know of one path, after the refusals that no policy can lift.
+    fn vet<'a>(&self, step: &Step, path: &'a str) -> Result<WrittenPath<'a>> {
+        let world = &self.world;
+        if world.is_protected(&step.path) {
+            return Err(ToolErrorKind::Denied.because(format!(
+                "{path} is protected: this task must be done without changing it."
+            )));
+        }
+        let is_file = step.before.as_ref().is_some_and(|before| before.form.is_file());
+        if self.authority.read_before_edit && is_file && !lock(&world.seen).contains_key(&step.path)
+        {
+            return Err(ToolErrorKind::Conflict
+                .because(format!("Read {path} before you change it. Nothing was written.")));
+        }
+        let linked_outside = step.changes_other_names()
+            && world.tree.has_outside_links(&step.path).map_err(from_tree)?;
+        Ok(WrittenPath { path, is_secret: self.is_secret(&step.path, step)?, linked_outside })
+    }
+
+    fn is_secret(&self, path: &Path, step: &Step) -> Result<bool> {
+        let secrets = &self.world.secrets;
+        let is_now = self
+            .world
+            .tree
+            .stat(path)
+            .map_err(failed)?
+            .is_some_and(|stat| secrets.is_secret(path, &stat));
+        Ok(is_now
+            || step.after.as_ref().is_some_and(|after| secrets.would_be_secret(path, &after.bytes)))
+    }
+
+    /// The agent's own edit never makes a file stale, and never passes for having read it.
+    fn advance_seen(&self, step: &Step) {
+        let mut seen = lock(&self.world.seen);
+        let before = step.before.as_ref().map(|before| Digest::of(&before.bytes));
+        match &step.after {
+            Some(after) if before.is_none() || seen.get(&step.path) == before.as_ref() => {
+                seen.insert(step.path.clone(), Digest::of(&after.bytes));
+            }
+            Some(_) => {}
+            None => drop(seen.remove(&step.path)),
+        }
+    }
+}

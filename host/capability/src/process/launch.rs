@@ -1,0 +1,129 @@
+//! From a command to a process: the gate, then the checkpoint, then the jail.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock};
+
+use deepreef_jail::{Child, JailError, Spec, Stdio, Tier};
+use deepreef_permission::{self as permission, Access, Effect};
+use deepreef_protocol::{Action, Subject, ToolErrorKind};
+
+use super::{Command, Program};
+use crate::error::{Result, failed, from_checkpoint};
+use crate::files::name;
+use crate::{Call, lock};
+
+/// Models write bash. Where there is none, `sh` runs most of it.
+static SHELL: LazyLock<&str> = LazyLock::new(|| {
+    let places =
+        ["/bin/bash", "/usr/bin/bash", "/usr/local/bin/bash", "/run/current-system/sw/bin/bash"];
+    places.into_iter().find(|place| std::path::Path::new(place).exists()).unwrap_or("/bin/sh")
+});
+
+/// What a call has started that must not outlast it.
+#[derive(Default)]
+pub struct Foreground {
+    children: Vec<Arc<Child>>,
+    pub(super) jobs: Vec<u32>,
+    /// Changes to files are being put down to these commands.
+    is_window_open: bool,
+}
+
+impl Program {
+    fn argv(&self) -> Vec<OsString> {
+        match self {
+            Self::Shell(line) => [*SHELL, "-c", line].map(OsString::from).into(),
+            Self::Check(line) => [*SHELL, "-o", "pipefail", "-c", line].map(OsString::from).into(),
+            Self::Argv(argv) => argv.iter().map(OsString::from).collect(),
+        }
+    }
+
+    fn shown(&self) -> String {
+        match self {
+            Self::Shell(line) | Self::Check(line) => line.clone(),
+            Self::Argv(argv) => format!("{argv:?}"),
+        }
+    }
+}
+
+impl Call {
+    pub(super) async fn launch(
+        &self,
+        command: &Command,
+        stdio: Stdio,
+        background: bool,
+    ) -> Result<(Arc<Child>, Spec)> {
+        let _paused = self.pause();
+        let (world, grant) = (&self.world, &self.authority.grant);
+        let Command { program, network, unconfined } = command;
+        let jail = world.assessed_jail()?;
+        self.close_idle_window()?;
+
+        let asked = match program {
+            Program::Shell(line) | Program::Check(line) => permission::Program::Shell(line),
+            Program::Argv(argv) => permission::Program::Argv(argv),
+        };
+        let effect = Effect::Command { program: asked, network: *network, unconfined: *unconfined };
+        let permit = self.permit(effect, || Subject::Command { command: program.shown() }).await?;
+
+        let may_write = permit.access != Access::ReadOnly;
+        let (mut hide, protect) = world.fences.paths();
+        hide.extend(
+            world.secrets.list().into_iter().filter(|secret| !self.may_read(&name(secret), true)),
+        );
+        let spec = Spec {
+            argv: program.argv(),
+            read: grant.read.iter().map(PathBuf::from).collect(),
+            write: grant.write.iter().filter(|_| may_write).map(PathBuf::from).collect(),
+            hide,
+            protect,
+            network: *network,
+            git_write: permit.access == Access::GitWrite,
+            unconfined: *unconfined,
+        };
+
+        let mut foreground = lock(&self.foreground);
+        let can_write = may_write || *unconfined || jail.tier() == Tier::None;
+        if can_write && !background && !foreground.is_window_open {
+            world.recorder.before_command().map_err(from_checkpoint)?;
+            foreground.is_window_open = true;
+        }
+        let child = Arc::new(jail.spawn(&spec, stdio).map_err(|error| match error {
+            JailError::NotFound(_) => ToolErrorKind::NotFound.because(format!("{error}.")),
+            JailError::Refused(why) => ToolErrorKind::Denied.because(why),
+            other => failed(other),
+        })?);
+        if !background {
+            foreground.children.push(Arc::clone(&child));
+        }
+        self.record(&permit, Action::Started { command: program.shown() });
+        Ok((child, spec))
+    }
+
+    /// Records what the call's commands changed, once none is running. What changes after this is
+    /// somebody else's, and undo leaves it alone.
+    pub(crate) fn close_idle_window(&self) -> Result<()> {
+        let mut foreground = lock(&self.foreground);
+        foreground.children.retain(|child| child.status().is_none());
+        if foreground.children.is_empty() && std::mem::take(&mut foreground.is_window_open) {
+            self.world.recorder.after_command().map_err(from_checkpoint)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn end_foreground(&self) {
+        let (children, jobs) = {
+            let mut foreground = lock(&self.foreground);
+            (std::mem::take(&mut foreground.children), std::mem::take(&mut foreground.jobs))
+        };
+        for child in children.iter().filter(|child| child.status().is_none()) {
+            if let Err(error) = child.terminate().await {
+                tracing::warn!(%error, "cannot end a command");
+            }
+        }
+        self.world.jobs.forget(&jobs);
+        if let Err(error) = self.close_idle_window() {
+            self.caller.warn(format!("Undo may not cover what the last command changed: {error}"));
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! Other programs, as a plugin sees them.
+
+mod capture;
+mod conversation;
+mod fences;
+mod jobs;
+mod launch;
+
+pub use capture::Output;
+pub use conversation::{Channel, Conversation, Readiness};
+pub(crate) use fences::Fences;
+pub use jobs::JobReport;
+pub(crate) use jobs::Jobs;
+pub(crate) use launch::Foreground;
+
+pub enum Program {
+    Shell(String),
+    /// A shell line that fails when any stage of a pipeline does.
+    Check(String),
+    Argv(Vec<String>),
+}
+
+pub struct Command {
+    pub program: Program,
+    pub network: bool,
+    pub unconfined: bool,
+}

@@ -1,0 +1,150 @@
+//! One instance's state and limits. An instance serves one call and is then thrown away.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use deepreef_capability::Call;
+use deepreef_protocol::{CancellationToken, SessionAccess};
+use wasmtime::component::{InstancePre, ResourceTable};
+use wasmtime::{ResourceLimiter, Store, UpdateDeadline};
+use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+
+use crate::bindings::exports::deepreef::plugin::tools;
+
+/// Enough for a panic's message.
+const STDERR_BYTES: usize = 4 << 10;
+/// Each may hold a file descriptor of the host's.
+const RESOURCES: usize = 256;
+const TABLE_ELEMENTS: usize = 1 << 20;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Limits {
+    /// For one call, apart from waiting on the user or a child.
+    pub time: Duration,
+    /// In bytes, for one instance.
+    pub memory: usize,
+}
+
+/// The world as one call may use it.
+pub struct Reach {
+    pub call: Call,
+    pub session: Arc<dyn SessionAccess>,
+}
+
+/// All that it takes to make instances for one call.
+#[derive(Clone)]
+pub struct Recipe {
+    pub pre: InstancePre<State>,
+    pub plugin: Arc<str>,
+    pub memory: usize,
+    /// Stops every instance of the call, at once if it waits and at the next epoch if it computes.
+    pub abort: CancellationToken,
+}
+
+pub struct State {
+    pub recipe: Recipe,
+    pub table: ResourceTable,
+    reach: Option<Arc<Reach>>,
+    wasi: WasiCtx,
+    stderr: MemoryOutputPipe,
+    memory_left: usize,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("it went over its memory limit of {} MiB", .0 >> 20)]
+pub struct OutOfMemory(usize);
+
+impl Recipe {
+    /// Without `reach`, the instance can compute and nothing else.
+    pub fn store(&self, reach: Option<Arc<Reach>>) -> Store<State> {
+        let stderr = MemoryOutputPipe::new(STDERR_BYTES);
+        let mut wasi = WasiCtx::builder();
+        wasi.stderr(stderr.clone()).allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(RESOURCES);
+
+        let state = State {
+            recipe: self.clone(),
+            table,
+            reach,
+            wasi: wasi.build(),
+            stderr,
+            memory_left: self.memory,
+        };
+        let mut store = Store::new(self.pre.engine(), state);
+        store.limiter(|state| state);
+        store.set_hostcall_fuel(self.memory);
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(|store| {
+            let aborted = store.data().recipe.abort.is_cancelled();
+            Ok(if aborted { UpdateDeadline::Interrupt } else { UpdateDeadline::Continue(1) })
+        });
+        store
+    }
+
+    pub async fn tools(&self, store: &mut Store<State>) -> wasmtime::Result<tools::Guest> {
+        let instance = self.pre.instantiate_async(&mut *store).await?;
+        tools::GuestIndices::new(&self.pre)?.load(store, &instance)
+    }
+}
+
+impl State {
+    pub fn reach(&self) -> wasmtime::Result<Arc<Reach>> {
+        self.reach
+            .clone()
+            .ok_or_else(|| wasmtime::format_err!("it used an import outside a tool call"))
+    }
+
+    /// Says why an instance died, in its own words where it left any.
+    pub fn post_mortem(&self, error: &wasmtime::Error) -> String {
+        let stderr = self.stderr.contents();
+        let last_words = String::from_utf8_lossy(&stderr);
+        let last_words =
+            last_words.lines().filter(|line| !line.is_empty() && !line.starts_with("note: "));
+        [error.root_cause().to_string()]
+            .into_iter()
+            .chain(last_words.map(str::to_owned))
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+}
+
+impl WasiView for State {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+    }
+}
+
+/// The limit is on all of an instance's memories and tables together: a component may have many.
+impl ResourceLimiter for State {
+    fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        let left = self.memory_left.checked_sub(desired - current);
+        self.memory_left = left.ok_or(OutOfMemory(self.recipe.memory))?;
+        Ok(true)
+    }
+
+    fn table_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        let slot = size_of::<usize>();
+        Ok(desired <= TABLE_ELEMENTS
+            && self.memory_growing(current * slot, desired * slot, None)?)
+    }
+
+    fn instances(&self) -> usize {
+        100
+    }
+
+    fn memories(&self) -> usize {
+        16
+    }
+}

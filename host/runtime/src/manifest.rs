@@ -1,0 +1,122 @@
+//! What a plugin asks for. It travels in a custom section, so it is read without running anything.
+
+use std::path::{Component, Path};
+
+use deepreef_permission::Grant;
+use serde::{Deserialize, Serialize};
+use wasmparser::{Parser, Payload};
+
+use crate::PluginError;
+
+pub const SECTION: &str = "deepreef-manifest";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    pub name: String,
+    pub version: String,
+    #[serde(default)]
+    pub session: bool,
+    pub workspace: Option<WorkspaceNeeds>,
+    pub process: Option<ProcessNeeds>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct WorkspaceNeeds {
+    pub read: Vec<String>,
+    pub write: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProcessNeeds {
+    pub programs: Vec<String>,
+    pub network: bool,
+}
+
+impl Manifest {
+    pub fn of(wasm: &[u8]) -> Result<Self, PluginError> {
+        if !Parser::is_component(wasm) {
+            let why = if Parser::is_core_wasm(wasm) {
+                "it is a core module; build for wasm32-wasip2"
+            } else {
+                "its header is wrong"
+            };
+            return Err(PluginError::NotAComponent(why.to_owned()));
+        }
+        let mut sections = Vec::new();
+        for payload in Parser::new(0).parse_all(wasm) {
+            match payload.map_err(|error| PluginError::NotAComponent(error.to_string()))? {
+                Payload::CustomSection(section) if section.name() == SECTION => {
+                    sections.push(section.data())
+                }
+                _ => {}
+            }
+        }
+        match sections[..] {
+            [] => Err(PluginError::NoManifest),
+            [section] => Self::parse(section).map_err(PluginError::BadManifest),
+            _ => Err(PluginError::BadManifest("there is more than one".to_owned())),
+        }
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self, String> {
+        let manifest: Self =
+            toml::from_slice(bytes).map_err(|error| error.to_string().trim().to_owned())?;
+        if !is_name(&manifest.name) {
+            return Err(format!("the name {:?} {NAME_RULE}", manifest.name));
+        }
+        let stays_inside = |path: &&String| {
+            !path.is_empty()
+                && Path::new(path)
+                    .components()
+                    .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+        };
+        let mut paths =
+            manifest.workspace.iter().flat_map(|needs| needs.read.iter().chain(&needs.write));
+        match paths.find(|path| !stays_inside(path)) {
+            Some(path) => Err(format!("the path {path:?} is not inside the workspace")),
+            None => Ok(manifest.clone()),
+        }
+    }
+
+    pub fn grant(&self) -> Grant {
+        let WorkspaceNeeds { read, write } = self.workspace.clone().unwrap_or_default();
+        let ProcessNeeds { programs, network } = self.process.clone().unwrap_or_default();
+        Grant { read, write, programs, network }
+    }
+}
+
+pub const NAME_RULE: &str = "is not 1 to 64 letters, digits, `_` and `-`";
+
+/// What every provider takes as a tool's name, and every file system as a file's.
+pub fn is_name(name: &str) -> bool {
+    (1..=64).contains(&name.len())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_invalid_manifest_is_refused_with_its_cause() {
+        for (rest, cause) in [
+            ("name = '../x'", "is not 1 to 64"),
+            ("name = 'x'\nnetwork = true", "unknown field `network`"),
+            ("name = 'x'\n[workspace]\nread = ['../other']", "not inside the workspace"),
+            ("name = 'x'\n[workspace]\nwrite = ['/etc']", "not inside the workspace"),
+        ] {
+            let error = Manifest::parse(format!("version = '1'\n{rest}").as_bytes()).unwrap_err();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_manifest_saved_on_windows_is_the_same_manifest() {
+        let clean = Manifest::parse(b"name = 'x'\nversion = '1'\n");
+        assert!(clean.is_ok());
+        assert_eq!(Manifest::parse(b"\xEF\xBB\xBFname = 'x'\r\nversion = '1'\r\n"), clean);
+    }
+}

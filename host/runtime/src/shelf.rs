@@ -1,0 +1,109 @@
+//! Installed plugins: one folder each under the state folder, which no tool or command can reach.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use wasmtime::Engine;
+use wasmtime::component::Component;
+
+use crate::error::at;
+use crate::manifest::is_name;
+use crate::{Compiled, Plugin, PluginError};
+
+const WASM: &str = "plugin.wasm";
+const CODE: &str = "plugin.cwasm";
+const DESCRIPTOR: &str = "plugin.json";
+const MAX_MIB: u64 = 128;
+
+pub struct Shelf {
+    folder: PathBuf,
+}
+
+impl Shelf {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    /// A `.wasm` file's bytes, unless there are too many.
+    pub fn read_wasm(path: &Path) -> Result<Vec<u8>, PluginError> {
+        match fs::metadata(path).map_err(at(path))? {
+            file if !file.is_file() => {
+                Err(PluginError::NotAComponent("it is not a file".to_owned()))
+            }
+            file if file.len() > MAX_MIB << 20 => Err(PluginError::TooLarge(MAX_MIB)),
+            _ => fs::read(path).map_err(at(path)),
+        }
+    }
+
+    /// Adds the installed plugins to `plugins`, in name order, and returns those that cannot be used.
+    pub fn load_into(&self, plugins: &mut Vec<Plugin>) -> Vec<(String, PluginError)> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let mut names: Vec<_> =
+            entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        names.retain(|name| !name.starts_with('.'));
+        names.sort();
+
+        let mut failures = Vec::new();
+        for name in names {
+            let (folder, path) =
+                (self.folder.join(&name), self.folder.join(&name).join(DESCRIPTOR));
+            let descriptor =
+                fs::read(&path).map_err(|error| PluginError::BadRecord(error.to_string()));
+            let plugin = descriptor.and_then(|descriptor| Plugin::installed(&descriptor, folder));
+            match plugin
+                .and_then(|plugin| plugin.descriptor.check_against(plugins).map(|()| plugin))
+            {
+                Ok(plugin) => plugins.push(plugin),
+                Err(error) => failures.push((name, error)),
+            }
+        }
+        failures
+    }
+
+    /// Replaces any plugin of the same name.
+    pub fn install(&self, wasm: &[u8], compiled: &Compiled) -> Result<(), PluginError> {
+        let name = &compiled.descriptor.manifest.name;
+        let stage = || {
+            fs::create_dir_all(&self.folder)?;
+            let staged = tempfile::tempdir_in(&self.folder)?;
+            let descriptor = serde_json::to_vec_pretty(&compiled.descriptor)?;
+            for (file, bytes) in [(WASM, wasm), (CODE, &compiled.code), (DESCRIPTOR, &descriptor)] {
+                write_whole(staged.path(), file, bytes)?;
+            }
+            Ok(staged)
+        };
+        let staged = stage().map_err(at(&self.folder))?;
+        self.remove(name)?;
+        fs::rename(staged.keep(), self.folder.join(name)).map_err(at(&self.folder))
+    }
+
+    /// Whether it was there.
+    pub fn remove(&self, name: &str) -> Result<bool, PluginError> {
+        let folder = self.folder.join(name);
+        if !is_name(name) || !folder.exists() {
+            return Ok(false);
+        }
+        fs::remove_dir_all(&folder).map(|()| true).map_err(at(&folder))
+    }
+}
+
+/// The plugin's native code. Code from another version of wasmtime, or another CPU, is made anew.
+pub fn component(engine: &Engine, folder: &Path) -> Result<Component, PluginError> {
+    // SAFETY: the file was written by `install` or below, into a folder that only the user can
+    // reach, and it is replaced by renaming and never changed in place.
+    if let Ok(component) = unsafe { Component::deserialize_file(engine, folder.join(CODE)) } {
+        return Ok(component);
+    }
+    let component = Component::from_binary(engine, &Shelf::read_wasm(&folder.join(WASM))?)?;
+    write_whole(folder, CODE, &component.serialize()?).map_err(at(folder))?;
+    Ok(component)
+}
+
+fn write_whole(folder: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    file.as_file().sync_data()?;
+    file.persist(folder.join(name))?;
+    Ok(())
+}
