@@ -1,1 +1,53 @@
-fn main() {}
+//! The `deepreef` binary: arguments, wiring, and the headless client.
+
+mod args;
+mod commands;
+mod failure;
+mod headless;
+mod logging;
+mod place;
+mod providers;
+mod terminal;
+mod wiring;
+
+use std::process::ExitCode;
+
+use args::{Cli, Command};
+use failure::{Exit, Failure};
+use place::Place;
+
+fn main() -> ExitCode {
+    deepreef_jail::run_helper_if_asked();
+    let cli = Cli::parse_checked();
+    let result =
+        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Failure::failed);
+    let result = result.and_then(|runtime| {
+        let result = runtime.block_on(dispatch(cli));
+        // A thread may still be waiting for the user to press Enter.
+        runtime.shutdown_background();
+        result
+    });
+    let exit = result.unwrap_or_else(|failure| {
+        terminal::note(format_args!("deepreef: {}", logging::redact(&failure.message)));
+        failure.exit
+    });
+    ExitCode::from(exit as u8)
+}
+
+async fn dispatch(cli: Cli) -> Result<Exit, Failure> {
+    logging::init(cli.trace.as_deref(), cli.trace_requests)?;
+    let place = Place::new(cli.directory.as_deref(), cli.trust)?;
+    match cli.command.unwrap_or(Command::Run(Box::new(cli.run))) {
+        Command::Run(args) => return headless::run(&place, *args).await,
+        Command::Undo { yes, redo } => commands::undo::undo(&place, yes, redo)?,
+        Command::Apply { id, yes } => commands::undo::apply(&place, id.as_deref(), yes)?,
+        Command::Config(command) => commands::config::run(&place, command)?,
+        Command::Login { provider, remove } => commands::login::run(&place, &provider, remove)?,
+        Command::Models { provider } => commands::models::run(&place, provider.as_deref()).await?,
+        Command::Trust { command } => commands::trust::run(&place, command)?,
+        Command::Doctor => commands::doctor::run(&place).await?,
+        Command::Session(command) => commands::session::run(&place, command)?,
+        Command::Plugin(command) => commands::plugin::run(&place, command).await?,
+    }
+    Ok(Exit::Completed)
+}

@@ -140,7 +140,7 @@ async fn each_dialect_has_its_own_fields() {
 
 #[tokio::test]
 async fn every_preset_is_documented_and_sends_valid_json() {
-    let docs = include_str!("../../../../docs/providers.md");
+    let docs = include_str!("../../../../OPERATIONS.md");
     let server = Server::scripted([ok()]);
     for preset in presets() {
         assert!(preset.endpoint().is_ok() && docs.contains(preset.base_urls[0]), "{}", preset.id);

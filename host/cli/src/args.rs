@@ -1,0 +1,277 @@
+//! The command line, as typed. `wiring` resolves it against config.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use deepreef_config::{ModelName, WeakTier};
+use deepreef_protocol::{Mode, Way};
+use serde::de::DeserializeOwned;
+
+/// A terminal coding agent that makes cheap and local models safe to leave alone.
+#[derive(Parser)]
+#[command(name = "deepreef", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub run: RunArgs,
+    /// Work in this folder
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    pub directory: Option<PathBuf>,
+    /// Trust the folder, this time only
+    #[arg(long, global = true)]
+    pub trust: bool,
+    /// Write spans to FILE as JSON lines
+    #[arg(long, value_name = "FILE", global = true)]
+    pub trace: Option<PathBuf>,
+    /// Put each full request in the trace
+    #[arg(long, requires = "trace", global = true)]
+    pub trace_requests: bool,
+}
+
+impl Cli {
+    /// A flag such as `--mode` before a subcommand would otherwise be dropped without a word.
+    pub fn parse_checked() -> Self {
+        let cli = Self::parse();
+        if cli.command.is_some() && cli.run != RunArgs::default() {
+            Self::command()
+                .error(ErrorKind::ArgumentConflict, "put the prompt and its flags after `run`")
+                .exit();
+        }
+        cli
+    }
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Do a task: the answer goes to stdout, and progress to stderr
+    Run(Box<RunArgs>),
+    /// Revert the last run in this folder
+    Undo {
+        /// Do not ask
+        #[arg(long)]
+        yes: bool,
+        /// Take back the last undo
+        #[arg(long)]
+        redo: bool,
+    },
+    /// Apply a locked session's changes to the real folder
+    Apply {
+        /// The session; by default this folder's last locked one
+        id: Option<String>,
+        /// Do not ask
+        #[arg(long)]
+        yes: bool,
+    },
+    /// Show, check or edit the config
+    #[command(subcommand)]
+    Config(ConfigCommand),
+    /// Store a provider's key, read from the terminal or stdin
+    Login {
+        provider: String,
+        /// Forget the stored key
+        #[arg(long)]
+        remove: bool,
+    },
+    /// List the models that a provider offers
+    Models {
+        /// By default, every provider that is configured, has a key, or runs locally
+        provider: Option<String>,
+    },
+    /// Say which folders may supply config and be changed in place
+    Trust {
+        #[command(subcommand)]
+        command: Option<TrustCommand>,
+    },
+    /// Check the config, the jail, the plugins and each endpoint
+    Doctor,
+    /// List, show, copy or delete saved sessions, and manage their goals
+    #[command(subcommand)]
+    Session(SessionCommand),
+    /// Install, list or remove plugins
+    #[command(subcommand)]
+    Plugin(PluginCommand),
+}
+
+#[derive(Args, Default, PartialEq)]
+pub struct RunArgs {
+    /// The task. Piped input is added to it, or is the task
+    pub prompt: Option<String>,
+    /// Print one JSON event per line
+    #[arg(long)]
+    pub json: bool,
+    /// What may happen without asking [default: ask if the folder is trusted, otherwise locked]
+    #[arg(long, value_parser = one_of::<Mode>(Mode::ALL.map(Mode::name)))]
+    pub mode: Option<Mode>,
+    /// The Worker
+    #[arg(long, value_name = "PROVIDER/MODEL")]
+    pub model: Option<ModelName>,
+    /// The Supervisor, which turns the workflow on
+    #[arg(long, value_name = "PROVIDER/MODEL")]
+    pub supervisor: Option<ModelName>,
+    /// How the roles share the work
+    #[arg(long, value_name = "WAY", value_parser = one_of::<Way>(["alone", "subagent", "loop"]))]
+    pub workflow: Option<Way>,
+    /// A command that must pass before the work counts as done (repeatable)
+    #[arg(long, value_name = "COMMAND", value_parser = NonEmptyStringValueParser::new())]
+    pub check: Vec<String>,
+    /// Files that must not change (repeatable)
+    #[arg(long, value_name = "GLOB", value_parser = NonEmptyStringValueParser::new())]
+    pub protect: Vec<String>,
+    /// Keep going until the task is claimed, and shown, to be complete
+    #[arg(long)]
+    pub goal: bool,
+    /// Stop once all roles together have used this many tokens
+    #[arg(long, value_name = "N")]
+    pub token_budget: Option<u64>,
+    /// Stop once all roles together have cost this much
+    #[arg(long, value_name = "USD", value_parser = dollars)]
+    pub cost_budget: Option<f64>,
+    /// Stop after this many model replies
+    #[arg(long, value_name = "N")]
+    pub max_steps: Option<NonZeroU32>,
+    /// Send an image with the prompt (repeatable)
+    #[arg(long, value_name = "FILE")]
+    pub image: Vec<PathBuf>,
+    /// Go on with this folder's last session
+    #[arg(long = "continue", conflicts_with = "resume")]
+    pub continue_last: bool,
+    /// Go on with this session
+    #[arg(long, value_name = "ID")]
+    pub resume: Option<String>,
+    /// Let commands run unasked in a weaker jail, as in a throwaway container
+    #[arg(long, value_name = "TIER", value_parser = one_of::<WeakTier>(["landlock", "seatbelt", "none"]))]
+    pub accept_jail: Option<WeakTier>,
+}
+
+#[derive(Subcommand)]
+pub enum ConfigCommand {
+    /// Print where the config file is
+    Path(WhichConfig),
+    /// Print the config in force, with secrets redacted
+    Print {
+        /// As JSON instead of TOML
+        #[arg(long)]
+        json: bool,
+    },
+    /// Check the config
+    Validate,
+    /// Open the config in $VISUAL or $EDITOR, then check it
+    Edit(WhichConfig),
+    /// Write a first config
+    Init {
+        #[command(flatten)]
+        which: WhichConfig,
+        /// What to start from
+        #[arg(long)]
+        template: Option<Template>,
+    },
+}
+
+#[derive(Args)]
+pub struct WhichConfig {
+    /// The project's config, not your own
+    #[arg(long)]
+    pub project: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Template {
+    LocalFirst,
+    SafeReadonly,
+    AutonomousCoding,
+}
+
+#[derive(Subcommand)]
+pub enum TrustCommand {
+    /// Trust a folder (the default)
+    Add { folder: Option<PathBuf> },
+    /// List the trusted folders, and what is always allowed in each
+    List,
+    /// Stop trusting a folder, and drop what was always allowed there
+    Remove { folder: Option<PathBuf> },
+}
+
+#[derive(Subcommand)]
+pub enum SessionCommand {
+    /// List this folder's sessions, the last used first
+    List {
+        /// Those of every folder
+        #[arg(long)]
+        all: bool,
+    },
+    /// Print a session's transcript
+    Show {
+        /// By default this folder's last
+        id: Option<String>,
+        /// Print its events instead
+        #[arg(long)]
+        json: bool,
+    },
+    /// Copy a session, and print the copy's id
+    Fork { id: Option<String> },
+    /// Delete a session
+    Delete {
+        id: String,
+        /// Even if it has changes that were never applied
+        #[arg(long)]
+        force: bool,
+    },
+    /// Show or change a session's goal
+    Goal {
+        #[command(subcommand)]
+        command: Option<GoalCommand>,
+        /// By default this folder's last session
+        #[arg(long, global = true)]
+        id: Option<String>,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum GoalCommand {
+    /// Keep runs from working on it
+    Pause,
+    /// Let runs work on it again
+    Resume,
+    /// Drop it
+    Clear,
+    /// Replace its budget; with neither flag, remove it
+    Budget {
+        #[arg(long, value_name = "N")]
+        tokens: Option<u64>,
+        #[arg(long, value_name = "USD", value_parser = dollars)]
+        cost: Option<f64>,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum PluginCommand {
+    /// Show what a .wasm component asks for, then compile and install it
+    Install {
+        path: PathBuf,
+        /// Do not ask
+        #[arg(long)]
+        yes: bool,
+    },
+    /// List the plugins and their tools
+    List,
+    /// Remove an installed plugin
+    Remove { name: String },
+}
+
+/// A choice that is spelled as in the config, whose types know nothing of clap.
+fn one_of<T: DeserializeOwned + Clone + Send + Sync + 'static>(
+    names: impl Into<PossibleValuesParser>,
+) -> impl TypedValueParser<Value = T> {
+    names.into().try_map(|name| serde_json::from_value(name.into()))
+}
+
+fn dollars(text: &str) -> Result<f64, &'static str> {
+    let amount = text.trim_start_matches('$').parse().ok();
+    amount
+        .filter(|amount: &f64| amount.is_finite() && *amount > 0.0)
+        .ok_or("expected US dollars, above zero")
+}

@@ -1,0 +1,10 @@
+//! Every subcommand but `run`, one to a file.
+
+pub mod config;
+pub mod doctor;
+pub mod login;
+pub mod models;
+pub mod plugin;
+pub mod session;
+pub mod trust;
+pub mod undo;

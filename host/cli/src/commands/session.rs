@@ -1,0 +1,100 @@
+//! `deepreef session`.
+
+use deepreef_engine::{GoalRecord, Stored};
+use deepreef_protocol::{Budget, GoalStatus};
+
+use super::undo::{discard_copy, has_unapplied_changes};
+use crate::args::{GoalCommand, SessionCommand};
+use crate::failure::{Failure, Result};
+use crate::headless::{Renderer, bill, print_json};
+use crate::place::Place;
+use crate::terminal::say;
+
+pub fn run(place: &Place, command: SessionCommand) -> Result {
+    match command {
+        SessionCommand::List { all } => {
+            for session in place.store().into_recent()?.filter(|session| all || place.owns(session))
+            {
+                let Stored { id, info, updated, .. } = session;
+                let updated =
+                    jiff::Timestamp::try_from(updated).unwrap_or_default().strftime("%F %R UTC");
+                let folder = if all { format!("{}\t", info.workspace) } else { String::new() };
+                say(format_args!("{id}\t{updated}\t{folder}{}", info.title));
+            }
+        }
+        SessionCommand::Show { id, json } => {
+            let mut renderer = Renderer::saved();
+            for event in place.session(id.as_deref())?.events()? {
+                if json { print_json(&event) } else { renderer.show(&event.kind) }
+            }
+        }
+        SessionCommand::Fork { id } => {
+            let session = place.session(id.as_deref())?;
+            refuse_if_unapplied(place, &session, "a copy would not have them")?;
+            say(place.store().fork(&session)?.id);
+        }
+        SessionCommand::Delete { id, force } => {
+            let session = place.store().find(&id)?.open()?;
+            if !force {
+                refuse_if_unapplied(place, &session.stored, "--force deletes them too")?;
+            }
+            discard_copy(&session)?;
+            session.delete()?;
+        }
+        SessionCommand::Goal { command, id } => goal(place.session(id.as_deref())?, command)?,
+    }
+    Ok(())
+}
+
+fn refuse_if_unapplied(place: &Place, session: &Stored, consequence: &str) -> Result {
+    if has_unapplied_changes(place, session)? {
+        let id = &session.id;
+        return Err(Failure::needs_user(format!(
+            "session {id} has changes that `deepreef apply {id}` has not applied; {consequence}"
+        )));
+    }
+    Ok(())
+}
+
+fn goal(session: Stored, command: Option<GoalCommand>) -> Result {
+    // Before reading, so that a running agent's next save is not written over.
+    let open = command.as_ref().map(|_| session.clone().open()).transpose()?;
+    let mut record = session
+        .goal()?
+        .ok_or_else(|| Failure::usage(format!("session {} has no goal", session.id)))?;
+    if let (Some(open), Some(command)) = (open, command) {
+        let goal = &mut record.goal;
+        match command {
+            GoalCommand::Clear => return Ok(open.clear_goal()?),
+            _ if goal.status == GoalStatus::Complete => {
+                return Err(Failure::usage("the goal is complete"));
+            }
+            GoalCommand::Pause => goal.status = GoalStatus::Paused,
+            GoalCommand::Resume => goal.status = GoalStatus::Active,
+            GoalCommand::Budget { tokens, cost } => goal.budget = Budget { tokens, cost },
+        }
+        if matches!(goal.status, GoalStatus::Active | GoalStatus::BudgetLimited) {
+            goal.status = if goal.overspent().is_some() {
+                GoalStatus::BudgetLimited
+            } else {
+                GoalStatus::Active
+            };
+        }
+        open.set_goal(&record)?;
+    }
+    show(&record);
+    Ok(())
+}
+
+fn show(record: &GoalRecord) {
+    let goal = &record.goal;
+    let limits = [
+        goal.budget.tokens.map(|tokens| format!("{tokens} tokens")),
+        goal.budget.cost.map(|cost| format!("${cost}")),
+    ];
+    let limits = limits.into_iter().flatten().reduce(|a, b| format!("{a}, {b}"));
+    say(&goal.objective);
+    say(format_args!("status  {} ({})", goal.status, record.phase()));
+    say(format_args!("used    {}", bill(&goal.used)));
+    say(format_args!("budget  {}", limits.as_deref().unwrap_or("none")));
+}

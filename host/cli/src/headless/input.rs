@@ -1,0 +1,75 @@
+//! The prompt: the argument, whatever is piped in, and any images.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::Path;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use deepreef_protocol::{Image, UserMessage};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use crate::args::RunArgs;
+use crate::failure::{Failure, Result};
+use crate::terminal;
+
+const PIPED_MIB: u64 = 8;
+const IMAGE_MIB: u64 = 20;
+
+/// `None` only when going on with a session.
+pub fn prompt(args: &RunArgs) -> Result<Option<UserMessage>> {
+    let piped = piped()?;
+    let parts = [args.prompt.as_deref().unwrap_or_default().trim(), piped.trim_end()];
+    let text = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n");
+    if text.is_empty() {
+        let goes_on = (args.continue_last || args.resume.is_some()) && args.image.is_empty();
+        return if goes_on {
+            Ok(None)
+        } else {
+            Err(Failure::usage("give a task, as in: deepreef run \"make the failing test pass\""))
+        };
+    }
+    Ok(Some(UserMessage {
+        text,
+        images: args.image.iter().map(|path| image(path)).collect::<Result<_>>()?,
+    }))
+}
+
+fn piped() -> Result<String> {
+    let stdin = io::stdin();
+    if stdin.is_terminal() {
+        return Ok(String::new());
+    }
+    if poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&Timespec { tv_sec: 2, tv_nsec: 0 }))
+        == Ok(0)
+    {
+        terminal::note("Waiting for piped input. If there is none, run with </dev/null.");
+    }
+    let bytes = read_up_to(stdin, PIPED_MIB)
+        .map_err(|error| Failure::usage(format!("cannot read the piped input: {error}")))?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n"))
+}
+
+fn image(path: &Path) -> Result<Image> {
+    let unusable =
+        |why: String| Failure::usage(format!("cannot use the image {}: {why}", path.display()));
+    let bytes = File::open(path)
+        .and_then(|file| read_up_to(file, IMAGE_MIB))
+        .map_err(|error| unusable(error.to_string()))?;
+    let kind = match &bytes[..] {
+        [0x89, b'P', b'N', b'G', ..] => "png",
+        [0xFF, 0xD8, 0xFF, ..] => "jpeg",
+        [b'G', b'I', b'F', b'8', ..] => "gif",
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "webp",
+        _ => return Err(unusable("it is not a PNG, JPEG, GIF or WebP file".to_owned())),
+    };
+    Ok(Image { media_type: format!("image/{kind}"), base64: STANDARD.encode(bytes) })
+}
+
+fn read_up_to(source: impl Read, mib: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if source.take((mib << 20) + 1).read_to_end(&mut bytes)? as u64 > mib << 20 {
+        return Err(io::Error::other(format!("it is larger than the limit of {mib} MiB")));
+    }
+    Ok(bytes)
+}

@@ -1,0 +1,62 @@
+//! The lines that close every run: how it ended, and what the host saw.
+
+use deepreef_protocol::{CheckStatus, Outcome, RunFinished, RunStatus, Usage};
+
+use super::render::Tone;
+use crate::terminal::one_line;
+
+const FILES_SHOWN: usize = 20;
+
+pub fn lines(finished: &RunFinished, session: &str) -> Vec<(Tone, String)> {
+    let RunFinished { status, reason, outcome, receipt, .. } = finished;
+    let (tone, headline) = match outcome {
+        Some(Outcome::Verified) => (Tone::Good, "✓ verified".to_owned()),
+        Some(Outcome::Reviewed) => (Tone::Doubtful, "~ reviewed".to_owned()),
+        Some(Outcome::Unchecked) => (Tone::Plain, "? unchecked".to_owned()),
+        None => (Tone::Bad, format!("✗ {}", status.to_string().replace('_', " "))),
+    };
+
+    let mut rows = Vec::new();
+    let mut row = |label: &dyn ToString, text: String| {
+        rows.push((Tone::Faint, format!("  {:<10} {text}", label.to_string())))
+    };
+    for file in receipt.files.iter().take(FILES_SHOWN) {
+        row(&file.change, file.path.replace('\n', "\\n"));
+    }
+    if receipt.files.len() > FILES_SHOWN {
+        row(&"", format!("and {} more files", receipt.files.len() - FILES_SHOWN));
+    }
+    for record in &receipt.checks {
+        let word = |status: Option<CheckStatus>| {
+            status.map_or("not run".to_owned(), |status| status.to_string())
+        };
+        row(
+            &"check",
+            format!(
+                "{}: {} → {}",
+                one_line(&record.check.command, 100),
+                word(record.before),
+                word(record.after)
+            ),
+        );
+    }
+    for (role, usage) in &receipt.usage {
+        row(role, bill(usage));
+    }
+    row(
+        &"session",
+        format!("{session}, {} steps, {:.1} s", receipt.steps, receipt.duration_ms as f64 / 1000.0),
+    );
+    if *status == RunStatus::NeedsUser {
+        row(&"next", "deepreef run --continue \"your answer\"".to_owned());
+    }
+    [vec![(tone, format!("\n{headline}: {reason}"))], rows].concat()
+}
+
+pub fn bill(usage: &Usage) -> String {
+    let cost = usage.cost.map(|cost| format!(", ${cost:.4}")).unwrap_or_default();
+    format!(
+        "{} tokens in ({} cached), {} out{cost}",
+        usage.input_tokens, usage.cached_tokens, usage.output_tokens
+    )
+}

@@ -1,0 +1,224 @@
+//! Events as lines of text, for a live run and for a saved one.
+
+use std::collections::HashMap;
+use std::io::{self, IsTerminal};
+
+use deepreef_protocol::{AgentId, Compaction, EventKind, Role, RunFinished, ToolFinished};
+use serde_json::Value;
+
+use super::receipt;
+use crate::terminal::{self, inert, one_line};
+
+const WIDTH: usize = 160;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tone {
+    Plain,
+    Faint,
+    Good,
+    Doubtful,
+    Bad,
+}
+
+pub struct Renderer {
+    /// A saved session is all result, so it all goes to stdout.
+    is_saved: bool,
+    /// On a terminal, text shows as it arrives. A pipe gets the final answer and nothing else.
+    streams: bool,
+    colours: bool,
+    is_mid_line: bool,
+    last_said: String,
+    session: String,
+    /// What each running call is about.
+    running: HashMap<(AgentId, String), String>,
+}
+
+impl Renderer {
+    pub fn live() -> Self {
+        let colours = io::stderr().is_terminal()
+            && std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty());
+        Self { is_saved: false, streams: io::stdout().is_terminal(), colours, ..Self::saved() }
+    }
+
+    pub fn saved() -> Self {
+        Self {
+            is_saved: true,
+            streams: false,
+            colours: false,
+            is_mid_line: false,
+            last_said: String::new(),
+            session: String::new(),
+            running: HashMap::new(),
+        }
+    }
+
+    pub fn show(&mut self, event: &EventKind) {
+        match event {
+            EventKind::RunStarted { session, prompt, .. } => {
+                self.session.clone_from(session);
+                if self.is_saved {
+                    self.line(
+                        Tone::Plain,
+                        &format!("\n> {}\n", prompt.as_deref().unwrap_or("(continued)")),
+                    );
+                }
+            }
+            EventKind::TextDelta { agent, text } if self.streams_for(*agent) => {
+                terminal::write(io::stdout(), &inert(text));
+                self.is_mid_line = !text.ends_with('\n');
+            }
+            EventKind::ModelReplied(replied) => {
+                let (text, is_remark) =
+                    (replied.message.text.trim(), !replied.message.calls.is_empty());
+                if self.streams_for(replied.agent) {
+                    self.end_line();
+                    text.clone_into(&mut self.last_said);
+                } else if is_remark && !text.is_empty() {
+                    self.line(Tone::Plain, &labelled(replied.agent, text));
+                }
+            }
+            EventKind::ToolStarted(started) => {
+                let about =
+                    format!("{} {}", started.tool, one_line(&gist(&started.arguments), WIDTH));
+                // These can take minutes, so they show when they start.
+                if matches!(
+                    started.tool.as_str(),
+                    "run_command" | "job" | "explore" | "delegate" | "followup_task"
+                ) {
+                    self.line(Tone::Faint, &labelled(started.agent, &format!("· {about}")));
+                } else {
+                    self.running.insert((started.agent, started.call_id.clone()), about);
+                }
+            }
+            EventKind::ToolFinished(finished) => self.tool_finished(finished),
+            EventKind::RunFinished(finished) => self.run_finished(finished),
+            other => {
+                if let Some((tone, text)) = progress(other) {
+                    self.line(tone, &text);
+                }
+            }
+        }
+    }
+
+    fn streams_for(&self, agent: AgentId) -> bool {
+        self.streams && matches!(agent, AgentId::Worker | AgentId::Supervisor)
+    }
+
+    fn tool_finished(&mut self, finished: &ToolFinished) {
+        if let Some(about) = self.running.remove(&(finished.agent, finished.call_id.clone())) {
+            self.line(Tone::Faint, &labelled(finished.agent, &format!("· {about}")));
+        }
+        // A command's status, and the jail's word on it, close its result.
+        let status = finished.text.lines().rev().take_while(|line| line.starts_with('['));
+        let status: Vec<_> = status
+            .filter(|_| finished.tool == "run_command")
+            .filter(|line| *line != "[exit status 0]")
+            .collect();
+        if finished.error.is_some() {
+            self.line(Tone::Doubtful, &format!("  {}", one_line(&finished.text, 3 * WIDTH)));
+        } else {
+            status.iter().take(2).rev().for_each(|line| {
+                self.line(Tone::Doubtful, &format!("  {}", one_line(line, 3 * WIDTH)))
+            });
+        }
+    }
+
+    fn run_finished(&mut self, finished: &RunFinished) {
+        let answer = finished.answer.trim();
+        self.end_line();
+        let was_streamed = !self.last_said.is_empty() && answer.ends_with(&self.last_said);
+        if !answer.is_empty() && !was_streamed {
+            terminal::say(answer);
+        }
+        for (tone, line) in receipt::lines(finished, &self.session) {
+            self.line(tone, &line);
+        }
+    }
+
+    fn end_line(&mut self) {
+        if std::mem::take(&mut self.is_mid_line) {
+            terminal::say("");
+        }
+    }
+
+    fn line(&mut self, tone: Tone, text: &str) {
+        self.end_line();
+        let code = match tone {
+            _ if self.is_saved => return terminal::say(text),
+            _ if !self.colours => return terminal::note(text),
+            Tone::Plain => "0",
+            Tone::Faint => "2",
+            Tone::Good => "32",
+            Tone::Doubtful => "33",
+            Tone::Bad => "31",
+        };
+        terminal::write(io::stderr(), &format!("\x1b[{code}m{}\x1b[0m\n", inert(text)));
+    }
+}
+
+fn labelled(agent: AgentId, text: &str) -> String {
+    match agent.role() {
+        Role::Worker => text.to_owned(),
+        Role::Supervisor => format!("supervisor: {text}"),
+        Role::Subagent => format!("{agent}: {text}"),
+    }
+}
+
+/// The argument that says most about a call.
+fn gist(arguments: &Value) -> String {
+    let telling = ["command", "pattern", "path", "task", "question", "id"]
+        .iter()
+        .find_map(|key| arguments.get(key));
+    match telling {
+        Some(Value::String(text)) => text.clone(),
+        other => other.map(Value::to_string).unwrap_or_default(),
+    }
+}
+
+fn progress(event: &EventKind) -> Option<(Tone, String)> {
+    let list = |items: &[String], mark: &str| {
+        items.iter().map(|item| format!("\n  {mark} {item}")).collect::<String>()
+    };
+    Some(match event {
+        EventKind::Waiting { seconds, .. } => {
+            (Tone::Faint, format!("Waiting for the model: {seconds} s so far."))
+        }
+        EventKind::Retrying { delay_ms, cause, .. } => {
+            (Tone::Doubtful, format!("{cause} Trying again in {:.1} s.", *delay_ms as f64 / 1000.0))
+        }
+        EventKind::Compacted(compacted) => (
+            Tone::Faint,
+            labelled(
+                compacted.agent,
+                match compacted.method {
+                    Compaction::DroppedOutput => "Dropped old tool output to make room.",
+                    Compaction::Summarised => "Summarised the conversation to make room.",
+                    Compaction::Cleared => return None,
+                },
+            ),
+        ),
+        EventKind::TodoUpdated(todo) => {
+            let items = todo
+                .items
+                .iter()
+                .map(|item| format!("  [{}] {}", if item.done { 'x' } else { ' ' }, item.text));
+            (Tone::Plain, items.collect::<Vec<_>>().join("\n"))
+        }
+        EventKind::PhaseChanged { phase, round } => {
+            (Tone::Faint, format!("— {phase}, round {round}"))
+        }
+        EventKind::Planned { plan } => {
+            let terms = list(&plan.checks, "check:") + &list(&plan.protect, "protect:");
+            (Tone::Plain, format!("supervisor: {}{}{terms}", plan.summary, list(&plan.steps, "-")))
+        }
+        EventKind::Decided { decision } => {
+            (Tone::Plain, format!("supervisor: {}: {}", decision.decision, decision.reason))
+        }
+        EventKind::CheckStarted { command } => {
+            (Tone::Faint, format!("· check {}", one_line(command, WIDTH)))
+        }
+        EventKind::CheckFinished { status, .. } => (Tone::Faint, format!("  {status}")),
+        EventKind::Notice { text } => (Tone::Doubtful, text.clone()),
+        _ => return None,
+    })
+}

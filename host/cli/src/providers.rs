@@ -1,0 +1,192 @@
+//! From config and keys to connected models, and finding a model when none is named.
+
+use std::collections::BTreeSet;
+use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::time::Duration;
+
+use deepreef_config::{Agent, Config, Home, KeyFile, ModelName, key_from_command, key_from_env};
+use deepreef_protocol::Model;
+use deepreef_provider::{
+    Client, Endpoint, Hosting, LocalServer, Preset, Prices, Settings, find_local, preset, presets,
+    usual_local_endpoints,
+};
+
+use crate::failure::{Failure, Result};
+use crate::{logging, terminal};
+
+const NO_MODEL: &str = "no model is set up. Do one of these:
+  set DEEPSEEK_API_KEY, or another provider's key (`deepreef login PROVIDER` stores one)
+  start Ollama, llama.cpp, vLLM or LM Studio on its usual port, with a model loaded
+  pass --model PROVIDER/MODEL; --model kilo/kilo-auto/free needs no key, but sends your code to that gateway
+  run `deepreef config init`, and name any OpenAI-compatible server";
+
+pub struct Providers<'a> {
+    pub home: &'a Home,
+    pub config: &'a Config,
+}
+
+impl Providers<'_> {
+    /// Each provider that the config describes or has a model of.
+    pub fn configured(&self) -> BTreeSet<&str> {
+        let agents = &self.config.agents;
+        let models = [&agents.worker, &agents.supervisor, &agents.stronger]
+            .into_iter()
+            .filter_map(|agent| agent.model.as_ref());
+        models
+            .map(|name| &name.provider)
+            .chain(self.config.providers.keys())
+            .map(String::as_str)
+            .collect()
+    }
+
+    /// The configured providers, those with a key at hand, and a local server if no model is named.
+    pub async fn available(&self) -> Result<Vec<Endpoint>> {
+        let configured = self.configured();
+        let mut endpoints =
+            configured.iter().map(|id| self.endpoint(id)).collect::<Result<Vec<_>>>()?;
+        let mut found = self.with_keys().collect::<Result<Vec<_>>>()?;
+        if self.config.agents.worker.model.is_none() {
+            found.extend(self.local().await.map(|server| server.endpoint));
+        }
+        endpoints.extend(
+            found.into_iter().filter(|endpoint| !configured.contains(endpoint.id.as_str())),
+        );
+        if endpoints.is_empty() { Err(Failure::usage(NO_MODEL)) } else { Ok(endpoints) }
+    }
+
+    /// Where a provider is. No key is looked for.
+    pub fn locate(&self, id: &str) -> Result<Endpoint> {
+        let table = self.config.providers.get(id);
+        let dialect = table.and_then(|table| table.dialect.as_deref());
+        let dialect = dialect
+            .map(|name| known_preset(name, &format!("providers.{id}.dialect")))
+            .transpose()?;
+        let mut endpoint = match (table.and_then(|table| table.base_url.clone()), preset(id)) {
+            (Some(url), preset) => Endpoint { preset, ..Endpoint::new(id, url.0) },
+            (None, Some(preset)) => preset.endpoint().map_err(Failure::failed)?,
+            (None, None) => {
+                let presets = preset_ids();
+                return Err(Failure::usage(format!(
+                    "the provider {id} needs providers.{id}.base_url in the config; these need nothing: {presets}"
+                )));
+            }
+        };
+        endpoint.preset = dialect.or(endpoint.preset);
+        Ok(endpoint)
+    }
+
+    /// Where a provider is, with its key if one can be found.
+    pub fn endpoint(&self, id: &str) -> Result<Endpoint> {
+        let mut endpoint = self.locate(id)?;
+        let table = self.config.providers.get(id).cloned().unwrap_or_default();
+        let names: Vec<_> = match &table.api_key_env {
+            Some(name) => vec![name.0.as_str()],
+            None => preset(id).map(|preset| preset.key_envs.to_vec()).unwrap_or_default(),
+        };
+        endpoint.key =
+            match (names.iter().find_map(|name| key_from_env(name)), &table.api_key_command) {
+                (Some(key), _) => Some(key),
+                (None, Some(command)) => Some(key_from_command(self.home, id, command)?),
+                (None, None) => KeyFile::new(self.home).get(id, &endpoint.base_url)?,
+            };
+        endpoint.key.iter().for_each(logging::keep_secret);
+        let variable = names.first().map(|name| format!("set {name}, or ")).unwrap_or_default();
+        endpoint.key_hint = Some(format!("{variable}run `deepreef login {id}`"));
+        Ok(endpoint)
+    }
+
+    pub async fn connect(&self, name: &ModelName, agent: &Agent) -> Result<Arc<dyn Model>> {
+        self.connect_to(self.endpoint(&name.provider)?, &name.model, agent).await
+    }
+
+    async fn connect_to(
+        &self,
+        endpoint: Endpoint,
+        model: &str,
+        agent: &Agent,
+    ) -> Result<Arc<dyn Model>> {
+        let id = endpoint.id.clone();
+        let provider = self.config.providers.get(&id).cloned().unwrap_or_default();
+        let needs_key =
+            preset(&id).is_some_and(|preset| preset.needs_key) && provider.base_url.is_none();
+        if (needs_key || provider.api_key_env.is_some()) && endpoint.key.is_none() {
+            return Err(Failure::usage(format!(
+                "{id} needs a key: {}",
+                endpoint.key_hint.unwrap_or_default()
+            )));
+        }
+
+        let name = ModelName { provider: id, model: model.to_owned() };
+        let profile = self.config.models.get(&name).cloned().unwrap_or_default();
+        let defaults = Settings::new(endpoint, model);
+        let settings = Settings {
+            thinking: agent.thinking,
+            harness: agent.harness.or(profile.harness),
+            context_window: profile.context_window.or(provider.context_window).map(NonZeroU32::get),
+            max_output: profile.max_output.map(NonZeroU32::get),
+            prices: profile.price.map(|price| Prices {
+                input: price.input.0,
+                cached: price.cached.unwrap_or(price.input).0,
+                output: price.output.0,
+            }),
+            idle_timeout: provider
+                .idle_timeout
+                .map_or(defaults.idle_timeout, |seconds| Duration::from_secs(seconds.get().into())),
+            max_retries: provider.max_retries.unwrap_or(defaults.max_retries),
+            ..defaults
+        };
+        Ok(Arc::new(Client::connect(settings).await.map_err(Failure::failed)?))
+    }
+
+    /// The paid presets that have a key at hand, in order of preference. A free gateway is never among them.
+    fn with_keys(&self) -> impl Iterator<Item = Result<Endpoint>> {
+        let paid = presets().iter().filter(|preset| preset.hosting == Hosting::Paid);
+        paid.map(|preset| self.endpoint(preset.id))
+            .filter(|found| !found.as_ref().is_ok_and(|found| found.key.is_none()))
+    }
+
+    async fn local(&self) -> Option<LocalServer> {
+        let candidates = match &self.config.discovery.servers {
+            None => usual_local_endpoints(),
+            Some(servers) => {
+                let endpoint = |(id, url): (&String, &deepreef_config::BaseUrl)| Endpoint {
+                    preset: preset(id),
+                    ..Endpoint::new(id, url.0.clone())
+                };
+                servers.iter().map(endpoint).collect()
+            }
+        };
+        find_local(&candidates).await
+    }
+
+    /// The Worker for a user who has named none.
+    pub async fn discover(&self, agent: &Agent) -> Result<Arc<dyn Model>> {
+        let with_default = |found: Result<Endpoint>| match found {
+            Ok(endpoint) => Some(Ok((endpoint.preset?.default_model?.to_owned(), endpoint))),
+            Err(failure) => Some(Err(failure)),
+        };
+        let (model, endpoint) = match self.with_keys().find_map(with_default).transpose()? {
+            Some(found) => found,
+            None => {
+                let server = self.local().await.and_then(|server| {
+                    Some((server.models.into_iter().next()?.id, server.endpoint))
+                });
+                server.ok_or_else(|| Failure::usage(NO_MODEL))?
+            }
+        };
+        terminal::note(format_args!(
+            "No model is configured, so this run uses {}/{model}.",
+            endpoint.id
+        ));
+        self.connect_to(endpoint, &model, agent).await
+    }
+}
+
+fn preset_ids() -> String {
+    presets().iter().map(|preset| preset.id).collect::<Vec<_>>().join(", ")
+}
+
+fn known_preset(name: &str, key: &str) -> Result<&'static Preset> {
+    preset(name).ok_or_else(|| Failure::usage(format!("{key}: {name} is none of {}", preset_ids())))
+}

@@ -1,0 +1,71 @@
+//! All that is printed passes through here, so text from a model or a file stays text.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+
+use rustix::termios::{QueueSelector, tcflush};
+
+use crate::failure::{Failure, Result};
+
+/// Whether a character could move the cursor, or reorder what is shown.
+fn is_active(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t')
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text` with active characters spelled out. The spelling is JSON's, so JSON keeps its meaning.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_active) {
+        return text.into();
+    }
+    let spell = |c: char| if is_active(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() };
+    text.replace("\r\n", "\n").chars().map(spell).collect()
+}
+
+/// At most `width` characters of the first line.
+pub fn one_line(text: &str, width: usize) -> String {
+    let line: String = text.trim().lines().next().unwrap_or_default().chars().take(width).collect();
+    if line.len() < text.trim().len() { line + "…" } else { line }
+}
+
+/// A closed pipe is not an error: the reader has seen enough.
+pub fn write(mut stream: impl Write, text: &str) {
+    stream.write_all(text.as_bytes()).and_then(|()| stream.flush()).ok();
+}
+
+/// A line of a command's result.
+pub fn say(line: impl Display) {
+    write(io::stdout(), &inert(&format!("{line}\n")));
+}
+
+/// A line about the command's progress.
+pub fn note(line: impl Display) {
+    write(io::stderr(), &inert(&format!("{line}\n")));
+}
+
+pub fn is_attended() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Reads a line from the user. Keys pressed before the question appeared never answer it.
+pub fn ask(question: &str) -> Option<String> {
+    tcflush(io::stdin(), QueueSelector::IFlush).ok()?;
+    write(io::stderr(), &inert(question));
+    Some(io::stdin().lines().next()?.ok()?.trim().to_owned())
+}
+
+pub fn confirm(question: &str, already_agreed: bool) -> Result {
+    if already_agreed {
+        return Ok(());
+    }
+    if !is_attended() {
+        return Err(Failure::needs_user(
+            "nothing was changed: there is nobody to ask, and --yes was not given",
+        ));
+    }
+    match ask(&format!("{question} [y/N] ")).map(|answer| answer.to_lowercase()).as_deref() {
+        Some("y" | "yes") => Ok(()),
+        _ => Err(Failure::needs_user("nothing was changed")),
+    }
+}

@@ -1,0 +1,131 @@
+//! Locked mode, on an overlay and on a plain copy.
+
+use crate::support::*;
+
+const LOCKED: [&str; 2] = ["run", "Do it."];
+
+fn on_each_copy(test: impl Fn(&Lab)) {
+    for (tier, config) in [("namespaces", ""), ("landlock", "jail.tier = 'landlock'")] {
+        let lab = Lab::new();
+        lab.config(config)
+            .file("a", "one\n")
+            .file("gone", "x")
+            .file(".gitignore", "*.log\n")
+            .commit_all()
+            .file(".env", "A=hush");
+        if lab.has_tier(tier) {
+            test(&lab);
+        }
+    }
+}
+
+#[test]
+fn tools_and_commands_share_a_copy_that_lasts_and_is_applied_on_request() {
+    on_each_copy(|lab| {
+        let before = lab.snapshot();
+        let script = [
+            edit("a", "one", "two"),
+            shell("cat a; echo made > b; chmod +x b; rm gone; echo x > junk.log"),
+            read("b"),
+            call("search_files", json!({ "pattern": "made|two" })),
+        ];
+        let run = lab.play(&LOCKED, script).ok();
+        assert_eq!(run.results()[1..], ["two\n[exit status 0]", "made\n", "a:1:two\nb:1:made"]);
+        assert_has(&run.stderr, "not applied yet");
+        assert_eq!(
+            lab.play(&["run", "--continue", "More."], [read("a")]).ok().results()[4],
+            "two\n"
+        );
+
+        let preview = lab.deepreef(&["apply"]).exits(3).stdout;
+        assert!(preview.contains("-one\n+two") && !preview.contains("junk.log"), "{preview}");
+        assert_eq!(lab.snapshot(), before);
+
+        lab.deepreef(&["apply", "--yes"]).ok();
+        assert_eq!(lab.git(&["status", "--short", "--ignored"]), " M a\n D gone\n?? .env\n?? b\n");
+        assert_eq!(lab.mode("b") & 0o100, 0o100);
+        assert_has(
+            &lab.deepreef(&["apply", &lab.session(), "--yes"]).ok().stdout,
+            "nothing to apply",
+        );
+        lab.deepreef(&["undo", "--yes"]).ok();
+        assert_eq!(lab.snapshot(), before);
+    });
+}
+
+#[test]
+fn apply_refuses_everything_on_a_conflict() {
+    on_each_copy(|lab| {
+        lab.play(&LOCKED, [edit("a", "one", "two"), write("b", "x")]).ok();
+        lab.file("a", "the user's\n");
+        assert_has(&lab.deepreef(&["apply", "--yes"]).exits(1).stderr, "edited since: a");
+        assert!(lab.text("a") == "the user's\n" && !lab.has("b"));
+    });
+}
+
+#[test]
+fn there_are_no_secrets_no_network_and_no_way_out() {
+    on_each_copy(|lab| {
+        let (other, before) = (Server::start(), lab.snapshot());
+        let connect = format!("echo > /dev/tcp/127.0.0.1/{}", other.port);
+        let with = |flag: &str| call("run_command", json!({ "command": connect, flag: true }));
+        let real = format!("cat .env {0}/.env; echo x > {0}/a; {connect}", lab.work.display());
+        let results = lab
+            .play(&LOCKED, [read(".env"), shell(&real), with("network"), with("unconfined")])
+            .ok()
+            .results();
+        assert_lacks(&results.concat(), "hush");
+        assert!(
+            results[2..]
+                .iter()
+                .all(|result| result.starts_with("Error") && !result.contains("nobody to ask")),
+            "{results:?}"
+        );
+        assert_eq!((other.visits(), lab.snapshot()), (0, before));
+    });
+}
+
+#[test]
+fn with_no_jail_tools_work_and_no_command_runs() {
+    let lab = Lab::new();
+    let results = lab
+        .config("jail.tier = 'none'")
+        .play(&LOCKED, [write("a", "x"), read("a"), shell("touch ../escaped")])
+        .ok()
+        .results();
+    assert!(
+        results[1] == "x"
+            && results[2].starts_with("Error")
+            && !lab.has("a")
+            && !lab.has("../escaped")
+    );
+}
+
+#[test]
+fn unapplied_work_is_never_dropped_by_the_way() {
+    on_each_copy(|lab| {
+        lab.play(&LOCKED, [write("b", "x")]).ok();
+        let id = lab.session();
+        assert_has(&lab.auto_with(&["--continue", "More."], []).exits(2).stderr, "deepreef apply");
+        assert_eq!(
+            lab.deepreef(&["run", "--trust", "--json", "--continue", "More."]).ok().events()[0]["mode"],
+            "locked"
+        );
+        assert_has(&lab.deepreef(&["session", "delete", &id]).exits(3).stderr, "--force");
+        lab.deepreef(&["session", "delete", &id, "--force"]).ok();
+        assert!(!lab.state.join("sessions").join(id).exists());
+    });
+}
+
+#[test]
+fn checks_run_on_the_copy() {
+    on_each_copy(|lab| {
+        let run = lab
+            .play(&["run", "--json", "--check", "grep two a", "Do it."], [edit("a", "one", "two")])
+            .ok();
+        assert_eq!(
+            (&run.ending()["outcome"], lab.text("a").as_str()),
+            (&json!("verified"), "one\n")
+        );
+    });
+}

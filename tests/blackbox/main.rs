@@ -1,0 +1,29 @@
+//! The real binary and real components, against a scripted model on loopback.
+//!
+//! Each test has its own home, workspace and server, and asserts on the requests that were sent and
+//! the files that were left.
+
+#![allow(clippy::unwrap_used)]
+
+mod support;
+
+mod architecture;
+mod commands;
+mod config;
+mod context;
+mod documentation;
+mod files;
+mod goals;
+mod headless;
+mod jail;
+mod locked;
+mod permissions;
+mod plugins;
+mod providers;
+mod search;
+mod sessions;
+mod stepping;
+mod team;
+mod trust;
+mod undo;
+mod workflow;

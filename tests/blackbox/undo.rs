@@ -1,0 +1,80 @@
+use crate::support::*;
+
+const UNDO: [&str; 2] = ["undo", "--yes"];
+
+#[test]
+fn edits_and_commands_are_undone_run_by_run_and_redone() {
+    for is_repository in [true, false] {
+        let lab = Lab::new();
+        lab.file("a", "one\n").file("dir/b", "two\n");
+        if is_repository {
+            lab.commit_all();
+        }
+        let original = lab.snapshot();
+        lab.auto([edit("a", "one", "1"), shell("rm -r dir; mkdir new; echo x > new/c")]);
+        let first = lab.snapshot();
+        lab.auto([shell("echo more >> a")]);
+        lab.auto([read("a")]);
+
+        let preview = lab.deepreef(&["undo"]).exits(3).stdout;
+        assert!(
+            preview.contains("-more")
+                && preview.contains("a (inferred")
+                && preview.contains("Never covered"),
+            "{preview}"
+        );
+        for (arguments, expected) in [
+            (&UNDO[..], &first),
+            (&UNDO, &original),
+            (&["undo", "--yes", "--redo"], &first),
+            (&UNDO, &original),
+        ] {
+            lab.deepreef(arguments).ok();
+            assert_eq!(&lab.snapshot(), expected);
+        }
+        assert_has(&lab.deepreef(&UNDO).exits(1).stderr, "nothing to undo");
+    }
+}
+
+#[test]
+fn it_asks_on_a_terminal_and_then_tells_the_model() {
+    let lab = Lab::new();
+    lab.auto([write("a", "x")]);
+    let mut terminal = Terminal::open(&lab, &["undo"], []);
+    terminal.wait_for("[y/N]");
+    terminal.press("y\n");
+    terminal.finish(&lab).ok();
+    assert!(!lab.has("a"));
+    assert_has(
+        lab.auto_with(&["--continue", "More."], []).ok().requests[0].last(),
+        "The user undid",
+    );
+}
+
+#[test]
+fn it_refuses_everything_where_the_user_has_since_changed_a_file() {
+    let lab = Lab::new();
+    lab.auto([write("a", "x"), write("b", "x")]);
+    lab.file("a", "the user's");
+    assert_has(&lab.deepreef(&UNDO).exits(1).stderr, "edited since: a");
+    assert!(lab.has("b"));
+}
+
+#[test]
+fn what_the_user_saved_between_commands_is_never_reverted() {
+    let lab = Lab::new();
+    let notes = lab.file("notes", "old").work.join("notes");
+    lab.auto([shell("touch a"), after(move || put(&notes, "saved meanwhile"), shell("touch b"))]);
+    lab.deepreef(&UNDO).ok();
+    assert!(lab.text("notes") == "saved meanwhile" && !lab.has("a") && !lab.has("b"));
+}
+
+#[test]
+fn what_the_cap_leaves_out_is_named() {
+    for (config, is_covered) in [("", true), ("undo.max_size_mb = 1", false)] {
+        let lab = Lab::new();
+        lab.config(config).file("big", vec![b'x'; 2 << 20]).auto([shell("rm big; touch small")]);
+        assert_eq!(lab.deepreef(&UNDO).ok().stdout.contains("not covered big"), !is_covered);
+        assert_eq!(lab.has("big"), is_covered);
+    }
+}
