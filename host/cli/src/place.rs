@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use deepreef_config::{Home, Loaded, Trust, TrustStore};
+use deepreef_config::{Home, Loaded, TrustStore};
 use deepreef_engine::{SessionStore, Stored};
+use deepreef_protocol::Trust;
 
 use crate::failure::{Failure, Result};
 use crate::terminal;

@@ -1,27 +1,12 @@
 //! All that is printed passes through here, so text from a model or a file stays text.
 
-use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
+pub use deepreef_protocol::inert;
 use rustix::termios::{QueueSelector, tcflush};
 
 use crate::failure::{Failure, Result};
-
-/// Whether a character could move the cursor, or reorder what is shown.
-fn is_active(c: char) -> bool {
-    (c.is_control() && c != '\n' && c != '\t')
-        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// `text` with active characters spelled out. The spelling is JSON's, so JSON keeps its meaning.
-pub fn inert(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_active) {
-        return text.into();
-    }
-    let spell = |c: char| if is_active(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() };
-    text.replace("\r\n", "\n").chars().map(spell).collect()
-}
 
 /// At most `width` characters of the first line.
 pub fn one_line(text: &str, width: usize) -> String {

@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deepreef_capability::{Bench, Setup, World};
-use deepreef_config::{Agent, Config, Loaded, ModelName, Trust, WeakTier};
+use deepreef_config::{Agent, Config, Loaded, ModelName, WeakTier};
 use deepreef_engine::{Limits, Models, OpenSession, Parts, Session, SessionInfo, Settings, Stored};
 use deepreef_jail::{Layout, Tier};
 use deepreef_permission::{Confinement, Policy};
+use deepreef_protocol::Trust;
 use deepreef_protocol::{Check, CheckSource, Event, Mode, Way};
 use deepreef_runtime::{Plugin, PluginToolbox, Shelf};
 use tokio::sync::mpsc::UnboundedSender;

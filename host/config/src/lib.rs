@@ -21,5 +21,5 @@ pub use instructions::instructions;
 pub use keys::{KeyFile, key_from_command, key_from_env};
 pub use layers::Loaded;
 pub use schema::*;
-pub use trust::{Trust, TrustStore};
+pub use trust::TrustStore;
 pub use values::{BaseUrl, EnvName, ModelName, Price, Root};

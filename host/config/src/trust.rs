@@ -5,6 +5,8 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use deepreef_protocol::Trust;
+
 use crate::error::{cannot, unusable};
 use crate::home::{Home, PROJECT_FOLDER};
 use crate::{ConfigError, stored};
@@ -12,14 +14,6 @@ use crate::{ConfigError, stored};
 /// The folders of a project, and the tables of its config, that can declare code to run.
 const RUNNABLE: [&str; 3] = ["hooks", "mcp", "plugins"];
 const MAX_DEPTH: u32 = 16;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Trust {
-    Trusted,
-    /// It was trusted, but its plugins, hooks or servers have changed since.
-    Changed,
-    Unknown,
-}
 
 pub struct TrustStore {
     path: PathBuf,

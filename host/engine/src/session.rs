@@ -69,7 +69,7 @@ impl Session {
                     Operation::Cancel => cancel.cancel(),
                     Operation::Approve { id, answer } => self.approvals.answer(id, answer),
                     Operation::Reply { id, text } => self.questions.answer(id, text),
-                    Operation::Start(_) => self.journal.notice("A run is already in progress."),
+                    _ => self.journal.notice("A run is already in progress."),
                 }
             }
             cancel.cancel();

@@ -101,6 +101,12 @@ pub struct Effect {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "action", rename_all = "snake_case")]
 pub enum Action {
-    Wrote { paths: Vec<String> },
-    Started { command: String },
+    /// The diff is cut where it is long.
+    Wrote {
+        paths: Vec<String>,
+        diff: String,
+    },
+    Started {
+        command: String,
+    },
 }

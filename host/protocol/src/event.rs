@@ -79,6 +79,11 @@ pub enum EventKind {
         call_id: String,
         effect: Effect,
     },
+    /// The last lines that a running command has printed. Each replaces the one before.
+    ToolOutput {
+        call_id: String,
+        tail: String,
+    },
     ToolFinished(ToolFinished),
     Compacted(Compacted),
     TodoUpdated(TodoUpdated),
@@ -110,6 +115,12 @@ pub enum EventKind {
         output: String,
         files_state: String,
     },
+    /// The user's own shell line has ended. While it runs, its `call_id` is `shell`, and a check's is `check`.
+    ShellFinished {
+        command: String,
+        succeeded: bool,
+        output: String,
+    },
     GoalUpdated {
         goal: Goal,
     },
@@ -128,6 +139,7 @@ impl EventKind {
                 | Self::TextDelta { .. }
                 | Self::ReasoningDelta { .. }
                 | Self::Waiting { .. }
+                | Self::ToolOutput { .. }
                 | Self::CheckStarted { .. }
         )
     }

@@ -1,6 +1,7 @@
 //! The vocabulary that every other crate shares: plain types, no I/O.
 //!
-//! Clients send [`Operation`]s and receive [`Event`]s. The engine reaches the outside through three
+//! Clients send [`Operation`]s and receive [`Update`]s, most of which are [`Event`]s.
+//! The engine reaches the outside through three
 //! ports, [`Model`], [`Toolbox`] and [`Workbench`], so it needs neither an HTTP client nor a
 //! WebAssembly runtime.
 
@@ -14,7 +15,9 @@ mod operation;
 mod receipt;
 mod secret;
 mod session;
+mod text;
 mod tool;
+mod update;
 mod workbench;
 mod workflow;
 
@@ -29,7 +32,9 @@ pub use operation::*;
 pub use receipt::*;
 pub use secret::*;
 pub use session::*;
+pub use text::*;
 pub use tokio_util::sync::CancellationToken;
 pub use tool::*;
+pub use update::*;
 pub use workbench::*;
 pub use workflow::*;

@@ -1,5 +1,7 @@
 //! The conversation as a model sees it, free of any provider's wire format.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Serialize};
 
 /// One turn of the conversation. The system prompt is not a message: a request carries it apart.
@@ -33,6 +35,22 @@ pub struct Image {
     /// Such as `image/png`.
     pub media_type: String,
     pub base64: String,
+}
+
+impl Image {
+    pub const MAX_BYTES: u64 = 20 << 20;
+
+    /// `None` unless the bytes are a PNG, JPEG, GIF or WebP file.
+    pub fn new(bytes: &[u8]) -> Option<Self> {
+        let kind = match bytes {
+            [0x89, b'P', b'N', b'G', ..] => "png",
+            [0xFF, 0xD8, 0xFF, ..] => "jpeg",
+            [b'G', b'I', b'F', b'8', ..] => "gif",
+            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "webp",
+            _ => return None,
+        };
+        Some(Self { media_type: format!("image/{kind}"), base64: STANDARD.encode(bytes) })
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -1,11 +1,19 @@
-//! What a client can ask of a session.
+//! What a client can ask for.
+//!
+//! While [`Status::is_busy`](crate::Status), the operations from `Steer` to `Reply`, queries and
+//! [`Change::Mode`] take effect at once. Any other is refused.
 
-use crate::{Answer, Budget, Check, UserMessage};
+use crate::{
+    Answer, Budget, Check, Harness, Language, Mode, Role, Secret, Theme, Thinking, UserMessage, Way,
+};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Operation {
-    /// Starts a run. One runs at a time.
+    /// Starts a run.
     Start(Task),
+    /// Adds to the running task at its next step, where it shows as a `message_added` event. If the
+    /// run ends first, other than by cancellation, it starts the next.
+    Steer(UserMessage),
     Cancel,
     /// Answers the `approval_requested` event with this id.
     Approve {
@@ -17,17 +25,104 @@ pub enum Operation {
         id: u64,
         text: Option<String>,
     },
+    /// Runs a shell line for the user. The model is told of it and its output.
+    Shell(String),
+    /// Summarises the conversation now.
+    Compact,
+    /// One of [`Status::commands`](crate::Status). It starts a run, or is answered with `Text`.
+    Command {
+        name: String,
+        arguments: String,
+    },
+    /// With `save`, it is also written to the user's config.
+    Configure {
+        change: Change,
+        save: bool,
+    },
+    /// Trusts the workspace, from now on.
+    Trust,
+    Login {
+        provider: String,
+        key: Secret,
+    },
+    Goal(GoalChange),
+    /// Asks for a `Preview`. Nothing changes until it is confirmed.
+    Propose(Revision),
+    /// Carries out the last preview.
+    Confirm,
+    /// Goes on with a saved session, whose past comes as `History`, or with `None` begins a new one.
+    Open(Option<String>),
+    Query(Query),
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Task {
     /// `None` takes up the session's unfinished work.
     pub prompt: Option<UserMessage>,
+    /// Beside those of the flags and the config.
     pub checks: Vec<Check>,
     /// Globs of files that must not change.
     pub protect: Vec<String>,
     pub max_steps: Option<u32>,
-    /// Keep going until the model claims, and the host confirms, that the work is complete.
+    /// Make it a goal: keep going until the work is claimed, and shown, to be complete.
     pub persist: bool,
     pub budget: Budget,
+    /// Talk with this role alone, and leave the workflow and any goal as they are.
+    pub talk_to: Option<Role>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Change {
+    /// `provider/model`. `None` does without a Supervisor.
+    Model(Role, Option<String>),
+    Thinking(Role, Thinking),
+    Harness(Role, Harness),
+    Way(Way),
+    Mode(Mode),
+    /// Let commands run unasked on this machine's weaker jail.
+    AcceptJail,
+    /// Drop what the user's answers have allowed, for the session and always.
+    ForgetGrants,
+    Theme(Theme),
+    Language(Language),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum GoalChange {
+    /// Rewords the objective.
+    Edit(String),
+    Pause,
+    /// Lets runs work on it again. A `Start` without a prompt then does.
+    Resume,
+    Clear,
+    /// Replaces the budget.
+    Budget(Budget),
+}
+
+/// A change to the real folder that the user makes, after seeing it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Revision {
+    Undo,
+    Redo,
+    /// Of this session's private copy.
+    Apply,
+}
+
+/// Each is answered by the [`Update`](crate::Update) of the same name.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Query {
+    Providers,
+    Models {
+        provider: String,
+    },
+    Sessions,
+    /// Paths in the workspace that match what was typed.
+    Files(String),
+    /// What was typed in this folder before.
+    Prompts,
+    Diff,
+    Context,
+    Permissions,
+    Plugins,
+    Config,
 }

@@ -10,6 +10,9 @@ use super::name;
 use crate::error::{Result, failed, from_checkpoint, from_tree};
 use crate::{Call, lock};
 
+const DIFFED_BYTES: usize = 2 << 20;
+const DIFF_BYTES: usize = 32 << 10;
+
 /// A change as a plugin states it, on paths that are not yet resolved.
 pub enum Edit {
     Create { path: String, contents: Vec<u8> },
@@ -40,7 +43,7 @@ impl Call {
         self.close_idle_window()?;
         world.recorder.write(&transaction).map_err(from_checkpoint)?;
         steps.iter().for_each(|step| self.advance_seen(step));
-        self.record(&permit, Action::Wrote { paths });
+        self.record(&permit, Action::Wrote { paths, diff: brief_diff(&transaction) });
         Ok(())
     }
 
@@ -105,5 +108,19 @@ impl Call {
             Some(_) => {}
             None => drop(seen.remove(&step.path)),
         }
+    }
+}
+
+/// For clients to show. A large change is not worth the time, nor the room in the log.
+fn brief_diff(transaction: &Transaction) -> String {
+    let contents =
+        transaction.steps().iter().flat_map(|step| step.before.iter().chain(&step.after));
+    if contents.map(|content| content.bytes.len()).sum::<usize>() > DIFFED_BYTES {
+        return String::new();
+    }
+    let diff = transaction.diff();
+    match diff.get(..diff.floor_char_boundary(DIFF_BYTES)).and_then(|head| head.rfind('\n')) {
+        Some(end) if diff.len() > DIFF_BYTES => format!("{}\n…\n", &diff[..end]),
+        _ => diff,
     }
 }

@@ -1,7 +1,8 @@
 //! `deepreef doctor`: tries each part for real, with the same code that a run uses.
 
-use deepreef_config::{BaseUrl, Config, Trust};
+use deepreef_config::{BaseUrl, Config};
 use deepreef_jail::Jail;
+use deepreef_protocol::Trust;
 use deepreef_provider::list_models;
 
 use crate::failure::{Failure, Result};

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use deepreef_config::{Grants, Trust, TrustStore};
+use deepreef_config::{Grants, TrustStore};
+use deepreef_protocol::Trust;
 
 use crate::args::TrustCommand;
 use crate::failure::{Failure, Result};

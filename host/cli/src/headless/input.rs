@@ -4,8 +4,6 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use deepreef_protocol::{Image, UserMessage};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
@@ -14,7 +12,6 @@ use crate::failure::{Failure, Result};
 use crate::terminal;
 
 const PIPED_MIB: u64 = 8;
-const IMAGE_MIB: u64 = 20;
 
 /// `None` only when going on with a session.
 pub fn prompt(args: &RunArgs) -> Result<Option<UserMessage>> {
@@ -54,16 +51,9 @@ fn image(path: &Path) -> Result<Image> {
     let unusable =
         |why: String| Failure::usage(format!("cannot use the image {}: {why}", path.display()));
     let bytes = File::open(path)
-        .and_then(|file| read_up_to(file, IMAGE_MIB))
+        .and_then(|file| read_up_to(file, Image::MAX_BYTES >> 20))
         .map_err(|error| unusable(error.to_string()))?;
-    let kind = match &bytes[..] {
-        [0x89, b'P', b'N', b'G', ..] => "png",
-        [0xFF, 0xD8, 0xFF, ..] => "jpeg",
-        [b'G', b'I', b'F', b'8', ..] => "gif",
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "webp",
-        _ => return Err(unusable("it is not a PNG, JPEG, GIF or WebP file".to_owned())),
-    };
-    Ok(Image { media_type: format!("image/{kind}"), base64: STANDARD.encode(bytes) })
+    Image::new(&bytes).ok_or_else(|| unusable("it is not a PNG, JPEG, GIF or WebP file".to_owned()))
 }
 
 fn read_up_to(source: impl Read, mib: u64) -> io::Result<Vec<u8>> {

@@ -40,6 +40,7 @@ pub async fn run(place: &Place, args: RunArgs) -> Result<Exit> {
         protect,
         max_steps: args.max_steps.map(|steps| steps.get()),
         persist: args.goal,
+        talk_to: None,
         budget: Budget { tokens: args.token_budget, cost: args.cost_budget },
     };
     operations.send(Operation::Start(task)).ok();

@@ -1,0 +1,1 @@
+//! Runs a folder of tasks for several configurations and compares them.
