@@ -2,7 +2,8 @@
 
 use crate::support::*;
 
-const OPERATIONS: &str = include_str!("../../OPERATIONS.md");
+const OPERATIONS: &str =
+    concat!(include_str!("../../OPERATIONS.md"), include_str!("../../docs/eval.md"));
 
 fn assert_documented(missing: Vec<String>) {
     let missing: Vec<_> = missing.into_iter().filter(|name| !OPERATIONS.contains(name)).collect();

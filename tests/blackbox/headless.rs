@@ -25,7 +25,7 @@ fn on_a_terminal_text_shows_as_it_arrives_and_ctrl_c_cancels() {
     let lab = Lab::new();
     let mut terminal = Terminal::open(
         &lab,
-        &["--trust", "Do it."],
+        &["run", "--trust", "Do it."],
         [Reply::Hang(vec![json!({ "content": "So far, so good. " })])],
     );
     terminal.wait_for("So far, so good.");

@@ -134,7 +134,7 @@ fn ask_user_is_answered_on_a_terminal_or_by_the_next_run() {
     assert!(run.requests.len() == 1 && run.stderr.contains("Tabs or spaces?"));
     assert_eq!(lab.auto_with(&["--continue", "Tabs."], []).ok().requests[0].last(), "Tabs.");
 
-    let mut terminal = Terminal::open(&lab, &["--trust", "Do it."], ask());
+    let mut terminal = Terminal::open(&lab, &["run", "--trust", "Do it."], ask());
     terminal.wait_for("Your answer: ");
     terminal.press("Spaces.\n");
     assert_eq!(terminal.finish(&lab).ok().results(), ["The user answered: Spaces."]);

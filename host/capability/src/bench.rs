@@ -12,6 +12,7 @@ use deepreef_protocol::{
 };
 use tokio::runtime::Handle;
 
+use crate::call::Owner;
 use crate::error::Result;
 use crate::files::name;
 use crate::{Authority, Call, Command, Program, World, lock, protected};
@@ -101,9 +102,40 @@ impl Workbench for Bench {
         Ok(digests)
     }
 
+    fn shell(
+        &self,
+        line: &str,
+        caller: Arc<dyn Caller>,
+        cancel: CancellationToken,
+    ) -> BoxFuture<'static, CheckRun> {
+        let unconfined = matches!(self.0.gate.policy().mode, Mode::Ask | Mode::Auto);
+        let command =
+            Command { program: Program::Shell(line.to_owned()), network: false, unconfined };
+        self.run(command, Owner::User, caller, cancel)
+    }
+
     fn check(
         &self,
         check: &Check,
+        caller: Arc<dyn Caller>,
+        cancel: CancellationToken,
+    ) -> BoxFuture<'static, CheckRun> {
+        let command = Command {
+            program: Program::Check(check.command.clone()),
+            network: false,
+            unconfined: false,
+        };
+        let owner =
+            if check.source == CheckSource::User { Owner::UsersCheck } else { Owner::Agent };
+        self.run(command, owner, caller, cancel)
+    }
+}
+
+impl Bench {
+    fn run(
+        &self,
+        command: Command,
+        owner: Owner,
         caller: Arc<dyn Caller>,
         cancel: CancellationToken,
     ) -> BoxFuture<'static, CheckRun> {
@@ -116,11 +148,11 @@ impl Workbench for Bench {
             read_before_edit: false,
         };
         let mut call = self.0.call(authority, caller, cancel);
-        call.is_users_own = check.source == CheckSource::User;
-        let (line, runtime) = (check.command.clone(), Handle::current());
+        call.owner = owner;
+        let runtime = Handle::current();
         let thread = tokio::task::spawn_blocking(move || {
             runtime.block_on(async {
-                let result = call.abort.run_until_cancelled(run_check(&call, line)).await;
+                let result = call.abort.run_until_cancelled(run_to_end(&call, command)).await;
                 call.finish().await;
                 result
             })
@@ -141,10 +173,8 @@ impl Workbench for Bench {
     }
 }
 
-async fn run_check(call: &Call, line: String) -> Result<CheckRun> {
-    let job = call
-        .start(Command { program: Program::Check(line), network: false, unconfined: false }, false)
-        .await?;
+async fn run_to_end(call: &Call, command: Command) -> Result<CheckRun> {
+    let job = call.start(command, false).await?;
     let report = call.wait(job, CHECK_TIME).await?;
     // Also what it left running, which could otherwise change the files after they passed.
     call.stop(job).await?;

@@ -30,13 +30,22 @@ pub struct Call {
     pub(crate) authority: Authority,
     pub(crate) caller: Arc<dyn Caller>,
     pub(crate) abort: CancellationToken,
-    /// It runs a check that the user wrote, which they need not be asked about.
-    pub(crate) is_users_own: bool,
+    pub(crate) owner: Owner,
     pub(crate) permitted_reads: Mutex<HashSet<(PathBuf, Option<FileIdentity>)>>,
     pub(crate) foreground: Mutex<Foreground>,
     pub(crate) waited: AtomicBool,
     pub(crate) command_failed: AtomicBool,
     pauses: AtomicU32,
+}
+
+/// Whose idea a call's commands are.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Owner {
+    Agent,
+    /// The user wrote it, so they need not be asked, but it runs what the agent wrote.
+    UsersCheck,
+    /// The user typed it just now. What it changes is theirs, and not for undo to take back.
+    User,
 }
 
 /// What the host saw of a call, whatever the plugin says.
@@ -58,7 +67,7 @@ impl World {
             authority,
             caller,
             abort,
-            is_users_own: false,
+            owner: Owner::Agent,
             permitted_reads: Mutex::default(),
             foreground: Mutex::default(),
             waited: AtomicBool::new(false),

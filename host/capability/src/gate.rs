@@ -6,6 +6,7 @@ use deepreef_config::{ConfigError, Grants};
 use deepreef_permission::{Access, Confinement, Decision, Effect, Policy, Request, Rule};
 use deepreef_protocol::{Answer, Approval, Scope, Subject, ToolErrorKind};
 
+use crate::call::Owner;
 use crate::error::{Result, failed};
 use crate::{Call, lock};
 
@@ -37,7 +38,7 @@ impl Gate {
         self.policy.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn change(&self, change: impl FnOnce(&mut Policy)) {
+    pub fn change(&self, change: impl FnOnce(&mut Policy)) {
         change(&mut self.policy.write().unwrap_or_else(PoisonError::into_inner));
     }
 
@@ -80,10 +81,8 @@ impl Call {
         let (reason, scopes, remember, access) = match decision {
             Decision::Allow { by, access } => return Ok(Permit { by, access }),
             Decision::Deny { reason } => return Err(ToolErrorKind::Denied.because(reason)),
-            Decision::Ask { access, .. }
-                if self.is_users_own && gate.policy().confinement.is_accepted() =>
-            {
-                return Ok(Permit { by: "the user's own check".to_owned(), access });
+            Decision::Ask { access, .. } if self.needs_no_asking() => {
+                return Ok(Permit { by: "the user, who wrote it".to_owned(), access });
             }
             Decision::Ask { reason, scopes, remember, access } => {
                 (reason, scopes, remember, access)
@@ -113,6 +112,14 @@ impl Call {
             ),
         };
         Err(ToolErrorKind::Denied.because(refusal))
+    }
+
+    fn needs_no_asking(&self) -> bool {
+        match self.owner {
+            Owner::Agent => false,
+            Owner::UsersCheck => self.world.gate.policy().confinement.is_accepted(),
+            Owner::User => true,
+        }
     }
 
     /// For the many files of a search or listing, which are passed over instead of asked about.

@@ -42,7 +42,7 @@ pub struct World {
     /// What the current task may not change.
     pub(crate) protected: Mutex<HashMap<Vec<String>, Gitignore>>,
     layout: Layout,
-    accepted: Tier,
+    accepted: Mutex<Tier>,
     /// Started for the first command, unless the private copy needs it sooner.
     jail: OnceLock<Result<Jail, String>>,
 }
@@ -104,7 +104,7 @@ impl World {
             secrets,
             session_id,
             layout,
-            accepted,
+            accepted: Mutex::new(accepted),
             jail,
         }))
     }
@@ -112,6 +112,20 @@ impl World {
     /// Whether the user's rules leave the tool no use at all.
     pub fn denies_tool(&self, tool: &str) -> bool {
         self.gate.policy().denies_tool(tool)
+    }
+
+    /// Takes effect at the next effect. Locked mode is a world of its own, so it is neither entered nor left.
+    pub fn set_terms(&self, mode: Mode, accepted: Tier) {
+        *lock(&self.accepted) = accepted;
+        self.gate.change(|policy| {
+            if policy.mode != Mode::Locked && mode != Mode::Locked {
+                policy.mode = mode;
+            }
+        });
+    }
+
+    pub fn forget_grants(&self) {
+        self.gate.change(|policy| policy.remembered.clear());
     }
 
     pub(crate) fn jail(&self) -> Result<&Jail> {
@@ -124,7 +138,7 @@ impl World {
     /// The jail, once the gate knows how far it can be relied on.
     pub(crate) fn assessed_jail(&self) -> Result<&Jail> {
         let jail = self.jail()?;
-        let accepted = jail.tier() >= self.accepted;
+        let accepted = jail.tier() >= *lock(&self.accepted);
         self.gate.set_confinement(match jail.tier() {
             Tier::Namespaces => Confinement::Full,
             Tier::Landlock | Tier::Seatbelt => Confinement::Weak { accepted },

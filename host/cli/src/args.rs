@@ -1,4 +1,4 @@
-//! The command line, as typed. `wiring` resolves it against config.
+//! The command line, as typed. The service resolves it against config.
 
 use std::num::NonZeroU32;
 use std::path::PathBuf;
@@ -91,6 +91,8 @@ pub enum Command {
     /// List, show, copy or delete saved sessions, and manage their goals
     #[command(subcommand)]
     Session(SessionCommand),
+    /// Run a set of tasks for several configurations, and compare them
+    Eval(Box<deepreef_eval::EvalArgs>),
     /// Install, list or remove plugins
     #[command(subcommand)]
     Plugin(PluginCommand),

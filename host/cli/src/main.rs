@@ -1,15 +1,18 @@
-//! The `deepreef` binary: arguments, wiring, and the headless client.
+//! The `deepreef` binary: arguments, the service behind every client, and the headless client.
 
 mod args;
 mod commands;
 mod failure;
 mod headless;
+mod interactive;
 mod logging;
 mod place;
 mod providers;
+mod service;
+mod task;
 mod terminal;
-mod wiring;
 
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use args::{Cli, Command};
@@ -37,8 +40,18 @@ fn main() -> ExitCode {
 async fn dispatch(cli: Cli) -> Result<Exit, Failure> {
     logging::init(cli.trace.as_deref(), cli.trace_requests)?;
     let place = Place::new(cli.directory.as_deref(), cli.trust)?;
-    match cli.command.unwrap_or(Command::Run(Box::new(cli.run))) {
-        Command::Run(args) => return headless::run(&place, *args).await,
+    let Some(command) = cli.command else {
+        let is_for_a_person =
+            terminal::is_attended() && io::stdout().is_terminal() && !cli.run.json;
+        return if is_for_a_person {
+            interactive::run(place, &cli.run).await
+        } else {
+            headless::run(place, &cli.run).await
+        };
+    };
+    match command {
+        Command::Run(args) => return headless::run(place, &args).await,
+        Command::Eval(args) => commands::eval::run(&place, *args).await?,
         Command::Undo { yes, redo } => commands::undo::undo(&place, yes, redo)?,
         Command::Apply { id, yes } => commands::undo::apply(&place, id.as_deref(), yes)?,
         Command::Config(command) => commands::config::run(&place, command)?,

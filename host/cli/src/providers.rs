@@ -6,14 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deepreef_config::{Agent, Config, Home, KeyFile, ModelName, key_from_command, key_from_env};
-use deepreef_protocol::Model;
+use deepreef_protocol::{Model, ProviderChoice, ProviderKind};
 use deepreef_provider::{
     Client, Endpoint, Hosting, LocalServer, Preset, Prices, Settings, find_local, preset, presets,
     usual_local_endpoints,
 };
 
 use crate::failure::{Failure, Result};
-use crate::{logging, terminal};
+use crate::logging;
 
 const NO_MODEL: &str = "no model is set up. Do one of these:
   set DEEPSEEK_API_KEY, or another provider's key (`deepreef login PROVIDER` stores one)
@@ -96,11 +96,7 @@ impl Providers<'_> {
         Ok(endpoint)
     }
 
-    pub async fn connect(&self, name: &ModelName, agent: &Agent) -> Result<Arc<dyn Model>> {
-        self.connect_to(self.endpoint(&name.provider)?, &name.model, agent).await
-    }
-
-    async fn connect_to(
+    pub async fn connect(
         &self,
         endpoint: Endpoint,
         model: &str,
@@ -108,9 +104,7 @@ impl Providers<'_> {
     ) -> Result<Arc<dyn Model>> {
         let id = endpoint.id.clone();
         let provider = self.config.providers.get(&id).cloned().unwrap_or_default();
-        let needs_key =
-            preset(&id).is_some_and(|preset| preset.needs_key) && provider.base_url.is_none();
-        if (needs_key || provider.api_key_env.is_some()) && endpoint.key.is_none() {
+        if self.needs_key(&id) && endpoint.key.is_none() {
             return Err(Failure::usage(format!(
                 "{id} needs a key: {}",
                 endpoint.key_hint.unwrap_or_default()
@@ -147,7 +141,11 @@ impl Providers<'_> {
     }
 
     async fn local(&self) -> Option<LocalServer> {
-        let candidates = match &self.config.discovery.servers {
+        find_local(&self.local_places()).await
+    }
+
+    fn local_places(&self) -> Vec<Endpoint> {
+        match &self.config.discovery.servers {
             None => usual_local_endpoints(),
             Some(servers) => {
                 let endpoint = |(id, url): (&String, &deepreef_config::BaseUrl)| Endpoint {
@@ -156,12 +154,11 @@ impl Providers<'_> {
                 };
                 servers.iter().map(endpoint).collect()
             }
-        };
-        find_local(&candidates).await
+        }
     }
 
-    /// The Worker for a user who has named none.
-    pub async fn discover(&self, agent: &Agent) -> Result<Arc<dyn Model>> {
+    /// The provider and model for a user who has named none.
+    pub async fn discover(&self) -> Result<(Endpoint, String)> {
         let with_default = |found: Result<Endpoint>| match found {
             Ok(endpoint) => Some(Ok((endpoint.preset?.default_model?.to_owned(), endpoint))),
             Err(failure) => Some(Err(failure)),
@@ -175,11 +172,85 @@ impl Providers<'_> {
                 server.ok_or_else(|| Failure::usage(NO_MODEL))?
             }
         };
-        terminal::note(format_args!(
-            "No model is configured, so this run uses {}/{model}.",
-            endpoint.id
-        ));
-        self.connect_to(endpoint, &model, agent).await
+        Ok((endpoint, model))
+    }
+
+    /// Every provider that the user could pick.
+    pub async fn choices(&self) -> Result<Vec<ProviderChoice>> {
+        let local = self.local().await;
+        let ids = self.configured().into_iter().filter(|id| preset(id).is_none());
+        let choice = |id: &str| {
+            let (endpoint, preset) = (self.endpoint(id)?, preset(id));
+            let found = local.as_ref().filter(|server| server.endpoint.id == id);
+            let kind = match preset.map(|preset| preset.hosting) {
+                None => ProviderKind::Custom,
+                Some(Hosting::Local) => ProviderKind::Local,
+                Some(Hosting::Paid) => ProviderKind::Paid,
+                Some(Hosting::FreeGateway) => ProviderKind::FreeGateway,
+            };
+            let default = preset.and_then(|preset| preset.default_model);
+            let known = preset
+                .iter()
+                .flat_map(|preset| preset.models)
+                .map(|model| model.id)
+                .filter(|id| Some(*id) != default);
+            let served =
+                found.iter().flat_map(|server| &server.models).map(|model| model.id.as_str());
+            Ok(ProviderChoice {
+                id: id.to_owned(),
+                kind,
+                origin: found
+                    .map_or(&endpoint, |server| &server.endpoint)
+                    .base_url
+                    .origin()
+                    .ascii_serialization(),
+                is_ready: if kind == ProviderKind::Local {
+                    found.is_some()
+                } else {
+                    endpoint.key.is_some() || !self.needs_key(id)
+                },
+                needs_key: self.needs_key(id),
+                models: served.chain(default).chain(known).map(str::to_owned).collect(),
+            })
+        };
+        let mut choices = ids
+            .chain(presets().iter().map(|preset| preset.id))
+            .map(choice)
+            .collect::<Result<Vec<_>>>()?;
+        // A free gateway is ready for anyone, and is never to be picked by pressing Enter.
+        choices.sort_by_key(|choice| {
+            (
+                !choice.is_ready || choice.kind == ProviderKind::FreeGateway,
+                choice.kind == ProviderKind::Local && !choice.is_ready,
+                choice.kind,
+            )
+        });
+        Ok(choices)
+    }
+
+    fn needs_key(&self, id: &str) -> bool {
+        let table = self.config.providers.get(id);
+        let is_as_preset = table.is_none_or(|table| table.base_url.is_none());
+        table.is_some_and(|table| table.api_key_env.is_some())
+            || (is_as_preset && preset(id).is_some_and(|preset| preset.needs_key))
+    }
+
+    /// As [`Self::endpoint`], but a local preset is used at whichever of its usual places answers.
+    pub async fn reach(&self, id: &str) -> Result<Endpoint> {
+        let mut endpoint = self.endpoint(id)?;
+        if self.config.providers.get(id).is_none_or(|table| table.base_url.is_none()) {
+            let places: Vec<_> =
+                self.local_places().into_iter().filter(|place| place.id == id).collect();
+            let answered = if places.len() > 1 {
+                find_local(&places).await.map(|server| server.endpoint)
+            } else {
+                None
+            };
+            endpoint.base_url = answered
+                .or(places.into_iter().next())
+                .map_or(endpoint.base_url, |place| place.base_url);
+        }
+        Ok(endpoint)
     }
 }
 

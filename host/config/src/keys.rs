@@ -26,14 +26,11 @@ pub fn key_from_command(home: &Home, provider: &str, command: &str) -> Result<Se
     let failed =
         |problem: String| ConfigError::KeyCommand { provider: provider.to_owned(), problem };
     let mut shell = Command::new("/bin/sh");
-    shell
-        .args(["-c", command])
-        .current_dir(home.path())
-        .stdin(Stdio::null())
-        .stderr(Stdio::inherit());
+    shell.args(["-c", command]).current_dir(home.path()).stdin(Stdio::null());
     let output = shell.output().map_err(|error| failed(format!("could not start: {error}")))?;
     if !output.status.success() {
-        return Err(failed(format!("failed ({})", output.status)));
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        return Err(failed(format!("failed ({}): {}", output.status, complaint.trim())));
     }
     let printed = String::from_utf8_lossy(&output.stdout);
     printed.lines().next().and_then(non_blank).ok_or_else(|| failed("printed no key".to_owned()))

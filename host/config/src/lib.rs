@@ -3,23 +3,27 @@
 //! All of it lives in the state folder. The one file read from a project is its config, and that
 //! only when the caller says that the project is trusted.
 
+mod edit;
 mod error;
 mod grants;
 mod home;
 mod instructions;
 mod keys;
 mod layers;
+mod prompts;
 mod schema;
 mod stored;
 mod trust;
 mod values;
 
+pub use edit::save_setting;
 pub use error::ConfigError;
 pub use grants::Grants;
 pub use home::{Home, PROJECT_FOLDER};
 pub use instructions::instructions;
 pub use keys::{KeyFile, key_from_command, key_from_env};
 pub use layers::Loaded;
+pub use prompts::Prompts;
 pub use schema::*;
 pub use trust::TrustStore;
 pub use values::{BaseUrl, EnvName, ModelName, Price, Root};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::num::{NonZeroU16, NonZeroU32};
 
 use deepreef_permission::Rule;
-use deepreef_protocol::{Harness, Mode, Thinking, Way};
+use deepreef_protocol::{Harness, Language, Mode, Theme, Thinking, Way};
 use serde::{Deserialize, Serialize};
 
 use crate::values::redacted;
@@ -25,6 +25,7 @@ pub struct Config {
     pub tools: Tools,
     pub plugins: Plugins,
     pub undo: Undo,
+    pub ui: Ui,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -36,7 +37,7 @@ pub struct Agents {
     pub stronger: Agent,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Agent {
     pub model: Option<ModelName>,
@@ -176,6 +177,13 @@ impl Default for Undo {
     fn default() -> Self {
         Self { max_size_mb: positive(2048) }
     }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Ui {
+    pub theme: Theme,
+    pub language: Language,
 }
 
 fn positive(number: u32) -> NonZeroU32 {

@@ -69,13 +69,17 @@ pub fn update<T: Serialize + DeserializeOwned + Default, R>(
 
     let mut entries = load(path)?;
     let result = change(&mut entries);
-    let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(&serde_json::to_vec_pretty(&Versioned { format: FORMAT, entries })?)?;
-        file.as_file().sync_data()?;
-        file.persist(path)?;
-        lock.sync_all()
-    };
-    write().map_err(cannot("write", path))?;
+    let write =
+        || replace(path, &serde_json::to_vec_pretty(&Versioned { format: FORMAT, entries })?);
+    write().and_then(|()| lock.sync_all()).map_err(cannot("write", path))?;
     Ok(result)
+}
+
+/// A crash leaves the old file or the new one.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    file.write_all(bytes)?;
+    file.as_file().sync_data()?;
+    file.persist(path)?;
+    Ok(())
 }

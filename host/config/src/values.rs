@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use url::Url;
 
 /// `provider/model`. The model may hold slashes of its own.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct ModelName {
     pub provider: String,

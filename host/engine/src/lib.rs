@@ -14,7 +14,7 @@ mod workflow;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use session::{Models, Parts, Session};
+pub use session::{Job, Models, Parts, Session};
 pub use settings::{Limits, Settings};
 pub use store::{GoalRecord, OpenSession, SessionInfo, SessionStore, StoreError, Stored};
 

@@ -60,10 +60,10 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn new(session: Arc<Session>, cancel: CancellationToken, max_steps: Option<u32>) -> Self {
+    pub fn new(session: Arc<Session>, max_steps: Option<u32>) -> Self {
         Self {
+            cancel: session.cancel.clone(),
             session,
-            cancel,
             goal: Mutex::default(),
             claim: Mutex::default(),
             detached: Arc::default(),
@@ -234,6 +234,10 @@ impl Caller for RunCaller {
 
     fn record(&self, effect: Effect) {
         self.run.emit(EventKind::Effect { call_id: self.call_id.clone(), effect });
+    }
+
+    fn show_output(&self, tail: String) {
+        self.run.emit(EventKind::ToolOutput { call_id: self.call_id.clone(), tail });
     }
 
     fn warn(&self, text: String) {

@@ -1,15 +1,21 @@
-//! A live session: takes operations, and runs one task at a time.
+//! A session, put together for one job: a run, a shell line or a compaction.
+//!
+//! All that lasts is in the session's folder, so the next job can have other models and settings.
 
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use deepreef_protocol::{
-    Answer, CancellationToken, Event, Model, Operation, Task, Toolbox, Workbench,
+    AgentId, Answer, CancellationToken, ContextUse, EventKind, Model, Origin, Task, Toolbox,
+    Update, UserMessage, Way, Workbench,
 };
-use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
+use tokio::sync::mpsc::UnboundedSender;
 
+use crate::agent::{self, Agent, Duty};
 use crate::desk::Desk;
+use crate::run::{Run, Stop};
 use crate::store::{Journal, Mailbox};
-use crate::{OpenSession, Settings, StoreError, Stored, workflow};
+use crate::{OpenSession, Settings, StoreError, Stored, lock, workflow};
 
 /// Everything outside the engine that a session needs.
 pub struct Parts {
@@ -26,6 +32,12 @@ pub struct Models {
     pub stronger: Option<Arc<dyn Model>>,
 }
 
+pub enum Job {
+    Run(Task),
+    Shell(String),
+    Compact,
+}
+
 pub struct Session {
     pub(crate) parts: Parts,
     pub(crate) stored: Stored,
@@ -33,51 +45,112 @@ pub struct Session {
     pub(crate) mailbox: Mailbox,
     pub(crate) approvals: Desk<Answer>,
     pub(crate) questions: Desk<Option<String>>,
+    pub(crate) cancel: CancellationToken,
+    /// The job has given its last event, and is only tidying up.
+    pub(crate) has_finished: AtomicBool,
+    /// What the user has said during the run, and no agent has heard yet.
+    steering: Mutex<Vec<UserMessage>>,
 }
 
 impl Session {
     pub fn new(
-        open: OpenSession,
+        open: &OpenSession,
         parts: Parts,
-        events: UnboundedSender<Event>,
-    ) -> Result<Self, StoreError> {
-        Ok(Self {
+        updates: UnboundedSender<Update>,
+    ) -> Result<Arc<Self>, StoreError> {
+        Ok(Arc::new(Self {
             parts,
             mailbox: Mailbox::open(&open.stored)?,
-            journal: Journal::new(&open.stored, open.log, events)?,
-            stored: open.stored,
+            journal: Journal::new(open, updates)?,
+            stored: open.stored.clone(),
             approvals: Desk::new(),
             questions: Desk::new(),
-        })
+            cancel: CancellationToken::new(),
+            has_finished: AtomicBool::new(false),
+            steering: Mutex::default(),
+        }))
     }
 
-    /// Serves until the client drops its sender, which also cancels a run in progress.
-    pub async fn serve(self, mut operations: UnboundedReceiver<Operation>) {
-        let session = Arc::new(self);
-        while let Some(operation) = operations.recv().await {
-            if let Operation::Start(task) = operation {
-                session.attend(task, &mut operations).await;
+    pub async fn perform(self: Arc<Self>, job: Job) {
+        let result = match job {
+            Job::Run(task) => {
+                workflow::perform(Arc::clone(&self), task).await;
+                Ok(())
             }
-        }
-    }
-
-    async fn attend(self: &Arc<Self>, task: Task, operations: &mut UnboundedReceiver<Operation>) {
-        let cancel = CancellationToken::new();
-        let listen = async {
-            while let Some(operation) = operations.recv().await {
-                match operation {
-                    Operation::Cancel => cancel.cancel(),
-                    Operation::Approve { id, answer } => self.approvals.answer(id, answer),
-                    Operation::Reply { id, text } => self.questions.answer(id, text),
-                    _ => self.journal.notice("A run is already in progress."),
-                }
-            }
-            cancel.cancel();
-            std::future::pending().await
+            Job::Shell(line) => self.shell(line).await,
+            Job::Compact => async { self.lead_agent()?.compact().await }.await,
         };
-        tokio::select! {
-            () = workflow::perform(Arc::clone(self), task, cancel.clone()) => {}
-            () = listen => {}
+        if let Err(stop) = result {
+            self.journal.notice(stop.reason);
         }
+        self.has_finished.store(true, Ordering::Relaxed);
+        self.journal.sync().await;
+    }
+
+    pub fn cancel(&self) {
+        self.cancel.cancel();
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancel.is_cancelled()
+    }
+
+    pub fn has_finished(&self) -> bool {
+        self.has_finished.load(Ordering::Relaxed)
+    }
+
+    pub fn approve(&self, id: u64, answer: Answer) {
+        self.approvals.answer(id, answer);
+    }
+
+    pub fn reply(&self, id: u64, text: Option<String>) {
+        self.questions.answer(id, text);
+    }
+
+    pub fn steer(&self, message: UserMessage) {
+        lock(&self.steering).push(message);
+    }
+
+    pub fn take_steering(&self) -> Vec<UserMessage> {
+        std::mem::take(&mut lock(&self.steering))
+    }
+
+    pub(crate) fn is_steered(&self) -> bool {
+        !lock(&self.steering).is_empty()
+    }
+
+    /// Only reads, so it may be asked during a run.
+    pub fn context_use(&self) -> Result<ContextUse, StoreError> {
+        let (id, duty, model) = self.lead();
+        agent::measure(self, id, duty, model.profile())
+    }
+
+    /// The agent whose conversation the user thinks of as theirs.
+    fn lead(&self) -> (AgentId, Duty, Arc<dyn Model>) {
+        let models = &self.parts.models;
+        match (self.parts.settings.way, &models.supervisor) {
+            (Way::Subagent, Some(supervisor)) => {
+                (AgentId::Supervisor, Duty::Lead, Arc::clone(supervisor))
+            }
+            (Way::Loop, _) => (AgentId::Worker, Duty::Member, Arc::clone(&models.worker)),
+            _ => (AgentId::Worker, Duty::Lead, Arc::clone(&models.worker)),
+        }
+    }
+
+    fn lead_agent(self: &Arc<Self>) -> Result<Agent, Stop> {
+        let (id, duty, model) = self.lead();
+        Agent::restore(&Arc::new(Run::new(Arc::clone(self), None)), id, duty, model)
+    }
+
+    async fn shell(self: &Arc<Self>, command: String) -> Result<(), Stop> {
+        let caller = Arc::new(Run::new(Arc::clone(self), None)).caller("shell");
+        let ran = self.parts.workbench.shell(&command, caller, self.cancel.clone()).await;
+        self.lead_agent()?.tell_within_room(
+            Origin::Note,
+            &format!("The user ran this:\n$ {command}\n{}", ran.output),
+        );
+        let succeeded = ran.status == deepreef_protocol::CheckStatus::Passed;
+        self.journal.emit(EventKind::ShellFinished { command, succeeded, output: ran.output });
+        Ok(())
     }
 }

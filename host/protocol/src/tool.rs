@@ -44,6 +44,9 @@ pub trait Caller: Send + Sync {
     /// Records something that the host did on the call's behalf.
     fn record(&self, effect: Effect);
 
+    /// Shows the last lines that a running command has printed.
+    fn show_output(&self, tail: String);
+
     /// Tells the user something that the model need not read.
     fn warn(&self, text: String);
 }

@@ -128,6 +128,7 @@ pub enum RefusalKind {
     /// The operation or the config is wrong.
     Usage,
     NeedsUser,
+    Cancelled,
     Failed,
 }
 

@@ -34,6 +34,14 @@ pub trait Workbench: Send + Sync {
     /// Refuses tools the files that match `globs` for the rest of the run, and gives their digests.
     fn protect(&self, globs: &[String]) -> Result<BTreeMap<String, String>, WorkbenchError>;
 
+    /// Runs a line that the user typed: outside the jail where the mode allows, and not to be undone.
+    fn shell(
+        &self,
+        line: &str,
+        caller: Arc<dyn Caller>,
+        cancel: CancellationToken,
+    ) -> BoxFuture<'static, CheckRun>;
+
     /// Runs a check in the jail. A failure anywhere in a pipeline fails it.
     fn check(
         &self,

@@ -13,6 +13,7 @@ use crate::lock;
 
 const HEAD_BYTES: usize = 4 << 10;
 const TAIL_BYTES: usize = 12 << 10;
+const GLIMPSE_BYTES: usize = 1 << 10;
 const SPILL_BYTES: usize = 16 << 20;
 const SPILLS_KEPT: usize = 8;
 const CHUNK_BYTES: usize = 64 << 10;
@@ -41,6 +42,7 @@ struct Unreported {
     /// The head, and then the latest bytes.
     bytes: Vec<u8>,
     omitted: u64,
+    is_fresh: bool,
     spill: Option<Spill>,
     folder: PathBuf,
     spills: Arc<Spills>,
@@ -59,6 +61,7 @@ impl Capture {
         let unreported = Unreported {
             bytes: Vec::new(),
             omitted: 0,
+            is_fresh: false,
             spill: None,
             folder: folder.into(),
             spills,
@@ -74,6 +77,18 @@ impl Capture {
             }
         })?;
         Ok(Self(shared))
+    }
+
+    /// The last lines, if there are new ones. They stay unreported.
+    pub fn glimpse(&self) -> Option<String> {
+        let mut unreported = lock(&self.0.unreported);
+        let is_fresh = std::mem::take(&mut unreported.is_fresh);
+        let bytes = &unreported.bytes[unreported.bytes.len().saturating_sub(GLIMPSE_BYTES)..];
+        is_fresh.then(|| {
+            String::from_utf8_lossy(&bytes[..whole_characters(bytes)])
+                .trim_start_matches('\u{FFFD}')
+                .to_owned()
+        })
     }
 
     /// The output since the last call. Unless `is_last`, half a character waits for its other half.
@@ -105,6 +120,7 @@ impl Unreported {
 
     fn push(&mut self, chunk: &[u8]) {
         self.bytes.extend_from_slice(chunk);
+        self.is_fresh = true;
         let excess = self.bytes.len().saturating_sub(HEAD_BYTES + TAIL_BYTES);
         match &mut self.spill {
             Some(spill) => spill.write(chunk),

@@ -15,6 +15,7 @@ use super::capture::{Capture, Output, Spills};
 use crate::error::{Result, failed};
 use crate::{Call, lock};
 
+const OUTPUT_INTERVAL: Duration = Duration::from_millis(100);
 const RUNNING_JOBS: usize = 32;
 /// A shorter look at a job is not waiting for it, and doing it over and over is a stall.
 const REAL_WAIT: Duration = Duration::from_millis(500);
@@ -102,11 +103,15 @@ impl Call {
 
     pub async fn wait(&self, id: u32, timeout: Duration) -> Result<JobReport> {
         let (job, _paused) = (self.job(id)?, self.pause());
-        match tokio::time::timeout(timeout, job.child.wait()).await {
-            Ok(status) => {
-                self.command_failed.store(!status.map_err(failed)?.success(), Ordering::Relaxed)
+        let show_output = async {
+            loop {
+                tokio::time::sleep(OUTPUT_INTERVAL).await;
+                job.capture.glimpse().into_iter().for_each(|tail| self.caller.show_output(tail));
             }
-            Err(_) => self.waited.store(job.background && timeout >= REAL_WAIT, Ordering::Relaxed),
+        };
+        tokio::select! {
+            status = job.child.wait() => self.command_failed.store(!status.map_err(failed)?.success(), Ordering::Relaxed),
+            _ = tokio::time::timeout(timeout, show_output) => self.waited.store(job.background && timeout >= REAL_WAIT, Ordering::Relaxed),
         }
         self.report(&job)
     }

@@ -9,6 +9,7 @@ use deepreef_permission::{self as permission, Access, Effect};
 use deepreef_protocol::{Action, Subject, ToolErrorKind};
 
 use super::{Command, Program};
+use crate::call::Owner;
 use crate::error::{Result, failed, from_checkpoint};
 use crate::files::name;
 use crate::{Call, lock};
@@ -84,7 +85,7 @@ impl Call {
 
         let mut foreground = lock(&self.foreground);
         let can_write = may_write || *unconfined || jail.tier() == Tier::None;
-        if can_write && !background && !foreground.is_window_open {
+        if can_write && !background && self.owner != Owner::User && !foreground.is_window_open {
             world.recorder.before_command().map_err(from_checkpoint)?;
             foreground.is_window_open = true;
         }

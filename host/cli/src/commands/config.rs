@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::Command;
 
-use deepreef_config::{Config, Home};
+use deepreef_config::{Config, Home, Loaded};
 
 use crate::args::{ConfigCommand, Template, WhichConfig};
 use crate::failure::{Failure, Result};
@@ -17,9 +17,7 @@ pub fn run(place: &Place, command: ConfigCommand) -> Result {
     match command {
         ConfigCommand::Path(which) => say(path(place, &which).display()),
         ConfigCommand::Print { json } => {
-            let mut loaded = place.config()?;
-            loaded.config.workflow.checks.extend(loaded.project_checks);
-            let table = toml::Table::try_from(&loaded.config).map_err(Failure::failed)?;
+            let table = printed(&place.config()?)?;
             let text = if json {
                 serde_json::to_string_pretty(&table).map_err(Failure::failed)?
             } else {
@@ -42,6 +40,13 @@ pub fn run(place: &Place, command: ConfigCommand) -> Result {
         }
     }
     Ok(())
+}
+
+/// The config in force, with secrets redacted.
+pub fn printed(loaded: &Loaded) -> Result<toml::Table> {
+    let mut config = loaded.config.clone();
+    config.workflow.checks.extend_from_slice(&loaded.project_checks);
+    toml::Table::try_from(config).map_err(Failure::failed)
 }
 
 /// The config in force, once every provider that it names is known to exist.

@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal};
 
 use deepreef_config::KeyFile;
 use deepreef_protocol::Secret;
+use deepreef_provider::Url;
 
 use crate::failure::{Failure, Result};
 use crate::place::Place;
@@ -20,18 +21,28 @@ pub fn run(place: &Place, provider: &str, remove: bool) -> Result {
         return Ok(());
     }
 
-    let config = place.config_with(None)?.config;
-    let url = Providers { home: &place.home, config: &config }.locate(provider)?.base_url;
+    locate(place, provider)?;
     let typed = match io::stdin().is_terminal() {
         true => rpassword::prompt_password(format!("Key for {provider} (not shown): ")),
         false => io::stdin().lines().next().unwrap_or_else(|| Ok(String::new())),
     };
     let typed = typed.map_err(|error| Failure::failed(format!("cannot read the key: {error}")))?;
+    say(format_args!("Stored. It is sent only to {}.", store(place, provider, &typed)?));
+    Ok(())
+}
+
+fn locate(place: &Place, provider: &str) -> Result<Url> {
+    let config = place.config_with(None)?.config;
+    Ok(Providers { home: &place.home, config: &config }.locate(provider)?.base_url)
+}
+
+/// Returns the origin that the key is bound to.
+pub fn store(place: &Place, provider: &str, typed: &str) -> Result<String> {
+    let url = locate(place, provider)?;
     let key = typed.trim_start_matches('\u{feff}').trim();
     if key.is_empty() || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
         return Err(Failure::usage("a key is one word of printable ASCII; nothing was stored"));
     }
-    keys.set(provider, &url, &Secret::new(key))?;
-    say(format_args!("Stored. It is sent only to {}.", url.origin().ascii_serialization()));
-    Ok(())
+    KeyFile::new(&place.home).set(provider, &url, &Secret::new(key))?;
+    Ok(url.origin().ascii_serialization())
 }

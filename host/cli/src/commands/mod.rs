@@ -2,6 +2,7 @@
 
 pub mod config;
 pub mod doctor;
+pub mod eval;
 pub mod login;
 pub mod models;
 pub mod plugin;

@@ -11,7 +11,7 @@ pub async fn run(place: &Place, provider: Option<&str>) -> Result {
     let config = place.config()?.config;
     let providers = Providers { home: &place.home, config: &config };
     let endpoints = match provider {
-        Some(id) => vec![providers.endpoint(id)?],
+        Some(id) => vec![providers.reach(id).await?],
         None => providers.available().await?,
     };
     let mut problems = Vec::new();

@@ -7,16 +7,16 @@ use deepreef_runtime::{Descriptor, Manifest, PluginError, Shelf};
 use crate::args::PluginCommand;
 use crate::failure::{Failure, Result};
 use crate::place::Place;
-use crate::terminal::{confirm, say};
-use crate::wiring;
+use crate::service::wiring;
+use crate::terminal::{confirm, note, say};
 
 pub async fn run(place: &Place, command: PluginCommand) -> Result {
     let shelf = Shelf::new(place.home.plugins());
     match command {
         PluginCommand::Install { path, yes } => install(place, &shelf, &path, yes).await?,
-        PluginCommand::List => {
-            wiring::plugins(place)?.iter().for_each(|plugin| say(summary(&plugin.descriptor)))
-        }
+        PluginCommand::List => wiring::plugins(&place.home, note)?
+            .iter()
+            .for_each(|plugin| say(summary(&plugin.descriptor))),
         PluginCommand::Remove { name } => {
             if !shelf.remove(&name).map_err(Failure::failed)? {
                 return Err(Failure::usage(format!("no installed plugin is named {name}")));
@@ -36,7 +36,7 @@ async fn install(place: &Place, shelf: &Shelf, path: &Path, yes: bool) -> Result
     confirm("Install it?", yes)?;
 
     let compiled = deepreef_runtime::compile(&wasm, None).await.map_err(refused)?;
-    let mut others = wiring::plugins(place)?;
+    let mut others = wiring::plugins(&place.home, note)?;
     others.retain(|other| other.is_built_in() || other.name() != manifest.name);
     compiled.descriptor.check_against(&others).map_err(refused)?;
     shelf.install(&wasm, &compiled).map_err(refused)?;
@@ -49,7 +49,8 @@ fn summary(Descriptor { manifest, tools, .. }: &Descriptor) -> String {
     format!("{} {}: {}", manifest.name, manifest.version, tools.join(", "))
 }
 
-fn requests(manifest: &Manifest) -> Vec<String> {
+/// What a plugin may do, in plain words.
+pub fn requests(manifest: &Manifest) -> Vec<String> {
     let grant = manifest.grant();
     let listed = |verb: &str, items: &[String], all: (&str, &str)| {
         let items: Vec<_> = items

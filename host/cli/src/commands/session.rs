@@ -1,7 +1,7 @@
 //! `deepreef session`.
 
-use deepreef_engine::{GoalRecord, Stored};
-use deepreef_protocol::{Budget, GoalStatus};
+use deepreef_engine::{GoalRecord, OpenSession, Stored};
+use deepreef_protocol::{Budget, GoalChange, GoalStatus};
 
 use super::undo::{discard_copy, has_unapplied_changes};
 use crate::args::{GoalCommand, SessionCommand};
@@ -57,33 +57,41 @@ fn refuse_if_unapplied(place: &Place, session: &Stored, consequence: &str) -> Re
 }
 
 fn goal(session: Stored, command: Option<GoalCommand>) -> Result {
-    // Before reading, so that a running agent's next save is not written over.
-    let open = command.as_ref().map(|_| session.clone().open()).transpose()?;
-    let mut record = session
-        .goal()?
-        .ok_or_else(|| Failure::usage(format!("session {} has no goal", session.id)))?;
-    if let (Some(open), Some(command)) = (open, command) {
-        let goal = &mut record.goal;
-        match command {
-            GoalCommand::Clear => return Ok(open.clear_goal()?),
-            _ if goal.status == GoalStatus::Complete => {
-                return Err(Failure::usage("the goal is complete"));
-            }
-            GoalCommand::Pause => goal.status = GoalStatus::Paused,
-            GoalCommand::Resume => goal.status = GoalStatus::Active,
-            GoalCommand::Budget { tokens, cost } => goal.budget = Budget { tokens, cost },
-        }
-        if matches!(goal.status, GoalStatus::Active | GoalStatus::BudgetLimited) {
-            goal.status = if goal.overspent().is_some() {
-                GoalStatus::BudgetLimited
-            } else {
-                GoalStatus::Active
-            };
-        }
-        open.set_goal(&record)?;
+    if let Some(command) = command {
+        let change = match command {
+            GoalCommand::Pause => GoalChange::Pause,
+            GoalCommand::Resume => GoalChange::Resume,
+            GoalCommand::Budget { tokens, cost } => GoalChange::Budget(Budget { tokens, cost }),
+            GoalCommand::Clear => return change_goal(&session.open()?, GoalChange::Clear),
+        };
+        change_goal(&session.clone().open()?, change)?;
     }
-    show(&record);
+    show(&goal_of(&session)?);
     Ok(())
+}
+
+fn goal_of(session: &Stored) -> Result<GoalRecord> {
+    session.goal()?.ok_or_else(|| Failure::usage(format!("session {} has no goal", session.id)))
+}
+
+pub fn change_goal(open: &OpenSession, change: GoalChange) -> Result {
+    let mut record = goal_of(&open.stored)?;
+    match change {
+        GoalChange::Clear => return Ok(open.clear_goal()?),
+        _ if record.goal.status == GoalStatus::Complete => {
+            return Err(Failure::usage("the goal is complete"));
+        }
+        GoalChange::Edit(objective) => return Ok(open.reword_goal(record, objective)?),
+        GoalChange::Pause => record.goal.status = GoalStatus::Paused,
+        GoalChange::Resume => record.goal.status = GoalStatus::Active,
+        GoalChange::Budget(budget) => record.goal.budget = budget,
+    }
+    let goal = &mut record.goal;
+    if matches!(goal.status, GoalStatus::Active | GoalStatus::BudgetLimited) {
+        goal.status =
+            if goal.overspent().is_some() { GoalStatus::BudgetLimited } else { GoalStatus::Active };
+    }
+    Ok(open.set_goal(&record)?)
 }
 
 fn show(record: &GoalRecord) {

@@ -1,39 +1,24 @@
 //! `deepreef undo` and `deepreef apply`: show, ask, then change the real folder all at once.
 
+use std::fmt;
 use std::path::Path;
 
 use deepreef_capability::{history, private_folder, real_tree, secrets};
-use deepreef_checkpoint::{Error, History, Patch, Preview, PrivateCopy};
+use deepreef_checkpoint::{Direction, Error, History, Patch, Plan, Preview, PrivateCopy};
 use deepreef_engine::{OpenSession, Stored};
+use deepreef_protocol::Revision;
 use deepreef_tree::Tree;
 
 use crate::failure::{Failure, Result};
 use crate::place::Place;
-use crate::terminal::{confirm, one_line, say};
-use crate::wiring::undo_bytes;
-
-fn open(place: &Place) -> Result<(Tree, History)> {
-    let tree = real_tree(&place.workspace, place.home.path()).map_err(Failure::failed)?;
-    let history =
-        history(&tree, &place.project_state(), undo_bytes(&place.config_with(None)?.config));
-    Ok((tree, history))
-}
+use crate::service::wiring::undo_bytes;
+use crate::terminal::{confirm, say};
 
 pub fn undo(place: &Place, yes: bool, redo: bool) -> Result {
-    let (_, history) = open(place)?;
-    let (verb, plan) =
-        if redo { ("Redo", history.plan_redo()) } else { ("Undo", history.plan_undo()) };
-    let plan = plan.map_err(Failure::failed)?;
-    let plan = plan.ok_or_else(|| {
-        Failure::failed(format!("there is nothing to {} in this folder", verb.to_lowercase()))
-    })?;
-
-    say(format_args!("{verb} {:?}, of session {}:", one_line(&plan.label, 80), plan.session));
-    say(plan.to_string().trim_end());
-    agree(&plan.preview, &format!("{verb} it?"), yes)?;
-    history.commit(&plan).map_err(Failure::failed)?;
-    say(if redo { "Redone." } else { "Undone. `deepreef undo --redo` brings it back." });
-    Ok(())
+    let (revision, question) =
+        if redo { (Revision::Redo, "Redo it?") } else { (Revision::Undo, "Undo it?") };
+    Proposal::new(place, revision, None)?
+        .map_or(Ok(()), |proposal| carry_out(proposal, question, yes))
 }
 
 pub fn apply(place: &Place, id: Option<&str>, yes: bool) -> Result {
@@ -44,22 +29,111 @@ pub fn apply(place: &Place, id: Option<&str>, yes: bool) -> Result {
     // Its lock keeps a running agent from changing the copy between the preview and the write.
     let session =
         session.ok_or_else(|| Failure::usage("this folder has no locked session"))?.open()?;
-    let (tree, history) = open(place)?;
-    let id = &session.stored.id;
-    let (copy, patch) = patch(&tree, &session.stored)?
-        .ok_or_else(|| Failure::usage(format!("session {id} is not a locked one")))?;
-
-    if !patch.preview.is_empty() {
-        say(patch.preview.to_string().trim_end());
+    match Proposal::new(place, Revision::Apply, Some(&session.stored))? {
+        Some(proposal) => carry_out(proposal, "Apply these changes?", yes)?,
+        None => say(format_args!("Session {} has nothing to apply.", session.stored.id)),
     }
-    if !is_pending(&patch.preview) {
-        say(format_args!("Session {id} has nothing to apply."));
-        return Ok(());
-    }
-    agree(&patch.preview, "Apply these changes?", yes)?;
-    copy.apply(&patch, &history, id).map_err(Failure::failed)?;
-    say("Applied. `deepreef undo` takes it back.");
     Ok(())
+}
+
+fn carry_out(proposal: Proposal, question: &str, yes: bool) -> Result {
+    say(proposal.to_string().trim_end());
+    proposal.refuse_conflicts()?;
+    confirm(question, yes)?;
+    say(proposal.commit()?);
+    Ok(())
+}
+
+/// A change to the real folder that has been worked out and not made. It prints as its preview.
+pub struct Proposal {
+    history: History,
+    kind: Kind,
+}
+
+enum Kind {
+    Revert(Plan),
+    Apply { copy: Box<PrivateCopy>, patch: Patch, session: String },
+}
+
+impl Proposal {
+    /// `None` when `session` has nothing to apply.
+    pub fn new(
+        place: &Place,
+        revision: Revision,
+        session: Option<&Stored>,
+    ) -> Result<Option<Self>> {
+        let tree = real_tree(&place.workspace, place.home.path()).map_err(Failure::failed)?;
+        let history =
+            history(&tree, &place.project_state(), undo_bytes(&place.config_with(None)?.config));
+        let revert = |plan: Result<Option<Plan>, Error>, verb| {
+            let nothing = || Failure::failed(format!("there is nothing to {verb} in this folder"));
+            plan.map_err(Failure::failed)?.map(Kind::Revert).ok_or_else(nothing)
+        };
+        let kind = match (revision, session) {
+            (Revision::Undo, _) => Some(revert(history.plan_undo(), "undo")?),
+            (Revision::Redo, _) => Some(revert(history.plan_redo(), "redo")?),
+            (Revision::Apply, None) => None,
+            (Revision::Apply, Some(session)) => patch(&tree, session)?
+                .filter(|(_, patch)| !patch.preview.is_empty())
+                .map(|(copy, patch)| Kind::Apply {
+                    copy: Box::new(copy),
+                    patch,
+                    session: session.id.clone(),
+                }),
+        };
+        Ok(kind.map(|kind| Self { history, kind }))
+    }
+
+    fn preview(&self) -> &Preview {
+        match &self.kind {
+            Kind::Revert(plan) => &plan.preview,
+            Kind::Apply { patch, .. } => &patch.preview,
+        }
+    }
+
+    pub fn diff(&self) -> String {
+        self.preview().entries.iter().map(|entry| entry.diff.as_str()).collect()
+    }
+
+    pub fn refuse_conflicts(&self) -> Result {
+        match &self.preview().conflicts[..] {
+            [] => Ok(()),
+            conflicts => Err(Failure::failed(Error::Conflicts(conflicts.to_vec()))),
+        }
+    }
+
+    /// Returns what to tell the user.
+    pub fn commit(self) -> Result<&'static str> {
+        let (result, done) = match &self.kind {
+            Kind::Revert(plan) if plan.direction == Direction::Redo => {
+                (self.history.commit(plan), "Redone.")
+            }
+            Kind::Revert(plan) => {
+                (self.history.commit(plan), "Undone. `deepreef undo --redo` brings it back.")
+            }
+            Kind::Apply { patch, .. } if !is_pending(&patch.preview) => {
+                (Ok(()), "There is nothing to apply.")
+            }
+            Kind::Apply { copy, patch, session } => (
+                copy.apply(patch, &self.history, session),
+                "Applied. `deepreef undo` takes it back.",
+            ),
+        };
+        result.map(|()| done).map_err(Failure::failed)
+    }
+}
+
+impl fmt::Display for Proposal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.kind {
+            Kind::Revert(plan) => write!(
+                f,
+                "{:?} {:?}, of session {}:\n{plan}",
+                plan.direction, plan.label, plan.session
+            ),
+            Kind::Apply { patch, .. } => patch.preview.fmt(f),
+        }
+    }
 }
 
 /// Deletes the session's private copy, applied or not.
@@ -89,11 +163,4 @@ fn patch(real: &Tree, session: &Stored) -> Result<Option<(PrivateCopy, Patch)>> 
 
 fn is_pending(preview: &Preview) -> bool {
     !(preview.entries.is_empty() && preview.conflicts.is_empty())
-}
-
-fn agree(preview: &Preview, question: &str, yes: bool) -> Result {
-    if !preview.conflicts.is_empty() {
-        return Err(Failure::failed(Error::Conflicts(preview.conflicts.clone())));
-    }
-    confirm(question, yes)
 }

@@ -1,6 +1,5 @@
 //! `deepreef run`: a client of operations and events, like any other.
 
-mod input;
 mod questions;
 mod receipt;
 mod render;
@@ -8,7 +7,7 @@ mod render;
 use std::io;
 
 use deepreef_protocol::{
-    Budget, Event, EventKind, Operation, Receipt, RunFinished, RunStatus, Task,
+    Event, EventKind, Mode, Operation, Receipt, RunFinished, RunStatus, Trust, Update,
 };
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
@@ -19,39 +18,37 @@ pub use render::Renderer;
 use crate::args::RunArgs;
 use crate::failure::{Exit, Failure, Result};
 use crate::place::Place;
-use crate::wiring::{self, Wired};
-use crate::{logging, terminal};
+use crate::service::Service;
+use crate::{task, terminal};
 
-pub async fn run(place: &Place, args: RunArgs) -> Result<Exit> {
-    let prompt = input::prompt(&args)?;
-    let (event_sender, events) = unbounded_channel();
-    let title = prompt.as_ref().map_or("", |prompt| &prompt.text);
-    let wired = wiring::wire(place, &args, title, !args.image.is_empty(), event_sender).await;
-    let Wired { session, checks, protect } = wired.inspect_err(|failure| {
+pub async fn run(place: Place, args: &RunArgs) -> Result<Exit> {
+    let task = task::from(args)?;
+    if task.prompt.is_none() && !args.continue_last && args.resume.is_none() {
+        return Err(Failure::usage(
+            "give a task, as in: deepreef run \"make the failing test pass\"",
+        ));
+    }
+    let distrust = (place.trust != Trust::Trusted && args.mode != Some(Mode::Locked))
+        .then(|| place.distrust());
+    let result = async {
+        let (service, updates) = Service::new(place, args, false)?;
+        distrust.inspect(|why| {
+            terminal::note(format_args!("Working locked, on a private copy. {why}."))
+        });
+        let (operations, receiver) = unbounded_channel();
+        operations.send(Operation::Start(task)).ok();
+        tokio::join!(follow(updates, operations, args.json), service.serve(receiver)).0
+    };
+    result.await.inspect_err(|failure| {
         if args.json && failure.exit != Exit::Usage {
             print_json(&never_started(failure));
         }
-    })?;
-
-    let (operations, operation_receiver) = unbounded_channel();
-    let task = Task {
-        prompt,
-        checks,
-        protect,
-        max_steps: args.max_steps.map(|steps| steps.get()),
-        persist: args.goal,
-        talk_to: None,
-        budget: Budget { tokens: args.token_budget, cost: args.cost_budget },
-    };
-    operations.send(Operation::Start(task)).ok();
-    let (exit, ()) =
-        tokio::join!(follow(events, operations, args.json), session.serve(operation_receiver));
-    exit
+    })
 }
 
 /// Shows the run, answers for the user, and turns a signal into a cancellation.
 async fn follow(
-    mut events: UnboundedReceiver<Event>,
+    mut updates: UnboundedReceiver<Update>,
     operations: UnboundedSender<Operation>,
     json: bool,
 ) -> Result<Exit> {
@@ -64,13 +61,13 @@ async fn follow(
     let mut renderer = Renderer::live();
     let mut is_cancelling = false;
     loop {
-        let event = tokio::select! {
-            event = events.recv() => Some(event.ok_or_else(|| Failure::failed("the session ended early"))?),
+        let update = tokio::select! {
+            update = updates.recv() => Some(update.ok_or_else(|| Failure::failed("the session ended early"))?),
             _ = interrupt.recv() => None,
             _ = terminate.recv() => None,
             _ = hangup.recv() => None,
         };
-        let Some(event) = event else {
+        let Some(update) = update else {
             if std::mem::replace(&mut is_cancelling, true) {
                 // Safe at any moment: the log and the journal are made for a kill, and the jail ends with us.
                 std::process::exit(Exit::Cancelled as i32);
@@ -79,6 +76,15 @@ async fn follow(
             continue;
         };
 
+        let event = match update {
+            Update::Event(event) => event,
+            Update::Refused(refusal) => return Err(refusal.into()),
+            Update::Notice(text) => {
+                terminal::note(text);
+                continue;
+            }
+            _ => continue,
+        };
         if json {
             print_json(&event)
         } else {
@@ -100,8 +106,12 @@ pub fn print_json(event: &Event) {
 /// So that a reader of `--json` always gets an ending.
 fn never_started(failure: &Failure) -> Event {
     let finished = RunFinished {
-        status: RunStatus::Failed,
-        reason: logging::redact(&failure.message),
+        status: if failure.exit == Exit::Cancelled {
+            RunStatus::Cancelled
+        } else {
+            RunStatus::Failed
+        },
+        reason: failure.message.clone(),
         outcome: None,
         answer: String::new(),
         receipt: Receipt::default(),

@@ -218,6 +218,9 @@ fn progress(event: &EventKind) -> Option<(Tone, String)> {
             (Tone::Faint, format!("· check {}", one_line(command, WIDTH)))
         }
         EventKind::CheckFinished { status, .. } => (Tone::Faint, format!("  {status}")),
+        EventKind::ShellFinished { command, output, .. } => {
+            (Tone::Plain, format!("$ {command}\n{output}"))
+        }
         EventKind::Notice { text } => (Tone::Doubtful, text.clone()),
         _ => return None,
     })

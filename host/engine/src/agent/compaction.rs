@@ -19,7 +19,7 @@ impl Agent {
 
         // Each compaction costs the provider's cache, so one that frees little is not enough.
         if tokens::of_messages(&messages) > self.gauge.share(2) {
-            match self.summarise(&messages).await? {
+            match self.summarise(&messages, self.gauge.share(3)).await? {
                 Ok(Some(shorter)) => (method, messages) = (Compaction::Summarised, shorter),
                 Ok(None) => {}
                 Err(why) => {
@@ -40,17 +40,32 @@ impl Agent {
         Ok(())
     }
 
-    /// `thinned` with a summary for all but its last steps, or `None` if that would gain little.
+    /// Summarises everything, because the user asked.
+    pub async fn compact(&mut self) -> Result<(), Stop> {
+        match self.summarise(self.context.messages(), 0).await? {
+            Ok(Some(messages)) => {
+                self.replace_context(Compaction::Summarised, messages, self.context.pins().clone());
+                Ok(())
+            }
+            Ok(None) => Err(Stop::failed("The conversation is too short to gain from a summary.")),
+            Err(why) => {
+                Err(Stop::failed(format!("The conversation could not be summarised: {why}.")))
+            }
+        }
+    }
+
+    /// `thinned` with a summary for all but a `tail` of last steps, or `None` if that would gain little.
     async fn summarise(
         &self,
         thinned: &[Message],
+        tail: u64,
     ) -> Result<Result<Option<Vec<Message>>, String>, Stop> {
         let (gauge, pins) = (&self.gauge, self.context.pins());
-        let start = shrink::tail_start(thinned, gauge.share(3));
+        let start = shrink::tail_start(thinned, tail);
         let (replaced, kept) = thinned.split_at(start);
         let stand_in = |summary| shrink::stand_in(summary, pins, replaced, kept, gauge.share(12));
         let length = gauge.share(10).min(SUMMARY_TOKENS);
-        if tokens::of_messages(replaced) <= tokens::of_message(&stand_in("")) + length {
+        if tokens::of_messages(replaced) <= tokens::of_message(&stand_in("")) + length.min(tail) {
             return Ok(Ok(None));
         }
 

@@ -13,8 +13,9 @@ mod request;
 use std::sync::Arc;
 
 use deepreef_protocol::{
-    AgentId, Compacted, Compaction, EventKind, Finish, Harness, Mail, MailKind, Message,
-    MessageAdded, Model, ModelErrorKind, ModelReplied, Origin, Pins, Role, UserMessage,
+    AgentId, Compacted, Compaction, ContextUse, EventKind, Finish, Harness, Mail, MailKind,
+    Message, MessageAdded, Model, ModelErrorKind, ModelProfile, ModelReplied, Origin, Pins, Role,
+    UserMessage,
 };
 use serde_json::Value;
 
@@ -23,6 +24,7 @@ pub use menu::Duty;
 
 use crate::context::{Context, tokens};
 use crate::run::{Run, Stop};
+use crate::{Parts, Session, StoreError};
 use gauge::Gauge;
 use menu::Menu;
 use progress::Progress;
@@ -40,6 +42,8 @@ pub struct Agent {
     context: Context,
     gauge: Gauge,
     progress: Progress,
+    /// What the user said during its turns.
+    steering: Vec<String>,
 }
 
 /// How a turn ended.
@@ -61,9 +65,7 @@ impl Agent {
         duty: Duty,
         model: Arc<dyn Model>,
     ) -> Result<Self, Stop> {
-        let parts = &run.session.parts;
-        let menu = Menu::new(id, duty, parts.toolbox.tools(), &parts.settings.pinned_tools);
-        let system = prompt::system(id, duty, &parts.settings, &menu, model.profile().harness);
+        let (menu, system) = prefix(&run.session.parts, id, duty, model.profile());
         let mut agent = Self {
             id,
             context: run.session.journal.restore(id)?,
@@ -73,6 +75,7 @@ impl Agent {
             menu: Arc::new(menu),
             system,
             progress: Progress::default(),
+            steering: Vec::new(),
         };
         agent.settle_unfinished_calls();
         Ok(agent)
@@ -99,6 +102,10 @@ impl Agent {
         self.hear(origin, UserMessage { text: text.into(), images: Vec::new() });
     }
 
+    pub fn tell_within_room(&mut self, origin: Origin, text: &str) {
+        self.tell(origin, tokens::clip(text, self.message_room(), ""));
+    }
+
     /// Forgets everything, for a fresh attempt. The log still has it.
     pub fn clear(&mut self) {
         self.replace_context(Compaction::Cleared, Vec::new(), Pins::default());
@@ -112,6 +119,7 @@ impl Agent {
         loop {
             self.run.may_ask()?;
             self.take_mail()?;
+            self.hear_steering();
             if matches!(self.context.messages().last(), Some(Message::Assistant(_))) {
                 self.tell(Origin::Note, prompt::GO_ON);
             }
@@ -148,6 +156,14 @@ impl Agent {
                         Finish::Length => Some(prompt::CUT_BY_LIMIT),
                         Finish::StrayCall => Some(prompt::STRAY_CALL),
                         Finish::Complete if !calls.is_empty() => None,
+                        Finish::Complete
+                            if !is_blank
+                                && self.is_steerable()
+                                && self.run.session.is_steered() =>
+                        {
+                            answer.clear();
+                            continue;
+                        }
                         Finish::Complete if !is_blank => return Ok(Turn::Said(answer)),
                         Finish::Complete if std::mem::take(&mut may_nudge) => Some(prompt::EMPTY),
                         Finish::Complete => {
@@ -166,6 +182,24 @@ impl Agent {
                 return Ok(Turn::Stalled { reason: reason.to_owned(), summary });
             }
         }
+    }
+
+    fn is_steerable(&self) -> bool {
+        matches!(self.id, AgentId::Worker | AgentId::Supervisor)
+    }
+
+    fn hear_steering(&mut self) {
+        if self.is_steerable() {
+            for message in self.run.session.take_steering() {
+                self.steering.push(message.text.clone());
+                self.hear(Origin::Constraint, message);
+                self.progress = Progress::default();
+            }
+        }
+    }
+
+    pub fn take_steering(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.steering)
     }
 
     fn harness(&self) -> Harness {
@@ -198,6 +232,32 @@ impl Agent {
             }
         })?)
     }
+}
+
+fn prefix(parts: &Parts, id: AgentId, duty: Duty, profile: &ModelProfile) -> (Menu, String) {
+    let menu = Menu::new(id, duty, parts.toolbox.tools(), &parts.settings.pinned_tools);
+    let system = prompt::system(id, duty, &parts.settings, &menu, profile.harness);
+    (menu, system)
+}
+
+pub fn measure(
+    session: &Session,
+    id: AgentId,
+    duty: Duty,
+    profile: &ModelProfile,
+) -> Result<ContextUse, StoreError> {
+    let ((menu, system), context) =
+        (prefix(&session.parts, id, duty, profile), session.journal.restore(id)?);
+    let results =
+        context.messages().iter().filter(|message| matches!(message, Message::Tool { .. }));
+    let tool_output = results.map(tokens::of_message).sum();
+    Ok(ContextUse {
+        role: id.role(),
+        window: profile.context_window.map(u64::from),
+        prefix: tokens::of_prefix(&system, &menu.offered),
+        messages: context.weight() - tool_output,
+        tool_output,
+    })
 }
 
 fn origin_of(mail: &Mail) -> Origin {

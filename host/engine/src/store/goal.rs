@@ -38,6 +38,13 @@ impl OpenSession {
         record.save(&self.stored)
     }
 
+    /// Whoever works on the goal hears the new wording at their next step.
+    pub fn reword_goal(&self, mut record: GoalRecord, objective: String) -> Result<(), StoreError> {
+        record.work.reword(&objective);
+        record.goal.objective = objective;
+        record.save(&self.stored)
+    }
+
     pub fn clear_goal(&self) -> Result<(), StoreError> {
         let path = self.stored.folder.join(FILE);
         fs::remove_file(&path).map_err(cannot("delete", &path))

@@ -7,11 +7,11 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use deepreef_protocol::{AgentId, Event, EventKind};
+use deepreef_protocol::{AgentId, Event, EventKind, Update};
 use serde::Deserialize;
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::{LOG, StoreError, Stored, cannot, lines, replay};
+use super::{LOG, OpenSession, StoreError, cannot, lines, replay};
 use crate::context::Context;
 use crate::lock;
 
@@ -21,7 +21,7 @@ const SYNC_INTERVAL: Duration = Duration::from_secs(1);
 pub struct Journal {
     path: PathBuf,
     file: Arc<File>,
-    client: UnboundedSender<Event>,
+    client: UnboundedSender<Update>,
     wake_syncer: SyncSender<()>,
     state: Mutex<State>,
 }
@@ -35,17 +35,12 @@ struct State {
 }
 
 impl Journal {
-    pub fn new(
-        stored: &Stored,
-        file: File,
-        client: UnboundedSender<Event>,
-    ) -> Result<Self, StoreError> {
-        let path = stored.folder.join(LOG);
+    pub fn new(open: &OpenSession, client: UnboundedSender<Update>) -> Result<Self, StoreError> {
+        let (path, file) = (open.stored.folder.join(LOG), Arc::clone(&open.log));
         lines::end_torn_line(&file).map_err(cannot("write", &path))?;
         let last = lines::find_backwards(&file, |line| serde_json::from_slice::<State>(line).ok());
         let state = Mutex::new(last.map_err(cannot("read", &path))?.unwrap_or_default());
 
-        let file = Arc::new(file);
         let (wake_syncer, wakes) = mpsc::sync_channel(1);
         let unsynced = Arc::downgrade(&file);
         thread::spawn(move || {
@@ -60,11 +55,13 @@ impl Journal {
     }
 
     pub fn begin_run(&self) {
-        let mut state = lock(&self.state);
-        state.run += 1;
-        // The user may have made room since.
-        if state.failure.is_some() && lines::end_torn_line(&self.file).is_ok() {
-            state.failure = None;
+        lock(&self.state).run += 1;
+    }
+
+    pub async fn sync(&self) {
+        let file = Arc::clone(&self.file);
+        if let Ok(Err(error)) = tokio::task::spawn_blocking(move || file.sync_data()).await {
+            tracing::warn!(%error, "cannot sync the session log");
         }
     }
 
@@ -90,7 +87,7 @@ impl Journal {
             self.wake_syncer.try_send(()).ok();
         }
         // A client that has gone has also cancelled the run.
-        self.client.send(event).ok();
+        self.client.send(Update::Event(event)).ok();
         state.seq
     }
 

@@ -9,6 +9,7 @@ mod replay;
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use deepreef_protocol::Event;
@@ -103,7 +104,7 @@ pub struct Stored {
 /// A session that this process alone may write to.
 pub struct OpenSession {
     pub stored: Stored,
-    pub(crate) log: File,
+    log: Arc<File>,
 }
 
 impl SessionStore {
@@ -181,7 +182,7 @@ impl Stored {
         let path = self.folder.join(LOG);
         let log = lines::open_for_append(&path).map_err(cannot("open", &path))?;
         match log.try_lock() {
-            Ok(()) => Ok(OpenSession { stored: self, log }),
+            Ok(()) => Ok(OpenSession { stored: self, log: Arc::new(log) }),
             Err(TryLockError::WouldBlock) => Err(StoreError::Busy(self.id)),
             Err(TryLockError::Error(error)) => Err(cannot("lock", &path)(error)),
         }

@@ -37,8 +37,16 @@ impl Driver {
 
     pub async fn drive(&mut self, news: Option<String>) -> Result<Ending, Stop> {
         self.news = news;
-        if !matches!(self.work.phase, Phase::Idle | Phase::WaitingUser) {
-            self.amend()?;
+        if std::mem::take(&mut self.work.is_reworded) && self.work.phase != Phase::Idle {
+            let text =
+                format!("The user has changed the request. It now reads:\n{}", self.work.request);
+            self.pass_on(UserMessage { text, images: Vec::new() })?;
+        }
+        if let Some(message) =
+            self.prompt.take_if(|_| !matches!(self.work.phase, Phase::Idle | Phase::WaitingUser))
+        {
+            self.work.request = format!("{}\n\n{}", self.work.request, message.text);
+            self.pass_on(message)?;
         }
         loop {
             self.save()?;
@@ -147,12 +155,10 @@ impl Driver {
     }
 
     /// A message that arrives in the middle of unfinished work adds to its request.
-    fn amend(&mut self) -> Result<(), Stop> {
-        let Some(message) = self.prompt.take() else { return Ok(()) };
-        self.work.request = format!("{}\n\n{}", self.work.request, message.text);
+    fn pass_on(&mut self, message: UserMessage) -> Result<(), Stop> {
         if self.work.phase == Phase::SupervisorAnalyse {
             self.agent(AgentId::Planner)?.hear(Origin::Constraint, message.clone());
-        } else {
+        } else if self.work.phase != Phase::WaitingUser {
             self.work.phase = Phase::WorkerDo;
         }
         self.agent(self.doer())?.hear(Origin::Constraint, message);
@@ -180,7 +186,12 @@ impl Driver {
         if let Some(news) = news {
             agent.tell(Origin::Note, news);
         }
-        let (text, stall) = match agent.turn().await? {
+        let turn = agent.turn().await;
+        // The Supervisor judges by the whole request, with what the user added on the way.
+        for text in agent.take_steering() {
+            self.work.request = format!("{}\n\n{text}", self.work.request);
+        }
+        let (text, stall) = match turn? {
             Turn::Said(text) => (text, None),
             Turn::Submitted(reply) => (reply.to_string(), None),
             Turn::Stalled { reason, summary } => (summary, Some(reason)),

@@ -17,6 +17,7 @@ pub struct Intake {
 pub fn intake(task: &Task, run: u32, way: Way, stored: Option<GoalRecord>) -> Result<Intake, Stop> {
     let has_prompt = task.prompt.is_some();
     let mut intake = match stored {
+        _ if task.talk_to.is_some() => Intake { goal: None, ..fresh(task, run, way) },
         Some(GoalRecord { goal, .. }) if goal.status == GoalStatus::Paused && !task.persist => {
             if !has_prompt {
                 let reason = "the goal is paused; `deepreef session goal resume` lets it go on";

@@ -25,6 +25,8 @@ pub struct Workflow {
     pub number: u32,
     pub label: String,
     pub request: String,
+    /// The user changed the request between runs, and the agents have not heard.
+    pub is_reworded: bool,
     pub phase: Phase,
     pub round: u32,
     pub plan: Option<Plan>,
@@ -124,6 +126,7 @@ impl Workflow {
             number,
             label: request.lines().next().unwrap_or_default().chars().take(LABEL_CHARS).collect(),
             request,
+            is_reworded: false,
             phase: Phase::Idle,
             round: 1,
             plan: None,
@@ -153,6 +156,11 @@ impl Workflow {
             self.phase = Phase::WorkerReport;
         }
         self.ledger.forget_results();
+    }
+
+    pub fn reword(&mut self, request: &str) {
+        request.clone_into(&mut self.request);
+        self.is_reworded = true;
     }
 
     /// Whether the report itself may be cited as evidence.

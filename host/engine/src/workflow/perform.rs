@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use deepreef_protocol::{
-    CancellationToken, EventKind, GoalStatus, Phase, Receipt, Role, RunFinished, RunStatus, Task,
-    Way,
+    EventKind, GoalStatus, Phase, Receipt, Role, RunFinished, RunStatus, Task, Way,
 };
 
 use super::driver::Driver;
@@ -16,9 +16,9 @@ use crate::run::{Run, Stop, millis};
 use crate::store::FORMAT;
 use crate::{GoalRecord, Session, lock};
 
-pub async fn perform(session: Arc<Session>, task: Task, cancel: CancellationToken) {
+pub async fn perform(session: Arc<Session>, task: Task) {
     let started = Instant::now();
-    let run = Arc::new(Run::new(session, cancel, task.max_steps));
+    let run = Arc::new(Run::new(session, task.max_steps));
     announce(&run, &task);
 
     let mut receipt = Receipt::default();
@@ -32,6 +32,7 @@ pub async fn perform(session: Arc<Session>, task: Task, cancel: CancellationToke
     (receipt.usage, receipt.steps, receipt.duration_ms) =
         (run.usage(), run.steps(), millis(started.elapsed()));
     let Ending { status, reason, outcome } = ending;
+    run.session.has_finished.store(true, Ordering::Relaxed);
     run.emit(EventKind::RunFinished(RunFinished { status, reason, outcome, answer, receipt }));
 }
 

@@ -1,10 +1,11 @@
-//! The prompt: the argument, whatever is piped in, and any images.
+//! The task on the command line: the argument, whatever is piped in, any images, and its limits.
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
+use std::num::NonZeroU32;
 use std::path::Path;
 
-use deepreef_protocol::{Image, UserMessage};
+use deepreef_protocol::{Budget, Image, Task, UserMessage};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use crate::args::RunArgs;
@@ -13,17 +14,25 @@ use crate::terminal;
 
 const PIPED_MIB: u64 = 8;
 
-/// `None` only when going on with a session.
-pub fn prompt(args: &RunArgs) -> Result<Option<UserMessage>> {
+pub fn from(args: &RunArgs) -> Result<Task> {
+    Ok(Task {
+        prompt: prompt(args)?,
+        max_steps: args.max_steps.map(NonZeroU32::get),
+        persist: args.goal,
+        budget: Budget { tokens: args.token_budget, cost: args.cost_budget },
+        ..Task::default()
+    })
+}
+
+fn prompt(args: &RunArgs) -> Result<Option<UserMessage>> {
     let piped = piped()?;
     let parts = [args.prompt.as_deref().unwrap_or_default().trim(), piped.trim_end()];
     let text = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n");
     if text.is_empty() {
-        let goes_on = (args.continue_last || args.resume.is_some()) && args.image.is_empty();
-        return if goes_on {
+        return if args.image.is_empty() {
             Ok(None)
         } else {
-            Err(Failure::usage("give a task, as in: deepreef run \"make the failing test pass\""))
+            Err(Failure::usage("--image needs a prompt"))
         };
     }
     Ok(Some(UserMessage {

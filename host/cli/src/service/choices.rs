@@ -1,0 +1,124 @@
+//! The top layer of config: flags, and then what the user changes while the program runs.
+
+use std::collections::BTreeMap;
+
+use deepreef_config::{Config, Loaded, ModelName, WeakTier};
+use deepreef_engine::Stored;
+use deepreef_protocol::{Harness, Language, Mode, Role, Theme, Thinking, Trust, Way};
+
+use crate::args::RunArgs;
+use crate::commands::undo::has_unapplied_changes;
+use crate::failure::{Failure, Result};
+use crate::place::Place;
+
+#[derive(Clone, Default)]
+pub struct Choices {
+    pub worker: Option<ModelName>,
+    /// `Some(None)` does without one, whatever the config says.
+    pub supervisor: Option<Option<ModelName>>,
+    pub thinking: BTreeMap<Role, Thinking>,
+    pub harness: BTreeMap<Role, Harness>,
+    pub way: Option<Way>,
+    pub mode: Option<Mode>,
+    pub accept: Option<WeakTier>,
+    pub theme: Option<Theme>,
+    pub language: Option<Language>,
+    checks: Vec<String>,
+    protect: Vec<String>,
+}
+
+impl From<&RunArgs> for Choices {
+    fn from(args: &RunArgs) -> Self {
+        Self {
+            worker: args.model.clone(),
+            supervisor: args.supervisor.clone().map(Some),
+            way: args.workflow,
+            mode: args.mode,
+            accept: args.accept_jail,
+            checks: args.check.clone(),
+            protect: args.protect.clone(),
+            ..Self::default()
+        }
+    }
+}
+
+impl Choices {
+    /// The mode and the config in force for `session`. The config always names a way.
+    pub fn settle(&self, place: &Place, session: Option<&Stored>) -> Result<(Mode, Loaded)> {
+        let must_lock = self.must_lock(place, session)?;
+        let mut loaded =
+            Loaded::new(&place.home, place.trusted_workspace().filter(|_| !must_lock))?;
+        let mode = if must_lock {
+            Mode::Locked
+        } else {
+            self.mode.unwrap_or(loaded.config.permissions.mode)
+        };
+        if mode == Mode::Locked && !must_lock {
+            // A config that asks for locked mode must not bring the project's config in with it.
+            loaded = Loaded::new(&place.home, None)?;
+        }
+        self.or_those_of(session).apply(&mut loaded.config)?;
+        Ok((mode, loaded))
+    }
+
+    /// A session keeps the models that were chosen for it.
+    pub fn or_those_of(&self, session: Option<&Stored>) -> Self {
+        let parse = |name: &Option<String>| name.as_ref()?.parse().ok();
+        Self {
+            worker: self.worker.clone().or_else(|| parse(&session?.info.worker)),
+            supervisor: self
+                .supervisor
+                .clone()
+                .or_else(|| parse(&session?.info.supervisor).map(Some)),
+            ..self.clone()
+        }
+    }
+
+    fn must_lock(&self, place: &Place, session: Option<&Stored>) -> Result<bool> {
+        let is_trusted = place.trust == Trust::Trusted;
+        let has_private_work =
+            || session.map_or(Ok(false), |session| has_unapplied_changes(place, session));
+        match self.mode {
+            Some(Mode::Locked) => Ok(true),
+            Some(mode) if !is_trusted => Err(Failure::usage(format!(
+                "the mode {mode} needs a trusted folder. {}",
+                place.distrust()
+            ))),
+            Some(_) if has_private_work()? => Err(Failure::usage(
+                "this session has changes in its private copy: run `deepreef apply` first, or go on in locked mode",
+            )),
+            Some(_) => Ok(false),
+            None => Ok(!is_trusted || has_private_work()?),
+        }
+    }
+
+    fn apply(self, config: &mut Config) -> Result {
+        let agents = &mut config.agents;
+        let names_supervisor = matches!(self.supervisor, Some(Some(_)));
+        agents.worker.model = self.worker.or(agents.worker.model.take());
+        agents.supervisor.model = self.supervisor.unwrap_or(agents.supervisor.model.take());
+        for (role, agent) in
+            [(Role::Worker, &mut agents.worker), (Role::Supervisor, &mut agents.supervisor)]
+        {
+            agent.thinking = self.thinking.get(&role).copied().unwrap_or(agent.thinking);
+            agent.harness = self.harness.get(&role).copied().or(agent.harness);
+        }
+
+        let configured = config.workflow.way.filter(|way| *way != Way::Alone || !names_supervisor);
+        config.workflow.way = Some(match (self.way, agents.supervisor.model.is_some()) {
+            (way, true) => way.or(configured).unwrap_or(Way::Loop),
+            (None | Some(Way::Alone), false) => Way::Alone,
+            (Some(_), false) => return Err(needs_supervisor()),
+        });
+        config.workflow.checks.splice(0..0, self.checks);
+        config.workflow.protect.extend(self.protect);
+        config.jail.accept = self.accept.or(config.jail.accept);
+        config.ui.theme = self.theme.unwrap_or(config.ui.theme);
+        config.ui.language = self.language.unwrap_or(config.ui.language);
+        Ok(())
+    }
+}
+
+pub fn needs_supervisor() -> Failure {
+    Failure::usage("that needs a Supervisor: pass --supervisor, or set agents.supervisor.model")
+}

@@ -1,0 +1,190 @@
+//! The other end of every client: takes operations, gives updates, and owns one session at a time.
+
+mod choices;
+mod jobs;
+mod queries;
+mod revisions;
+mod settings;
+pub mod wiring;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use deepreef_config::{Loaded, Prompts};
+use deepreef_engine::{Job, OpenSession, Session, Stored};
+use deepreef_jail::Tier;
+use deepreef_protocol::{Mode, Operation, Refusal, RefusalKind, Update};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+
+use crate::args::RunArgs;
+use crate::failure::{Exit, Failure, Result};
+use crate::logging;
+use crate::place::Place;
+use choices::Choices;
+use wiring::{Connections, Rig};
+
+pub struct Service {
+    place: Place,
+    updates: UnboundedSender<Update>,
+    /// A person is typing, so it is worth remembering their prompts and trying the jail up front.
+    is_interactive: bool,
+    choices: Choices,
+    /// The config with the choices on top, and the mode that follows.
+    loaded: Loaded,
+    mode: Mode,
+    /// Each is made when it is first needed.
+    open: Option<OpenSession>,
+    rig: Option<Rig>,
+    connections: Connections,
+    /// Of the running job, or else the last.
+    session: Option<Arc<Session>>,
+    is_busy: bool,
+    /// The tier, and the promises that it cannot keep.
+    jail: Option<(Tier, Vec<&'static str>)>,
+    proposal: Option<revisions::Proposal>,
+    files: queries::FileIndex,
+    /// Operations that came while one was being prepared.
+    backlog: VecDeque<Operation>,
+}
+
+impl Service {
+    pub fn new(
+        place: Place,
+        args: &RunArgs,
+        is_interactive: bool,
+    ) -> Result<(Self, UnboundedReceiver<Update>)> {
+        let earlier = (args.continue_last || args.resume.is_some())
+            .then(|| place.own_session(args.resume.as_deref()));
+        let open = earlier.transpose()?.map(Stored::open).transpose()?;
+        let choices = Choices::from(args);
+        let (mode, loaded) = choices.settle(&place, open.as_ref().map(|open| &open.stored))?;
+        let (updates, receiver) = unbounded_channel();
+        let service = Self {
+            place,
+            updates,
+            is_interactive,
+            choices,
+            loaded,
+            mode,
+            open,
+            rig: None,
+            connections: Connections::default(),
+            session: None,
+            is_busy: false,
+            jail: None,
+            proposal: None,
+            files: queries::FileIndex::default(),
+            backlog: VecDeque::new(),
+        };
+        Ok((service, receiver))
+    }
+
+    /// Serves until the client drops its sender, which also cancels a job in progress.
+    pub async fn serve(mut self, mut operations: UnboundedReceiver<Operation>) {
+        self.send_status();
+        self.loaded.ignored.iter().for_each(|note| self.notify(note));
+        if self.is_interactive {
+            self.report(self.send_history());
+            self.try_jail().await;
+        }
+        loop {
+            let next = match self.backlog.pop_front() {
+                Some(operation) => Some(operation),
+                None => operations.recv().await,
+            };
+            let Some(operation) = next else { return };
+            let changes_status = !matches!(operation, Operation::Query(_));
+            let result = self.handle(operation, &mut operations).await;
+            self.report(result);
+            if changes_status {
+                self.send_status();
+            }
+        }
+    }
+
+    async fn handle(
+        &mut self,
+        operation: Operation,
+        operations: &mut UnboundedReceiver<Operation>,
+    ) -> Result {
+        self.remember(&operation);
+        match operation {
+            Operation::Start(task) => self.work(Job::Run(task), operations).await,
+            Operation::Steer(message) => {
+                self.work(jobs::follow_up(vec![message]), operations).await
+            }
+            Operation::Shell(line) => self.work(Job::Shell(line), operations).await,
+            Operation::Compact => self.work(Job::Compact, operations).await,
+            // Whatever they were for has ended meanwhile.
+            Operation::Cancel | Operation::Approve { .. } | Operation::Reply { .. } => Ok(()),
+            Operation::Command { name, .. } => {
+                Err(Failure::usage(format!("there is no command /{name}")))
+            }
+            Operation::Configure { change, save } => self.configure(change, save),
+            Operation::Trust => self.trust(),
+            Operation::Login { provider, key } => self.login(&provider, &key),
+            Operation::Goal(change) => self.change_goal(change),
+            Operation::Propose(revision) => self.propose(revision),
+            Operation::Confirm => self.confirm(),
+            Operation::Open(id) => self.open_session(id.as_deref()),
+            Operation::Query(query) => self.answer(query),
+        }
+    }
+
+    fn remember(&self, operation: &Operation) {
+        let typed = match operation {
+            Operation::Start(task) => task.prompt.as_ref().map(|prompt| prompt.text.clone()),
+            Operation::Steer(message) => Some(message.text.clone()),
+            Operation::Shell(line) => Some(format!("!{line}")),
+            _ => None,
+        };
+        if let Some(Err(error)) =
+            typed.filter(|_| self.is_interactive).map(|typed| self.prompts().add(&typed))
+        {
+            tracing::warn!(%error, "cannot remember the prompt");
+        }
+    }
+
+    fn prompts(&self) -> Prompts {
+        Prompts::in_folder(&self.place.project_state())
+    }
+
+    /// A client that has gone has also closed the operations, which ends the service.
+    fn send(&self, update: Update) {
+        self.updates.send(update).ok();
+    }
+
+    fn notify(&self, text: impl Into<String>) {
+        self.send(Update::Notice(text.into()));
+    }
+
+    fn report(&self, result: Result) {
+        if let Err(failure) = result {
+            self.send(failure.into());
+        }
+    }
+}
+
+impl From<Failure> for Update {
+    fn from(Failure { exit, message }: Failure) -> Self {
+        let kind = match exit {
+            Exit::Usage => RefusalKind::Usage,
+            Exit::NeedsUser => RefusalKind::NeedsUser,
+            Exit::Cancelled => RefusalKind::Cancelled,
+            _ => RefusalKind::Failed,
+        };
+        Self::Refused(Refusal { kind, message: logging::redact(&message) })
+    }
+}
+
+impl From<Refusal> for Failure {
+    fn from(Refusal { kind, message }: Refusal) -> Self {
+        let exit = match kind {
+            RefusalKind::Usage => Exit::Usage,
+            RefusalKind::NeedsUser => Exit::NeedsUser,
+            RefusalKind::Cancelled => Exit::Cancelled,
+            RefusalKind::Failed => Exit::Failed,
+        };
+        Self { exit, message }
+    }
+}

@@ -1,0 +1,32 @@
+//! Undo, redo and apply for a client: a preview, and then a confirmation.
+
+use deepreef_protocol::{Revision, Update};
+
+use super::Service;
+pub(super) use crate::commands::undo::Proposal;
+use crate::failure::{Failure, Result};
+
+impl Service {
+    pub(super) fn propose(&mut self, revision: Revision) -> Result {
+        self.proposal = None;
+        let proposal = Proposal::new(&self.place, revision, self.stored())?;
+        let proposal = proposal.ok_or_else(|| Failure::usage("there is nothing to apply"))?;
+        proposal.refuse_conflicts()?;
+        self.send(Update::Preview { revision, text: proposal.to_string() });
+        self.proposal = Some(proposal);
+        Ok(())
+    }
+
+    pub(super) fn confirm(&mut self) -> Result {
+        let proposal =
+            self.proposal.take().ok_or_else(|| Failure::usage("there is no preview to confirm"))?;
+        if self.mode == deepreef_protocol::Mode::Locked {
+            // The folder under an overlay must not change while it is mounted.
+            self.drop_rig();
+        }
+        let done = proposal.commit()?;
+        self.files.forget();
+        self.notify(done);
+        Ok(())
+    }
+}

@@ -1,0 +1,201 @@
+//! Changing what the next job runs with, and telling the client how things stand.
+
+use deepreef_config::{Agent, Grants, TrustStore, WeakTier, save_setting};
+use deepreef_engine::Stored;
+use deepreef_jail::{Jail, Tier};
+use deepreef_protocol::{
+    AgentStatus, Change, GoalChange, JailStatus, Mode, Role, Secret, Status, Trust, Update, Way,
+};
+use serde::Serialize;
+
+use super::Service;
+use super::choices::Choices;
+use super::wiring::{Connections, accepted_tier, layout};
+use crate::commands::{login, session};
+use crate::failure::{Failure, Result};
+use crate::providers::Providers;
+
+impl Service {
+    pub(super) fn stored(&self) -> Option<&Stored> {
+        self.open.as_ref().map(|open| &open.stored)
+    }
+
+    pub(super) fn send_status(&self) {
+        let config = &self.loaded.config;
+        let agent = |agent: &Agent| {
+            let profile = self.connections.get(agent).map(|model| model.profile());
+            Some(AgentStatus {
+                model: profile
+                    .map(|profile| profile.name.clone())
+                    .or(agent.model.clone().map(String::from))?,
+                thinking: agent.thinking,
+                harness: profile.map(|profile| profile.harness).or(agent.harness),
+                context_window: profile.and_then(|profile| profile.context_window),
+            })
+        };
+        let jail = self.jail.as_ref().map(|(tier, gaps)| JailStatus {
+            tier: tier.to_string(),
+            gaps: gaps.iter().map(|gap| (*gap).to_owned()).collect(),
+            is_accepted: *tier >= accepted_tier(config),
+        });
+        self.send(Update::Status(Box::new(Status {
+            workspace: self.place.workspace.to_string_lossy().into_owned(),
+            trust: self.place.trust,
+            session: self.stored().map(|stored| stored.id.clone()),
+            is_busy: self.is_busy,
+            mode: self.mode,
+            way: config.workflow.way.unwrap_or(Way::Alone),
+            worker: agent(&config.agents.worker),
+            supervisor: config
+                .agents
+                .supervisor
+                .model
+                .as_ref()
+                .and_then(|_| agent(&config.agents.supervisor)),
+            jail,
+            goal: self.stored().and_then(|stored| Some(stored.goal().ok()??.goal)),
+            commands: Vec::new(),
+            theme: config.ui.theme,
+            language: config.ui.language,
+        })));
+    }
+
+    pub(super) fn send_history(&self) -> Result {
+        if let Some(stored) = self.stored() {
+            self.send(Update::History(stored.events()?));
+        }
+        Ok(())
+    }
+
+    /// Learns the tier before the first command does, so that the user can be asked about it once.
+    pub(super) async fn try_jail(&mut self) {
+        let layout = layout(&self.place.home, &self.place.workspace, &self.loaded.config);
+        let tried = tokio::task::spawn_blocking(|| {
+            Jail::start(layout).map(|jail| (jail.tier(), jail.gaps()))
+        })
+        .await;
+        match tried {
+            Ok(Ok(jail)) => self.jail = Some(jail),
+            Ok(Err(error)) => self.notify(format!("Commands cannot run: {error}.")),
+            Err(error) => self.report(Err(Failure::failed(error))),
+        }
+        self.send_status();
+    }
+
+    pub(super) fn configure(&mut self, change: Change, save: bool) -> Result {
+        let mut choices = self.choices.clone();
+        let agent_key = |role: Role, key: &str| format!("agents.{role}.{key}");
+        let (key, value) = match change {
+            Change::Model(role, name) => {
+                let parsed = name.as_deref().map(str::parse).transpose().map_err(Failure::usage)?;
+                if let Some(deepreef_config::ModelName { provider, .. }) = &parsed {
+                    Providers { home: &self.place.home, config: &self.loaded.config }
+                        .locate(provider)?;
+                }
+                match (role, parsed) {
+                    (Role::Supervisor, parsed) => {
+                        (choices.supervisor, choices.way) = (Some(parsed), None)
+                    }
+                    (_, parsed) => choices.worker = parsed,
+                }
+                (agent_key(role, "model"), name)
+            }
+            Change::Thinking(role, thinking) => {
+                choices.thinking.insert(role, thinking);
+                (agent_key(role, "thinking"), word(thinking))
+            }
+            Change::Harness(role, harness) => {
+                choices.harness.insert(role, harness);
+                (agent_key(role, "harness"), word(harness))
+            }
+            Change::Way(way) => ("workflow.way".to_owned(), word(choices.way.insert(way))),
+            Change::Mode(mode) => ("permissions.mode".to_owned(), word(choices.mode.insert(mode))),
+            Change::Theme(theme) => ("ui.theme".to_owned(), word(choices.theme.insert(theme))),
+            Change::Language(language) => {
+                ("ui.language".to_owned(), word(choices.language.insert(language)))
+            }
+            Change::AcceptJail => {
+                let tier = match self.jail.as_ref().map(|(tier, _)| tier) {
+                    Some(Tier::Landlock) => WeakTier::Landlock,
+                    Some(Tier::Seatbelt) => WeakTier::Seatbelt,
+                    Some(Tier::None) => WeakTier::None,
+                    Some(Tier::Namespaces) | None => return Ok(()),
+                };
+                ("jail.accept".to_owned(), word(choices.accept.insert(tier)))
+            }
+            Change::ForgetGrants => return self.forget_grants(),
+        };
+        self.adopt(choices)?;
+        if save {
+            save_setting(&self.place.home, &key, value.as_deref())?;
+        }
+        Ok(())
+    }
+
+    /// Takes on new choices, unless they do not go together.
+    fn adopt(&mut self, choices: Choices) -> Result {
+        let (mode, loaded) = choices.settle(&self.place, self.stored())?;
+        if (mode == Mode::Locked) != (self.mode == Mode::Locked) {
+            if self.is_busy {
+                return Err(Failure::usage("locked mode cannot be entered or left during a run"));
+            }
+            self.drop_rig();
+            loaded.ignored.iter().for_each(|note| self.notify(note));
+        }
+        if let Some(rig) = &self.rig {
+            rig.world.set_terms(mode, accepted_tier(&loaded.config));
+        }
+        (self.choices, self.mode, self.loaded) = (choices, mode, loaded);
+        Ok(())
+    }
+
+    /// Ends the jail with all that runs in it, and unmounts any private copy.
+    pub(super) fn drop_rig(&mut self) {
+        (self.session, self.rig) = (None, None);
+    }
+
+    fn forget_grants(&mut self) -> Result {
+        let folders =
+            [Some(self.place.project_state()), self.stored().map(|stored| stored.folder.clone())];
+        folders.iter().flatten().try_for_each(|folder| Grants::in_folder(folder).clear())?;
+        self.rig.iter().for_each(|rig| rig.world.forget_grants());
+        Ok(())
+    }
+
+    pub(super) fn trust(&mut self) -> Result {
+        TrustStore::new(&self.place.home).add(&self.place.workspace)?;
+        self.place.trust = Trust::Trusted;
+        let mut choices = self.choices.clone();
+        choices.mode = None;
+        self.adopt(choices)
+    }
+
+    pub(super) fn login(&mut self, provider: &str, key: &Secret) -> Result {
+        login::store(&self.place, provider, key.expose())?;
+        self.connections = Connections::default();
+        Ok(())
+    }
+
+    pub(super) fn change_goal(&self, change: GoalChange) -> Result {
+        session::change_goal(
+            self.open.as_ref().ok_or_else(|| Failure::usage("there is no goal"))?,
+            change,
+        )
+    }
+
+    pub(super) fn open_session(&mut self, id: Option<&str>) -> Result {
+        let stored = id.map(|id| self.place.own_session(Some(id))).transpose()?;
+        let (mode, loaded) = self.choices.settle(&self.place, stored.as_ref())?;
+        if stored.as_ref().map(|stored| &stored.id) != self.stored().map(|stored| &stored.id) {
+            let open = stored.map(Stored::open).transpose()?;
+            self.drop_rig();
+            (self.open, self.mode, self.loaded, self.proposal) = (open, mode, loaded, None);
+        }
+        self.send_history()
+    }
+}
+
+/// A value as the config spells it.
+fn word(value: impl Serialize) -> Option<String> {
+    Some(serde_json::to_value(value).ok()?.as_str()?.to_owned())
+}

@@ -1,0 +1,227 @@
+//! Puts an engine session together from the config and the parts.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use deepreef_capability::{Bench, Setup, World};
+use deepreef_config::{Agent, Config, Home, WeakTier};
+use deepreef_engine::{Limits, Models, OpenSession, Parts, Session, SessionInfo, Settings, Stored};
+use deepreef_jail::{Layout, Tier};
+use deepreef_permission::{Confinement, Policy};
+use deepreef_protocol::{Mode, Model, Way};
+use deepreef_runtime::{Plugin, PluginToolbox, Shelf};
+
+use super::Service;
+use crate::commands::undo::discard_copy;
+use crate::failure::{Failure, Result};
+use crate::providers::Providers;
+use crate::terminal::one_line;
+
+/// What lasts from job to job within a session: the jail with its background jobs, and the plugins.
+#[derive(Clone)]
+pub struct Rig {
+    pub world: Arc<World>,
+    toolbox: Arc<PluginToolbox>,
+}
+
+/// Connected models, by the settings that they were connected with.
+#[derive(Default)]
+pub struct Connections(HashMap<Agent, Arc<dyn Model>>);
+
+impl Connections {
+    pub fn get(&self, agent: &Agent) -> Option<&Arc<dyn Model>> {
+        self.0.get(agent)
+    }
+}
+
+impl Service {
+    /// The session for one job. `title` names it if it is new.
+    pub(super) async fn wire(
+        &mut self,
+        way: Way,
+        title: &str,
+        has_images: bool,
+    ) -> Result<Arc<Session>> {
+        let models = self.connect(way).await?;
+        let readers = [Some(&models.worker), models.supervisor.as_ref()];
+        if let Some(blind) =
+            readers.into_iter().flatten().find(|model| has_images && !model.profile().takes_images)
+        {
+            return Err(Failure::usage(format!("{} does not take images", blind.profile().name)));
+        }
+        let project = self.place.trusted_workspace().filter(|_| self.mode != Mode::Locked);
+        let instructions = deepreef_config::instructions(&self.place.home, project)?;
+
+        let stored = self.ensure_open(title)?.stored.clone();
+        let rig = match self.rig.clone() {
+            Some(rig) => rig,
+            None => self.new_rig(&stored).await?,
+        };
+        let Rig { world, toolbox } = self.rig.insert(rig).clone();
+        let config = &self.loaded.config;
+        let settings = Settings {
+            workspace: stored.info.workspace,
+            mode: self.mode,
+            way,
+            instructions,
+            pinned_tools: config.tools.pin.clone(),
+            limits: Limits {
+                rounds: config.workflow.rounds.get(),
+                retries: config.workflow.retries,
+                continuations: config.workflow.continuations,
+            },
+        };
+        let (parts, updates) = (
+            Parts { models, toolbox, workbench: Arc::new(Bench::new(world)), settings },
+            self.updates.clone(),
+        );
+        Ok(Session::new(self.ensure_open(title)?, parts, updates)?)
+    }
+
+    fn ensure_open(&mut self, title: &str) -> Result<&OpenSession> {
+        let earlier = self.open.as_ref().map(|open| &open.stored);
+        let chosen = self.choices.or_those_of(earlier);
+        let info = SessionInfo {
+            workspace: self.place.workspace.to_string_lossy().into_owned(),
+            title: earlier.map_or_else(|| one_line(title, 80), |stored| stored.info.title.clone()),
+            worker: chosen.worker.map(String::from),
+            supervisor: chosen.supervisor.flatten().map(String::from),
+        };
+        match &mut self.open {
+            Some(open) => Ok(open.update(info).map(|()| &*open)?),
+            slot => Ok(slot.insert(self.place.store().create(info)?)),
+        }
+    }
+
+    async fn connect(&mut self, way: Way) -> Result<Models> {
+        let agents = self.loaded.config.agents.clone();
+        let mut models = Models {
+            worker: self.model_of(&agents.worker).await?,
+            supervisor: None,
+            stronger: None,
+        };
+        if way != Way::Alone {
+            agents.supervisor.model.as_ref().ok_or_else(super::choices::needs_supervisor)?;
+            models.supervisor = Some(self.model_of(&agents.supervisor).await?);
+        }
+        if way == Way::Loop && agents.stronger.model.is_some() {
+            models.stronger = Some(self.model_of(&agents.stronger).await?);
+        }
+        Ok(models)
+    }
+
+    async fn model_of(&mut self, agent: &Agent) -> Result<Arc<dyn Model>> {
+        if let Some(model) = self.connections.get(agent) {
+            return Ok(Arc::clone(model));
+        }
+        let providers = Providers { home: &self.place.home, config: &self.loaded.config };
+        let (endpoint, name) = match &agent.model {
+            Some(name) => (providers.reach(&name.provider).await?, name.model.clone()),
+            None => {
+                let (endpoint, name) = providers.discover().await?;
+                self.notify(format!(
+                    "No model is configured, so this run uses {}/{name}.",
+                    endpoint.id
+                ));
+                (endpoint, name)
+            }
+        };
+        let connecting = providers.connect(endpoint, &name, agent);
+        let slow = async {
+            tokio::time::sleep(Duration::from_secs(2)).await;
+            self.notify(format!("Waiting for the server to load {name}."));
+            std::future::pending().await
+        };
+        let model = tokio::select! { model = connecting => model?, never = slow => never };
+        self.connections.0.insert(agent.clone(), Arc::clone(&model));
+        Ok(model)
+    }
+
+    async fn new_rig(&self, session: &Stored) -> Result<Rig> {
+        let config = &self.loaded.config;
+        let plugins = plugins(&self.place.home, |note| self.notify(note))?;
+        if let Some(open) = self.open.as_ref().filter(|_| self.mode != Mode::Locked) {
+            // It has nothing left to apply, and would be stale by the time it was next used.
+            discard_copy(open)?;
+        }
+        let rules = config.permissions.clone();
+        let setup = Setup {
+            layout: layout(&self.place.home, &self.place.workspace, config),
+            accepted: accepted_tier(config),
+            policy: Policy {
+                allow: rules.allow,
+                ask: rules.ask,
+                deny: rules.deny,
+                ..Policy::new(self.mode, Confinement::Full)
+            },
+            session_id: session.id.clone(),
+            session_folder: session.folder.clone(),
+            project_folder: self.place.project_state(),
+            undo_bytes: undo_bytes(config),
+        };
+        // A private copy can take a while to make.
+        let world = tokio::task::spawn_blocking(|| World::new(setup))
+            .await
+            .map_err(Failure::failed)?
+            .map_err(Failure::failed)?;
+
+        let limits = deepreef_runtime::Limits {
+            time: Duration::from_secs(config.plugins.time_limit.get().into()),
+            memory: (config.plugins.memory_limit_mb.get() as usize) << 20,
+        };
+        let toolbox = PluginToolbox::new(plugins, Arc::clone(&world), limits);
+        for name in &config.plugins.required {
+            toolbox.require(name).map_err(|why| {
+                Failure::usage(format!("the plugin {name} is required, and {why}"))
+            })?;
+        }
+        Ok(Rig { world, toolbox: Arc::new(toolbox) })
+    }
+}
+
+/// The built-in plugins, then the user's. One that cannot be used is a notice.
+pub fn plugins(home: &Home, notify: impl Fn(String)) -> Result<Vec<Plugin>> {
+    let mut plugins = deepreef_builtin::plugins().map_err(Failure::failed)?;
+    for (name, error) in Shelf::new(home.plugins()).load_into(&mut plugins) {
+        notify(format!("The plugin {name} is not loaded: {error}."));
+    }
+    Ok(plugins)
+}
+
+pub fn undo_bytes(config: &Config) -> u64 {
+    u64::from(config.undo.max_size_mb.get()) << 20
+}
+
+pub fn layout(state: &Home, workspace: &Path, config: &Config) -> Layout {
+    let home = std::env::home_dir().unwrap_or_else(|| state.path().to_owned());
+    let jail = &config.jail;
+    let usual = Layout::new(
+        workspace.into(),
+        state.path().into(),
+        home.clone(),
+        state.project(workspace).join("cache"),
+    );
+    Layout {
+        read: jail.read.iter().map(|root| root.under(&home)).collect(),
+        write: jail.write.iter().map(|root| root.under(&home)).collect(),
+        pass_env: jail.env.iter().map(|name| name.0.clone()).collect(),
+        host_ports: jail.host_ports.iter().map(|port| port.get()).collect(),
+        published_ports: jail.published_ports.iter().map(|port| port.get()).collect(),
+        strongest: jail.tier.map_or(usual.strongest, tier),
+        ..usual
+    }
+}
+
+pub fn accepted_tier(config: &Config) -> Tier {
+    config.jail.accept.map_or(Tier::Namespaces, tier)
+}
+
+fn tier(weak: WeakTier) -> Tier {
+    match weak {
+        WeakTier::Landlock => Tier::Landlock,
+        WeakTier::Seatbelt => Tier::Seatbelt,
+        WeakTier::None => Tier::None,
+    }
+}
