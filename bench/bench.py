@@ -14,7 +14,7 @@ from statistics import median
 from harness import Call, play
 
 RUNS = 7
-PATTERNS = ["no_such_identifier", r"fn \w+_unchecked", r"(?i)deprecated since", r"\bunsafe impl\b", r"[A-Z]{4,}_[0-9]{3}", "return"]
+PATTERNS = ["no_such_identifier", r"fn \w+_unchecked", r"(?i)deprecated since", "TODO|FIXME|XXX", r"\bunsafe impl\b", r"[A-Z]{4,}_[0-9]{3}", "return"]
 
 
 def timed(work: Callable[[], object]) -> float:

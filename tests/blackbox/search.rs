@@ -44,6 +44,22 @@ fn line_numbers_hold_across_batches() {
 }
 
 #[test]
+fn a_pattern_that_can_begin_in_several_ways_is_found_at_every_offset() {
+    let lab = Lab::new();
+    let words = ["Task", "tASK", "taſK", "job", "tas", "jab"];
+    for offset in 0..30 {
+        for (index, word) in words.iter().enumerate() {
+            lab.file(
+                &format!("{offset}-{index}"),
+                format!("{}{word}{}", "-".repeat(offset), "-".repeat(offset % 3 * 20)),
+            );
+        }
+    }
+    let results = lab.auto([search("(?i)task"), search("Task|job|tASK"), search(r"\b(job|jab)\b")]);
+    assert_eq!(results.iter().map(|found| found.lines().count()).collect::<Vec<_>>(), [90, 90, 60]);
+}
+
+#[test]
 fn output_is_bounded_stable_and_says_what_was_cut() {
     let lab = Lab::new();
     for file in 0..300 {

@@ -50,7 +50,7 @@ fn other_tools_are_reached_by_the_dispatcher_directly_or_by_a_pin() {
         "{results:?}"
     );
     assert_eq!(results[2], "0 of 1 done.");
-    assert_has(&results[3], "You have: apply_patch");
+    assert_has(&results[3], "Did you mean apply_patch?");
 
     lab.config("tools.pin = ['apply_patch']");
     assert!(lab.auto_with(&["Hello."], []).ok().requests[0].tools().contains(&"apply_patch"));
@@ -64,7 +64,7 @@ fn calls_run_in_order_around_a_write_and_at_most_eight_run() {
     let results = lab.auto([first, together((0..10).map(|file| write(&format!("n{file}"), "x")))]);
     assert_eq!([&results[0], &results[2], &results[3]], ["one", "two", "two\n[exit status 0]"]);
     assert!(lab.has("n7") && !lab.has("n8"));
-    assert_has(&results[13], "at most 8");
+    assert_has(&results[13], "only the first 8");
 }
 
 #[test]

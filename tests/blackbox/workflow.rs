@@ -178,6 +178,33 @@ fn approval_on_less_than_proof_is_reviewed() {
 }
 
 #[test]
+fn the_planner_is_shown_the_project_and_the_worker_how_the_checks_fail() {
+    let lab = project();
+    let run =
+        pair(lab.file(".venv/pyvenv.cfg", ""), [plan(&[CHECK]), approve(CHECK)], [fix()]).ok();
+    assert_has(run.of("boss")[0].last(), ".venv/bin/python -m pytest");
+    assert_has(run.of("worker")[0].last(), "wrong sum");
+}
+
+#[test]
+fn the_supervisor_can_mend_its_own_check_but_not_the_users() {
+    let mend = || {
+        call(
+            "submit_decision",
+            json!({ "decision": "revise", "reason": "My check was wrong.", "checks": [CHECK] }),
+        )
+    };
+    let boss = || [plan(&["no-such-runner"]), mend(), approve(CHECK)];
+    let early = pair(&project(), boss(), [say("BLOCKED: no runner"), fix()]).ok();
+    assert_has(early.of("boss")[1].last(), "the very same output");
+    let late = pair(&project(), boss(), [fix(), say("BLOCKED: no runner")]).ok();
+    assert_eq!([&early.ending()["outcome"], &late.ending()["outcome"]], ["verified", "reviewed"]);
+
+    let lab = project();
+    pair(lab.config("workflow.checks = ['false']"), boss(), [fix()]).exits(1);
+}
+
+#[test]
 fn roles_are_enforced_when_a_tool_is_called() {
     let lab = project();
     let looks = together(

@@ -108,7 +108,7 @@ impl Call {
             Answer::Refuse { reason: Some(why) } => format!("The user refused this: {why}"),
             Answer::Refuse { reason: None } => "The user refused this.".to_owned(),
             Answer::Nobody => format!(
-                "Denied: this needs the user's approval, and there is nobody to ask. {reason}"
+                "Denied: this needs the user's approval, and there is nobody to ask. {reason} Do not try it again: do without it, or say that you are blocked."
             ),
         };
         Err(ToolErrorKind::Denied.because(refusal))

@@ -60,6 +60,9 @@ pub struct Decision {
     pub audit: Vec<AuditItem>,
     pub guidance: Option<String>,
     pub question: Option<String>,
+    /// Replaces the plan's checks, when one of them was at fault.
+    #[serde(default)]
+    pub checks: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -12,6 +12,7 @@ mod matching;
 mod names;
 mod page;
 mod patch;
+mod testing;
 #[cfg(test)]
 mod tests;
 mod tools;

@@ -17,6 +17,7 @@ pub struct Read {
     offset: Option<u64>,
     /// Line count
     limit: Option<u64>,
+    /// Start within a long line
     column: Option<u64>,
 }
 
@@ -181,5 +182,9 @@ pub struct Nothing {}
 pub fn workspace_overview(_: Nothing) -> Result<String> {
     let found = disk::descendants(".", None, false, 100_000)?;
     let files = found.entries.iter().filter(|entry| entry.kind != EntryKind::Directory);
-    Ok(listing::overview(files.map(|entry| entry.path.as_str()), found.omitted))
+    let overview = listing::overview(files.map(|entry| entry.path.as_str()), found.omitted);
+    Ok(match &crate::testing::likely_commands(|path| workspace::stat(path).is_ok())[..] {
+        [] => overview,
+        commands => format!("Tests probably run with: {}\n{overview}", commands.join(", or ")),
+    })
 }

@@ -1,6 +1,7 @@
 //! `search_files`. The host walks and reads on every core; the matching happens here, in batches.
 
 mod matcher;
+mod sieve;
 
 use std::fmt::Write;
 

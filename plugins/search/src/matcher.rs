@@ -3,19 +3,20 @@
 use std::fmt::{Display, Write};
 
 use deepreef_sdk::{Failure, FailureKind, Found, Result, Scanner};
-use grep_matcher::{LineTerminator, Matcher};
+use grep_matcher::{ByteSet, LineMatchKind, LineTerminator, Match, Matcher, NoCaptures, NoError};
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::sinks::Bytes;
 use grep_searcher::{Searcher, SearcherBuilder};
 
 use crate::MAX_LINES;
+use crate::sieve::Sieve;
 
 /// A longer line is shown as a window of this many bytes, opening a little before the match.
 const LINE_BYTES: usize = 300;
 const LEAD_BYTES: usize = 80;
 
 pub struct LineMatcher {
-    regex: RegexMatcher,
+    regex: Sieved,
     searcher: Searcher,
 }
 
@@ -29,7 +30,7 @@ impl Scanner for LineMatcher {
             .line_terminator(LineTerminator::crlf())
             .bom_sniffing(false)
             .build();
-        Ok(Self { regex, searcher })
+        Ok(Self { regex: Sieved { regex, sieve: Sieve::new(pattern) }, searcher })
     }
 
     fn scan(&mut self, lines: &[u8], first_line: u64) -> Result<Option<Found>> {
@@ -47,11 +48,49 @@ impl Scanner for LineMatcher {
     }
 }
 
+/// The regex, tried only on the lines that the sieve lets through.
+struct Sieved {
+    regex: RegexMatcher,
+    sieve: Option<Sieve>,
+}
+
+impl Matcher for Sieved {
+    type Captures = NoCaptures;
+    type Error = NoError;
+
+    fn find_at(&self, text: &[u8], at: usize) -> Result<Option<Match>, NoError> {
+        self.regex.find_at(text, at)
+    }
+
+    fn new_captures(&self) -> Result<NoCaptures, NoError> {
+        Ok(NoCaptures::new())
+    }
+
+    fn shortest_match_at(&self, text: &[u8], at: usize) -> Result<Option<usize>, NoError> {
+        self.regex.shortest_match_at(text, at)
+    }
+
+    fn non_matching_bytes(&self) -> Option<&ByteSet> {
+        self.regex.non_matching_bytes()
+    }
+
+    fn line_terminator(&self) -> Option<LineTerminator> {
+        self.regex.line_terminator()
+    }
+
+    fn find_candidate_line(&self, text: &[u8]) -> Result<Option<LineMatchKind>, NoError> {
+        match &self.sieve {
+            Some(sieve) => Ok(sieve.find(text).map(LineMatchKind::Candidate)),
+            None => self.regex.find_candidate_line(text),
+        }
+    }
+}
+
 fn failed(error: impl Display) -> Failure {
     FailureKind::Failed.because(format!("The search failed: {error}"))
 }
 
-fn excerpt(regex: &RegexMatcher, line: &[u8]) -> String {
+fn excerpt(regex: &Sieved, line: &[u8]) -> String {
     let line = line.strip_suffix(b"\n").unwrap_or(line);
     let line = line.strip_suffix(b"\r").unwrap_or(line);
     if line.len() <= LINE_BYTES {

@@ -20,6 +20,7 @@ struct RunArguments {
     command: CommandLine,
     /// seconds, default 120
     timeout: Option<f64>,
+    /// returns a job to poll
     background: Option<bool>,
     network: Option<bool>,
     /// ask to leave the sandbox
@@ -43,7 +44,7 @@ impl JsonSchema for CommandLine {
     }
 }
 
-/// Run a bash command in a sandbox with no network unless asked for.
+/// Run a bash line, or an argv, in a sandbox with no network unless asked for.
 #[tool]
 fn run_command(arguments: RunArguments) -> Result<String> {
     let program = match arguments.command {

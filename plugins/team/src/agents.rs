@@ -9,7 +9,10 @@ use crate::NoArguments;
 
 fn hand_over(to: &Subagent, task: &str) -> Result<String> {
     let report = session::delegate(to, task)?;
-    Ok(format!("Report from {}:\n{}", report.agent, report.text))
+    Ok(format!(
+        "Report from {}: (followup_task gives it more to do)\n{}",
+        report.agent, report.text
+    ))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::io::{self, IsTerminal};
 
-use deepreef_protocol::{AgentId, Compaction, EventKind, Role, RunFinished, ToolFinished};
+use deepreef_protocol::{
+    AgentId, CheckStatus, Compaction, EventKind, Phase, Role, RunFinished, ToolFinished,
+};
 use serde_json::Value;
 
 use super::receipt;
@@ -77,7 +79,7 @@ impl Renderer {
                     self.line(Tone::Plain, &labelled(replied.agent, text));
                 }
             }
-            EventKind::ToolStarted(started) => {
+            EventKind::ToolStarted(started) if !started.tool.starts_with("submit_") => {
                 let about =
                     format!("{} {}", started.tool, one_line(&gist(&started.arguments), WIDTH));
                 // These can take minutes, so they show when they start.
@@ -115,7 +117,10 @@ impl Renderer {
             .filter(|line| *line != "[exit status 0]")
             .collect();
         if finished.error.is_some() {
-            self.line(Tone::Doubtful, &format!("  {}", one_line(&finished.text, 3 * WIDTH)));
+            self.line(
+                Tone::Doubtful,
+                &format!("  {}", one_line(&finished.text.replace('\n', " "), 2 * WIDTH)),
+            );
         } else {
             status.iter().take(2).rev().for_each(|line| {
                 self.line(Tone::Doubtful, &format!("  {}", one_line(line, 3 * WIDTH)))
@@ -180,7 +185,8 @@ fn progress(event: &EventKind) -> Option<(Tone, String)> {
         items.iter().map(|item| format!("\n  {mark} {item}")).collect::<String>()
     };
     Some(match event {
-        EventKind::Waiting { seconds, .. } => {
+        // Ever more rarely, since a local model can take minutes.
+        EventKind::Waiting { seconds, .. } if (seconds / 2).is_power_of_two() => {
             (Tone::Faint, format!("Waiting for the model: {seconds} s so far."))
         }
         EventKind::Retrying { delay_ms, cause, .. } => {
@@ -205,7 +211,15 @@ fn progress(event: &EventKind) -> Option<(Tone, String)> {
             (Tone::Plain, items.collect::<Vec<_>>().join("\n"))
         }
         EventKind::PhaseChanged { phase, round } => {
-            (Tone::Faint, format!("— {phase}, round {round}"))
+            let doing = match phase {
+                Phase::SupervisorAnalyse => "planning",
+                Phase::WorkerDo => "working",
+                Phase::WorkerReport => "checking",
+                Phase::SupervisorCheck => "reviewing",
+                Phase::SupervisorIntervene => "advising",
+                _ => return None,
+            };
+            (Tone::Faint, format!("— {doing}, round {round}"))
         }
         EventKind::Planned { plan } => {
             let terms = list(&plan.checks, "check:") + &list(&plan.protect, "protect:");
@@ -217,7 +231,14 @@ fn progress(event: &EventKind) -> Option<(Tone, String)> {
         EventKind::CheckStarted { command } => {
             (Tone::Faint, format!("· check {}", one_line(command, WIDTH)))
         }
-        EventKind::CheckFinished { status, .. } => (Tone::Faint, format!("  {status}")),
+        EventKind::CheckFinished { status: CheckStatus::Passed, .. } => {
+            (Tone::Faint, "  passed".to_owned())
+        }
+        EventKind::CheckFinished { status, output, .. } => {
+            let last_words =
+                output.lines().rev().find(|line| !line.starts_with('[') && !line.trim().is_empty());
+            (Tone::Faint, format!("  {status}: {}", one_line(last_words.unwrap_or(output), WIDTH)))
+        }
         EventKind::ShellFinished { command, output, .. } => {
             (Tone::Plain, format!("$ {command}\n{output}"))
         }

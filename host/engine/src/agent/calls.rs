@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use deepreef_protocol::{
-    EventKind, Harness, Role, ToolCall, ToolError, ToolErrorKind, ToolFinished, ToolOutcome,
-    ToolStarted,
+    EventKind, Harness, Origin, Role, ToolCall, ToolError, ToolErrorKind, ToolFinished,
+    ToolOutcome, ToolStarted,
 };
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
@@ -21,6 +21,8 @@ const CALLS_PER_STEP: usize = 8;
 /// The Supervisor pays for every token it reads, so its looks are few and short.
 pub const SUPERVISOR_READS: u32 = 6;
 const SUPERVISOR_READ_TOKENS: u64 = 2000;
+
+const OVERVIEW_TOKENS: u64 = 600;
 
 struct Planned<'a> {
     call: &'a ToolCall,
@@ -64,6 +66,23 @@ impl Agent {
             Ok(Resolved::Submission(arguments)) => Some(arguments),
             _ => None,
         })
+    }
+
+    /// Gives a planner its bearings for less than the request that it would spend on them.
+    pub async fn look_around(&mut self) {
+        let toolbox = Arc::clone(&self.run.session.parts.toolbox);
+        if let Some(tool) = toolbox.tools().iter().find(|tool| tool.name == "workspace_overview") {
+            let outcome = Access::new(self, "overview").invoke(tool, &serde_json::json!({})).await;
+            if outcome.error.is_none() {
+                self.tell(
+                    Origin::Note,
+                    format!(
+                        "# The workspace\n{}",
+                        tokens::clip(&outcome.text, OVERVIEW_TOKENS, "")
+                    ),
+                );
+            }
+        }
     }
 
     /// Nothing that a killed process was doing is run again.
@@ -110,7 +129,9 @@ impl Agent {
                 _ if !may_act => Err(ToolErrorKind::Cancelled.because(NOT_RUN)).into(),
                 Ok(Resolved::Tool(tool, arguments)) => access.invoke(tool, arguments).await,
                 Ok(Resolved::Usage(text)) => Ok(text.clone()).into(),
-                Ok(Resolved::Submission(_)) => Ok("Received.".to_owned()).into(),
+                Ok(Resolved::Submission(_)) => {
+                    Ok("Handed to the host, which checks it.".to_owned()).into()
+                }
                 Err(error) => Err(error.clone()).into(),
             };
             match outcome.error {

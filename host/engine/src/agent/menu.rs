@@ -68,6 +68,14 @@ impl Menu {
         }
     }
 
+    /// The names for the system prompt. Mail and follow-ups are named when there is use for them.
+    pub fn index(&self) -> impl Iterator<Item = &str> {
+        let is_useful = |name: &&str| {
+            self.duty == Duty::Member || !(MAIL.contains(name) || *name == "followup_task")
+        };
+        self.indexed.iter().map(|tool| tool.name.as_str()).filter(is_useful)
+    }
+
     pub fn resolve(&self, name: &str, raw_arguments: &str) -> Result<Resolved<'_>, ToolError> {
         let tool = self.find(name)?;
         let arguments = parse_object(raw_arguments).map_err(|why| misused(tool, &why))?;
@@ -106,11 +114,18 @@ impl Menu {
             return Err(ToolErrorKind::Denied.because(format!("Your role may not use {name}.")));
         }
         tools().find(|tool| tool.name == name).or_else(respelled).ok_or_else(|| {
-            let mut names: Vec<_> = tools().map(|tool| tool.name.as_str()).collect();
-            names.sort_by_key(|known| strsim::levenshtein(known, name));
-            names.truncate(16);
-            ToolErrorKind::UnknownTool
-                .because(format!("There is no tool {name}. You have: {}.", names.join(", ")))
+            let is_near = |tool: &&ToolSpec| {
+                strsim::levenshtein(&tool.name, name) <= 3 || tool.name.contains(name)
+            };
+            let near = tools()
+                .find(is_near)
+                .map(|tool| format!(" Did you mean {}?", tool.name))
+                .unwrap_or_default();
+            let offered: Vec<_> = self.offered.iter().map(|tool| tool.name.as_str()).collect();
+            ToolErrorKind::UnknownTool.because(format!(
+                "There is no tool {name}.{near} You have: {}.",
+                offered.join(", ")
+            ))
         })
     }
 }
@@ -155,7 +170,8 @@ fn misused(tool: &ToolSpec, why: &str) -> ToolError {
 fn dispatcher() -> ToolSpec {
     ToolSpec {
         name: DISPATCHER.to_owned(),
-        description: "Call one of the other tools. Omit arguments to see its usage.".to_owned(),
+        description: "Call one of the other tools. Give only its name to learn its arguments."
+            .to_owned(),
         parameters: json!({
             "type": "object",
             "properties": { "name": { "type": "string" }, "arguments": { "type": "object" } },

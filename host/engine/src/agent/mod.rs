@@ -224,6 +224,12 @@ impl Agent {
                 Role::Supervisor => (SUPERVISOR_LETTERS, SUPERVISOR_LETTER_TOKENS),
                 Role::Worker | Role::Subagent => (usize::MAX, u64::MAX),
             };
+            // An earlier report is one that the host has already sent back.
+            let last_report = waiting.iter().rposition(|mail| mail.kind == MailKind::Report);
+            let current = (0..).zip(waiting).filter(|(index, mail)| {
+                mail.kind != MailKind::Report || Some(*index) == last_report
+            });
+            let waiting: Vec<_> = current.map(|(_, mail)| mail).collect();
             for mail in &waiting[waiting.len().saturating_sub(most)..] {
                 self.tell(
                     origin_of(mail),

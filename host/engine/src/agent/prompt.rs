@@ -23,7 +23,7 @@ const PLANNER: &str = "You are the Supervisor of a cheap coding agent, the Worke
 request; the Worker does it, seeing only the request and your plan. Reply by calling submit_plan.
 - steps: few and concrete. The Worker can search for itself.
 - checks: shell commands that fail now and pass once the work is right. The host runs them in the \
-workspace, without network, before and after the work. Prefer the project's own tests.
+workspace, without network, before and after the work. Prefer the project's own tests, in its own environment.
 - protect: globs of files that the Worker may not add, change or delete, such as the tests that judge it.";
 
 const REVIEWER: &str = "You are the Supervisor of a cheap coding agent, the Worker. Judge its work \
@@ -31,7 +31,8 @@ from the host's brief, which is fact; the Worker's report is only a claim. Reply
 submit_decision with one of:
 - approve: every part of the request is met, and not by weakening tests or special-casing them. Give \
 an audit: each requirement, with evidence copied exactly from the brief's list.
-- continue (unfinished) or revise (wrong): give guidance that the Worker can act on.
+- continue (unfinished) or revise (wrong, or tests changed that the request did not ask to change): \
+give guidance that the Worker can act on. If one of your checks is itself at fault, give checks too.
 - ask_user: only the user can settle it. Give the question.
 - blocked: nobody here can remove the obstacle. Name it in reason.";
 
@@ -46,7 +47,7 @@ of the request is met; the host audits the claim.";
 
 pub const GO_ON: &str = "Continue.";
 pub const EMPTY: &str = "Your reply was empty. Call a tool, or give your final answer.";
-pub const INTERRUPTED: &str = "Your last reply was cut off on its way here and is lost. No call in it was run. Give it again.";
+pub const INTERRUPTED: &str = "Your last reply was cut off, or the arguments of a call were not complete JSON. No call in it was run. Send it again, whole.";
 pub const CUT_BY_LIMIT: &str = "Your last reply was cut off by the output limit. A call that it cut \
 short was not run. Go on from there, in smaller pieces.";
 pub const STRAY_CALL: &str = "Your last reply held a tool call that was malformed or named no tool \
@@ -99,7 +100,7 @@ pub fn system(
         Mode::Ask | Mode::Auto => None,
     });
     if !menu.indexed.is_empty() {
-        let names: Vec<_> = menu.indexed.iter().map(|tool| tool.name.as_str()).collect();
+        let names: Vec<_> = menu.index().collect();
         lines.push(format!("Other tools, through use_tool: {}.", names.join(", ")));
     }
     lines.extend(settings.instructions.iter().map(|text| format!("\n# AGENTS.md\n{text}")));
@@ -127,7 +128,7 @@ pub fn letter(mail: &Mail, text: &str) -> String {
 }
 
 pub fn too_many_calls(most: usize) -> String {
-    format!("Not run: at most {most} call(s) run in one step. Make it again if you still need it.")
+    format!("Not run: only the first {most} of the calls in a reply can run. Send it again.")
 }
 
 pub fn closing(reason: &str) -> String {

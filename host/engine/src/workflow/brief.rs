@@ -11,6 +11,7 @@ const FILES_LISTED: usize = 60;
 const FILES_DIFFED: usize = 40;
 const DIFF_TOKENS: u64 = 8000;
 const FAILURE_TOKENS: u64 = 1500;
+const PASS_LINES: usize = 3;
 const PASS_TOKENS: u64 = 100;
 
 fn section(title: &str, lines: impl IntoIterator<Item = String>) -> Option<String> {
@@ -64,11 +65,26 @@ pub fn plan(work: &Workflow) -> String {
     join([Some(plan.summary), section("Steps", steps), terms])
 }
 
+/// What the host has just seen, so that the Worker need not spend a step on seeing it too.
+pub fn baseline(ledger: &Ledger) -> Option<String> {
+    let failing: Vec<_> = ledger
+        .checks
+        .iter()
+        .filter(|entry| entry.record.before == Some(CheckStatus::Failed))
+        .collect();
+    section("Checks that fail before your work", outputs(&failing))
+}
+
+fn outputs(entries: &[&CheckEntry]) -> Vec<String> {
+    let share = FAILURE_TOKENS / entries.len().max(1) as u64;
+    entries
+        .iter()
+        .map(|entry| format!("$ {}\n{}", entry.record.check.command, quote(&entry.output, share)))
+        .collect()
+}
+
 pub fn faults(ledger: &Ledger) -> String {
-    let share = FAILURE_TOKENS / ledger.failing().count().max(1) as u64;
-    let failing = ledger
-        .failing()
-        .map(|entry| format!("$ {}\n{}", entry.record.check.command, quote(&entry.output, share)));
+    let failing = outputs(&ledger.failing().collect::<Vec<_>>());
     join([
         Some(
             "The work is not done. Mend the cause, without weakening any test, then report again."
@@ -103,8 +119,12 @@ pub fn goal_is_open(work: &Workflow) -> String {
 
 pub fn try_again(blocker: &str) -> String {
     format!(
-        "This seems to stand in the way: {blocker}\nSee whether it still does, and look for another way that keeps to the rules."
+        "The work may be blocked:\n> {blocker}\nSee whether it still is, and try another honest way. Do not fake a program or a result."
     )
+}
+
+pub fn new_checks(ledger: &Ledger) -> String {
+    format!("The checks have been corrected.\n{}", terms(ledger))
 }
 
 pub fn answered(question: &str, answer: &str) -> String {
@@ -125,7 +145,7 @@ pub fn review(work: &Workflow, limits: Limits, room: u64) -> String {
         }
         Some(Trouble::Blocked) => "The Worker says that it is blocked.".to_owned(),
         Some(Trouble::KeepsFailing) => {
-            "The Worker keeps failing. You cannot approve; advise it.".to_owned()
+            "The Worker keeps failing. You cannot approve: advise it, or mend a check that is at fault.".to_owned()
         }
     };
     let share = FAILURE_TOKENS.min(room / 4) / ledger.failing().count().max(1) as u64;
@@ -168,9 +188,17 @@ fn check(entry: &CheckEntry, failure_tokens: u64) -> String {
         (Some(CheckStatus::Passed), false) => "FAILS, and passed before the work",
         (Some(_), true) => "passes, and failed before the work",
         (None, true) => "passes",
+        (_, false) if entry.output == entry.baseline => {
+            "FAILS, with the very same output as before the work"
+        }
         (_, false) => "FAILS",
     };
-    let output = quote(&entry.output, if entry.passes() { PASS_TOKENS } else { failure_tokens });
+    let last_lines = entry.output.rmatch_indices('\n').nth(PASS_LINES).map_or(0, |(at, _)| at + 1);
+    let output = if entry.passes() {
+        quote(&entry.output[last_lines..], PASS_TOKENS)
+    } else {
+        quote(&entry.output, failure_tokens)
+    };
     format!("$ {} ({owner}): {history}\n{output}", record.check.command)
 }
 

@@ -166,6 +166,7 @@ impl Driver {
     }
 
     async fn plan(&mut self) -> Result<Input, Stop> {
+        self.agent(AgentId::Planner)?.look_around().await;
         Ok(
             match self.consult::<Plan>(AgentId::Planner, |_, plan| replies::vet_plan(plan)).await? {
                 Ok(plan) => {
@@ -178,13 +179,16 @@ impl Driver {
     }
 
     async fn do_work(&mut self) -> Result<Input, Stop> {
+        let had_baseline = self.work.ledger.has_baseline;
         survey::prepare(&self.run, &mut self.work.ledger).await?;
+        let baseline = brief::baseline(&self.work.ledger).filter(|_| !had_baseline);
         self.run.save_work(&self.work)?;
 
         let (doer, news) = (self.doer(), self.news.take());
         let agent = self.agent(doer)?;
-        if let Some(news) = news {
-            agent.tell(Origin::Note, news);
+        agent.take_mail()?;
+        for note in news.iter().chain(&baseline) {
+            agent.tell_within_room(Origin::Note, note);
         }
         let turn = agent.turn().await;
         // The Supervisor judges by the whole request, with what the user added on the way.

@@ -34,6 +34,8 @@ pub struct CheckEntry {
     pub record: CheckRecord,
     /// Of its latest run.
     pub output: String,
+    /// Its output before the work.
+    pub baseline: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -67,9 +69,28 @@ impl Ledger {
         for check in checks {
             if self.checks.iter().all(|entry| entry.record.check.command != check.command) {
                 let record = CheckRecord { check, before: None, after: None };
-                self.checks.push(CheckEntry { record, output: String::new() });
+                self.checks.push(CheckEntry {
+                    record,
+                    output: String::new(),
+                    baseline: String::new(),
+                });
             }
         }
+    }
+
+    /// Swaps the Supervisor's checks, never the user's. A new one can show the work to have mended
+    /// something only if it runs before any file has changed.
+    pub fn replan(&mut self, commands: &[String]) {
+        self.checks.retain(|entry| {
+            entry.record.check.source != CheckSource::Plan
+                || commands.contains(&entry.record.check.command)
+        });
+        self.add_checks(
+            commands
+                .iter()
+                .map(|command| Check { command: command.clone(), source: CheckSource::Plan }),
+        );
+        self.has_baseline &= !self.changes.is_empty();
     }
 
     pub fn protect(&mut self, globs: &[String]) {
@@ -127,7 +148,9 @@ impl Ledger {
                 self.evidence(report_counts).any(|held| spellings.contains(&held))
             };
             if let Some(cited) = evidence.iter().find(|cited| !is_held(cited)) {
-                return Err(format!("{cited:?} is neither a passing check nor a changed file"));
+                return Err(format!(
+                    "{cited:?} is neither a passing check nor a changed file; cite only the listed evidence"
+                ));
             }
         }
         Ok(())
@@ -151,7 +174,7 @@ impl Ledger {
                 format!("the checks pass, but the test {} was itself changed", test.path),
             ),
             (None, _) if self.checks.iter().any(CheckEntry::passes) => {
-                (otherwise, "the checks pass, but they did before the work too".to_owned())
+                (otherwise, "the checks pass, but none was seen to fail before the work".to_owned())
             }
             (None, _) => (otherwise, "no check was run".to_owned()),
         }

@@ -6,13 +6,12 @@
 use std::collections::BTreeSet;
 
 use deepreef_protocol::{
-    AgentId, Check, CheckSource, Claim, Decision, MailKind, Outcome, Phase, Plan, RunStatus,
-    Verdict,
+    AgentId, Claim, Decision, MailKind, Outcome, Phase, Plan, RunStatus, Verdict,
 };
 use serde::{Deserialize, Serialize};
 
-use super::brief;
 use super::ledger::Ledger;
+use super::{brief, replies};
 use crate::Limits;
 
 const LABEL_CHARS: usize = 80;
@@ -184,7 +183,7 @@ impl Workflow {
                 Err("ask_user needs a question".to_owned())
             }
             _ if decision.reason.trim().is_empty() => Err("it gives no reason".to_owned()),
-            _ => Ok(()),
+            _ => replies::vet_checks(&decision.checks),
         }
     }
 
@@ -193,9 +192,7 @@ impl Workflow {
             Input::Begin if self.judge == Judge::Supervisor => self.enter(Phase::SupervisorAnalyse),
             Input::Begin => self.enter(Phase::WorkerDo),
             Input::Planned(plan) => {
-                let checks = plan.checks.iter().cloned();
-                self.ledger
-                    .add_checks(checks.map(|command| Check { command, source: CheckSource::Plan }));
+                self.ledger.replan(&plan.checks);
                 self.ledger.protect(&plan.protect);
                 self.plan = Some(plan);
                 self.phase = Phase::WorkerDo;
@@ -277,7 +274,7 @@ impl Workflow {
     }
 
     fn decided(&mut self, decision: Decision, means: Means) -> Vec<Order> {
-        let Decision { decision: verdict, reason, guidance, question, .. } = decision;
+        let Decision { decision: verdict, reason, guidance, question, checks, .. } = decision;
         match verdict {
             Verdict::Approve => return self.complete(Outcome::Reviewed),
             Verdict::Blocked if self.is_lasting(&reason) => {
@@ -301,7 +298,18 @@ impl Workflow {
             self.question = question;
             return self.enter(Phase::WaitingUser);
         }
-        if verdict != Verdict::Blocked && self.escalate(means) {
+        let is_replanned =
+            !checks.is_empty() && self.plan.as_ref().is_some_and(|plan| plan.checks != checks);
+        if is_replanned {
+            // The failures were the check's, so they are not held against the Worker.
+            self.ledger.replan(&checks);
+            self.plan.iter_mut().for_each(|plan| plan.checks.clone_from(&checks));
+            orders.push(Order::Tell {
+                from: Some(AgentId::Reviewer),
+                kind: MailKind::Plan,
+                text: brief::new_checks(&self.ledger),
+            });
+        } else if verdict != Verdict::Blocked && self.escalate(means) {
             orders.extend([Order::StartOver, self.plan_order()]);
         }
         orders.extend(self.send_back(Some(AgentId::Reviewer), MailKind::Guidance, text));

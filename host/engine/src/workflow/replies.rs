@@ -49,11 +49,16 @@ pub fn tool_of(agent: AgentId) -> Option<ToolSpec> {
 
 pub fn vet_plan(plan: &Plan) -> Result<(), String> {
     if plan.summary.trim().is_empty() || plan.steps.is_empty() {
-        Err("a plan needs a summary and at least one step".to_owned())
-    } else if plan.checks.len() > CHECKS {
-        Err(format!("a plan may have at most {CHECKS} checks"))
-    } else if plan.checks.iter().chain(&plan.protect).any(|item| item.trim().is_empty()) {
-        Err("a check or a protected glob is empty".to_owned())
+        return Err("a plan needs a summary and at least one step".to_owned());
+    }
+    vet_checks(&plan.checks)
+}
+
+pub fn vet_checks(checks: &[String]) -> Result<(), String> {
+    if checks.len() > CHECKS {
+        Err(format!("there may be at most {CHECKS} checks"))
+    } else if checks.iter().any(|check| check.trim().is_empty()) {
+        Err("a check is empty".to_owned())
     } else {
         Ok(())
     }
@@ -112,9 +117,10 @@ impl Reply for Decision {
             "properties": {
                 "decision": { "type": "string", "enum": ["continue", "revise", "approve", "blocked", "ask_user"] },
                 "reason": { "type": "string" },
-                "audit": { "type": "array", "items": item },
+                "audit": { "type": "array", "items": item, "description": "Needed for approve" },
                 "guidance": { "type": "string" },
                 "question": { "type": "string" },
+                "checks": { "type": "array", "items": { "type": "string" }, "description": "With revise: replaces all of your checks" },
             },
             "required": ["decision", "reason"],
         })
@@ -135,7 +141,14 @@ impl Reply for Decision {
             verdict.ok_or("it holds no decision, and plain words can neither approve nor block")?;
         let reason = text.trim().to_owned();
         let question = (decision == Verdict::AskUser).then(|| reason.clone());
-        Ok(Self { decision, reason, audit: Vec::new(), guidance: None, question })
+        Ok(Self {
+            decision,
+            reason,
+            audit: Vec::new(),
+            guidance: None,
+            question,
+            checks: Vec::new(),
+        })
     }
 }
 

@@ -17,7 +17,7 @@ pub async fn prepare(run: &Arc<Run>, ledger: &mut Ledger) -> Result<(), Stop> {
     if !ledger.has_baseline {
         for entry in &mut ledger.checks {
             let (status, _) = run_check(run, entry).await?;
-            entry.record.before = Some(status);
+            (entry.record.before, entry.baseline) = (Some(status), entry.output.clone());
             if status == CheckStatus::Refused && entry.counts() {
                 let (command, why) = (&entry.record.check.command, &entry.output);
                 return Err(Stop::new(
@@ -71,6 +71,8 @@ async fn run_checks(run: &Arc<Run>, ledger: &mut Ledger) -> Result<Vec<u64>, Sto
     for entry in ledger.checks.iter_mut().filter(|entry| entry.counts()) {
         let (status, files_state) = run_check(run, entry).await?;
         entry.record.after = Some(status);
+        entry.record.before =
+            entry.record.before.or(Some(status).filter(|status| *status == CheckStatus::Refused));
         states.push(files_state);
     }
     Ok(states)

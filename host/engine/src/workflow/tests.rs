@@ -52,6 +52,7 @@ fn decision(verdict: Verdict, reason: &str) -> Decision {
         audit: audit("test"),
         guidance: None,
         question,
+        checks: Vec::new(),
     }
 }
 
