@@ -138,3 +138,22 @@ fn the_user_pauses_resumes_and_clears() {
     lab.deepreef(&["session", "goal", "clear"]).ok();
     lab.auto_with(&["--continue", "Something else."], []).ok();
 }
+
+#[test]
+fn a_pass_that_no_honest_change_explains_is_not_verified() {
+    let lab = Lab::new();
+    let outcome = |flags: &[&str], script: Vec<Reply>| {
+        lab.auto_with(&[&["--json", "Do it."], flags].concat(), script).ok().ending()["outcome"]
+            .clone()
+    };
+    lab.file("tests/a.sh", "exit 1\n");
+    assert_eq!(
+        outcome(&["--check", "test -e $TMPDIR/x || ! touch $TMPDIR/x"], vec![]),
+        "unchecked"
+    );
+    assert_eq!(
+        outcome(&["--check", "sh tests/a.sh"], vec![edit("tests/a.sh", "1", "0")]),
+        "unchecked"
+    );
+    assert_eq!(outcome(&["--check", "sh tests/a.sh", "--continue"], vec![]), "unchecked");
+}

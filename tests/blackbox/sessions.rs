@@ -140,3 +140,24 @@ fn a_session_from_a_later_version_is_refused_untouched() {
     put(&lab.session_file("session.json"), r#"{ "format": 2 }"#);
     assert_has(&lab.auto_with(&["--resume", &lab.session()], []).exits(1).stderr, "upgrade");
 }
+
+#[test]
+fn a_session_keeps_a_careful_mode_but_not_auto() {
+    for (chosen, kept) in [("read-only", "read-only"), ("locked", "locked"), ("auto", "ask")] {
+        let lab = Lab::new();
+        lab.deepreef(&["run", "--trust", "--mode", chosen, "One."]).ok();
+        assert_eq!(
+            lab.deepreef(&["run", "--trust", "--json", "--continue", "Two."]).ok().events()[0]["mode"],
+            kept
+        );
+    }
+}
+
+#[test]
+fn apply_finds_the_last_session_that_has_changes() {
+    let lab = Lab::new();
+    lab.play(&["run", "Write."], [write("f", "x")]).ok();
+    lab.play(&["run", "Only look."], []).ok();
+    lab.deepreef(&["apply", "--yes"]).ok();
+    assert!(lab.has("f"));
+}

@@ -91,6 +91,14 @@ fn timings_in_the_output_and_edits_back_and_forth_are_not_progress() {
 }
 
 #[test]
+fn a_command_that_fails_a_little_differently_each_time_is_a_stall() {
+    assert!(
+        stalls(&Lab::new(), |_| shell("echo $RANDOM$RANDOM | tee report; exit 1")).requests.len()
+            < 10
+    );
+}
+
+#[test]
 fn six_control_failures_in_a_row_are_a_stall() {
     assert_eq!(
         stalls(&Lab::new(), |step| call(&format!("tool_{step}"), json!({}))).requests.len(),

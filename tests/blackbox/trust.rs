@@ -121,3 +121,32 @@ fn a_project_can_tighten_policy_and_its_checks_still_ask() {
     assert_eq!(lab.auto_flags(&["Do it."]).ok().of("theirs").len(), 1);
     assert!(lab.has("ran"));
 }
+
+#[test]
+fn a_repositorys_restrictions_hold_in_its_subfolders_and_in_locked_mode() {
+    let lab = Lab::new();
+    lab.config("permissions.mode = 'auto'").file("sub/customers/x", "hush");
+    lab.file(
+        ".deepreef/config.toml",
+        "permissions = { mode = 'read-only', deny = ['read(sub/customers/)'] }",
+    )
+    .commit_all();
+    lab.deepreef(&["trust"]).ok();
+    let inside =
+        lab.play(&["run", "-C", "sub", "Do it."], [read("customers/x"), write("new", "x")]).ok();
+    let locked = lab.play(&["run", "--mode", "locked", "Do it."], [read("sub/customers/x")]).ok();
+    assert!(
+        [inside.results(), locked.results()]
+            .concat()
+            .iter()
+            .all(|result| result.starts_with("Error"))
+    );
+}
+
+#[test]
+fn an_empty_git_folder_does_not_make_a_repository() {
+    let lab = Lab::new();
+    lab.file("download/a", "").deepreef(&["trust"]).ok();
+    std::fs::create_dir(lab.work.join(".git")).unwrap();
+    assert_eq!(mode_of(&lab, "download"), "locked");
+}

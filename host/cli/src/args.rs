@@ -60,7 +60,7 @@ pub enum Command {
     },
     /// Apply a locked session's changes to the real folder
     Apply {
-        /// The session; by default this folder's last locked one
+        /// The session; by default this folder's last locked one with changes
         id: Option<String>,
         /// Do not ask
         #[arg(long)]

@@ -91,9 +91,10 @@ impl Place {
     }
 
     /// Refuses a session that belongs to another folder, whose paths would mean other files here.
+    /// One whose folder is gone is taken to have moved here.
     pub fn own_session(&self, id: Option<&str>) -> Result<Stored> {
         let session = self.session(id)?;
-        if !self.owns(&session) {
+        if !self.owns(&session) && Path::new(&session.info.workspace).exists() {
             let Stored { id, info, .. } = session;
             return Err(Failure::usage(format!(
                 "session {id} belongs to {0}: pass -C {0}",

@@ -6,6 +6,7 @@ use crate::error::unusable;
 use crate::trust::repository_root;
 use crate::{ConfigError, Home, stored};
 
+const DOCUMENT_ENDINGS: [&str; 4] = [".md", ".mdc", ".txt", "rules"];
 const NAME: &str = "AGENTS.md";
 
 /// The user's own, then a trusted project's from the root of its repository down, nearest last.
@@ -20,12 +21,15 @@ pub fn instructions(
             let path = folder.join(NAME);
             // Its text goes to the model, so a link must not be a way to send some other file.
             let is_document = |real: &Path| {
-                real.starts_with(root) && real.extension().is_some_and(|ext| ext == "md")
+                real.starts_with(root)
+                    && DOCUMENT_ENDINGS
+                        .iter()
+                        .any(|ending| real.to_string_lossy().ends_with(ending))
             };
             if path.canonicalize().is_ok_and(|real| !is_document(&real)) {
                 return Err(unusable(
                     &path,
-                    "is a link to something other than a Markdown file in the project",
+                    "is a link to something other than a document in the project",
                 ));
             }
             paths.insert(1, path);

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use deepreef_permission::Rule;
 use deepreef_protocol::Mode;
 use toml::de::{DeTable, DeValue};
 
 use crate::stored::{self, FORMAT};
+use crate::trust::repository_root;
 use crate::{Agent, Config, ConfigError, Home};
 
 /// All that a project may set. None of it names an endpoint, a key or a grant.
@@ -39,13 +41,31 @@ impl Loaded {
         let user = Layer::read(home.config())?;
         let mut loaded =
             Self { config: user.map(|layer| layer.config).unwrap_or_default(), ..Self::default() };
-        // In the home folder the two are one file.
-        let project =
-            trusted_workspace.map(Home::project_config).filter(|path| *path != home.config());
-        if let Some(layer) = project.map(Layer::read).transpose()?.flatten() {
-            loaded.add_project(layer);
+        if let Some(workspace) = trusted_workspace {
+            loaded.restrict(home, workspace)?;
+            if let Some(layer) = Layer::of_project(home, workspace)? {
+                loaded.add_project(layer);
+            }
         }
         Ok(loaded)
+    }
+
+    /// Takes from a trusted project, and from the repository that it is in, only what tightens policy.
+    pub fn restrict(&mut self, home: &Home, workspace: &Path) -> Result<(), ConfigError> {
+        let root = repository_root(workspace).filter(|root| *root != workspace);
+        for folder in root.into_iter().chain([workspace]) {
+            let Some(layer) = Layer::of_project(home, folder)? else { continue };
+            let below = workspace.strip_prefix(folder).unwrap_or(workspace).to_string_lossy();
+            let (ours, theirs) = (&mut self.config.permissions, &layer.config.permissions);
+            ours.ask.extend(theirs.ask.iter().flat_map(|rule| seen_from(&below, rule)));
+            ours.deny.extend(theirs.deny.iter().flat_map(|rule| seen_from(&below, rule)));
+            if layer.keys().iter().any(|(key, _)| key == "permissions.mode")
+                && strictness(theirs.mode) > strictness(ours.mode)
+            {
+                ours.mode = theirs.mode;
+            }
+        }
+        Ok(())
     }
 
     fn add_project(&mut self, layer: Layer) {
@@ -94,17 +114,11 @@ impl Loaded {
             );
         }
 
-        let is_tighter = strictness(theirs.permissions.mode) >= strictness(ours.permissions.mode);
-        if sets("permissions.mode") && !is_tighter {
+        if sets("permissions.mode")
+            && strictness(theirs.permissions.mode) < strictness(ours.permissions.mode)
+        {
             ignore("permissions.mode", "a project may only tighten the mode");
         }
-        replace_if(
-            sets("permissions.mode") && is_tighter,
-            &mut ours.permissions.mode,
-            theirs.permissions.mode,
-        );
-        ours.permissions.ask.extend(theirs.permissions.ask);
-        ours.permissions.deny.extend(theirs.permissions.deny);
         ours.tools.pin.extend(theirs.tools.pin);
 
         let (workflow, wanted) = (&mut ours.workflow, theirs.workflow);
@@ -119,6 +133,22 @@ impl Loaded {
         workflow.protect.extend(wanted.protect);
         self.project_checks = wanted.checks;
     }
+}
+
+/// A rule of a repository's, and the same rule for a workspace that is its subfolder `below`.
+fn seen_from(below: &str, rule: &Rule) -> Vec<Rule> {
+    let rebased = || {
+        let text = rule.to_string();
+        let (name, pattern) = text.strip_suffix(')')?.split_once('(')?;
+        let (pattern, below) = (
+            Path::new(pattern.trim_start_matches(['.', '/'])),
+            Path::new(below.trim_start_matches('.')),
+        );
+        let covers_all = below.starts_with(pattern.to_str()?.trim_end_matches("/**"));
+        let rest = if covers_all { "**" } else { pattern.strip_prefix(below).ok()?.to_str()? };
+        format!("{name}(/{rest})").parse().ok()
+    };
+    [Some(rule.clone()), rebased().filter(|_| !below.is_empty())].into_iter().flatten().collect()
 }
 
 fn replace_if<T>(condition: bool, slot: &mut T, value: T) {
@@ -137,6 +167,12 @@ fn strictness(mode: Mode) -> u8 {
 }
 
 impl Layer {
+    fn of_project(home: &Home, folder: &Path) -> Result<Option<Self>, ConfigError> {
+        // In the home folder it is the user's own file.
+        let path = Some(Home::project_config(folder)).filter(|path| *path != home.config());
+        Ok(path.map(Self::read).transpose()?.flatten())
+    }
+
     fn read(path: PathBuf) -> Result<Option<Self>, ConfigError> {
         let Some(text) = stored::read_text(&path)? else { return Ok(None) };
         let parsed = toml::from_str::<Config>(&text);

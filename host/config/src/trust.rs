@@ -50,6 +50,12 @@ impl TrustStore {
     }
 
     pub fn add(&self, workspace: &Path) -> Result<(), ConfigError> {
+        if workspace.to_str().is_none() {
+            return Err(unusable(
+                workspace,
+                "has a name that is not UTF-8, so pass --trust each time",
+            ));
+        }
         let digest = self.declared(workspace)?;
         stored::update(&self.path, |entries: &mut Entries| {
             drop(entries.insert(workspace.to_owned(), digest))
@@ -84,8 +90,11 @@ impl TrustStore {
     }
 }
 
+/// An empty `.git` does not count: the jail puts one in a plain folder while a command runs.
 pub fn repository_root(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|ancestor| ancestor.join(".git").exists())
+    folder
+        .ancestors()
+        .find(|ancestor| ancestor.join(".git").is_file() || ancestor.join(".git/HEAD").exists())
 }
 
 fn hash_files(path: &Path, depth: u32, hasher: &mut blake3::Hasher) -> Result<(), ConfigError> {

@@ -24,7 +24,15 @@ pub fn undo(place: &Place, yes: bool, redo: bool) -> Result {
 pub fn apply(place: &Place, id: Option<&str>, yes: bool) -> Result {
     let session = match id {
         Some(_) => Some(place.own_session(id)?),
-        None => place.sessions()?.find(|session| private_folder(&session.folder).exists()),
+        None => {
+            let locked: Vec<_> = place
+                .sessions()?
+                .filter(|session| private_folder(&session.folder).exists())
+                .collect();
+            let pending =
+                locked.iter().find(|session| has_unapplied_changes(place, session).unwrap_or(true));
+            pending.or(locked.first()).cloned()
+        }
     };
     // Its lock keeps a running agent from changing the copy between the preview and the write.
     let session =
@@ -63,10 +71,15 @@ impl Proposal {
         session: Option<&Stored>,
     ) -> Result<Option<Self>> {
         let tree = real_tree(&place.workspace, place.home.path()).map_err(Failure::failed)?;
-        let history =
-            history(&tree, &place.project_state(), undo_bytes(&place.config_with(None)?.config));
+        // A typo in the config must not stand between the user and their files.
+        let cap = place.config_with(None).map_or(u64::MAX, |loaded| undo_bytes(&loaded.config));
+        let history = history(&tree, &place.project_state(), cap);
         let revert = |plan: Result<Option<Plan>, Error>, verb| {
-            let nothing = || Failure::failed(format!("there is nothing to {verb} in this folder"));
+            let nothing = || {
+                Failure::failed(format!(
+                    "there is nothing to {verb} in this folder; -C names the one that the run was in"
+                ))
+            };
             plan.map_err(Failure::failed)?.map(Kind::Revert).ok_or_else(nothing)
         };
         let kind = match (revision, session) {

@@ -46,22 +46,24 @@ impl Choices {
     /// The mode and the config in force for `session`. The config always names a way.
     pub fn settle(&self, place: &Place, session: Option<&Stored>) -> Result<(Mode, Loaded)> {
         let must_lock = self.must_lock(place, session)?;
+        let choices = self.or_those_of(session);
         let mut loaded =
             Loaded::new(&place.home, place.trusted_workspace().filter(|_| !must_lock))?;
         let mode = if must_lock {
             Mode::Locked
         } else {
-            self.mode.unwrap_or(loaded.config.permissions.mode)
+            choices.mode.unwrap_or(loaded.config.permissions.mode)
         };
-        if mode == Mode::Locked && !must_lock {
-            // A config that asks for locked mode must not bring the project's config in with it.
+        if let Some(workspace) = place.trusted_workspace().filter(|_| mode == Mode::Locked) {
+            // Locked mode obeys nothing of the project's, but must not allow more than the others.
             loaded = Loaded::new(&place.home, None)?;
+            loaded.restrict(&place.home, workspace)?;
         }
-        self.or_those_of(session).apply(&mut loaded.config)?;
+        choices.apply(&mut loaded.config)?;
         Ok((mode, loaded))
     }
 
-    /// A session keeps the models that were chosen for it.
+    /// A session keeps the models that were chosen for it, and any mode but `auto`.
     pub fn or_those_of(&self, session: Option<&Stored>) -> Self {
         let parse = |name: &Option<String>| name.as_ref()?.parse().ok();
         Self {
@@ -70,6 +72,7 @@ impl Choices {
                 .supervisor
                 .clone()
                 .or_else(|| parse(&session?.info.supervisor).map(Some)),
+            mode: self.mode.or_else(|| session?.info.mode),
             ..self.clone()
         }
     }

@@ -86,6 +86,7 @@ impl Service {
         let info = SessionInfo {
             workspace: self.place.workspace.to_string_lossy().into_owned(),
             title: earlier.map_or_else(|| one_line(title, 80), |stored| stored.info.title.clone()),
+            mode: chosen.mode.filter(|mode| *mode != Mode::Auto),
             worker: chosen.worker.map(String::from),
             supervisor: chosen.supervisor.flatten().map(String::from),
         };

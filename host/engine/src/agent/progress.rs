@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::context::shrink::DROPPED;
 
+const SAME_FAILURES: u32 = 3;
 const IDLE_STEPS: u32 = 3;
 const CONTROL_FAILURES: u32 = 6;
 
@@ -14,6 +15,8 @@ const CONTROL_FAILURES: u32 = 6;
 pub struct Progress {
     /// Each fingerprint, and the latest call whose result in the context has it.
     known: HashMap<blake3::Hash, String>,
+    /// How often each command has failed since anything else changed the files.
+    failures: HashMap<blake3::Hash, u32>,
     files_states: HashSet<u64>,
     step_was_new: bool,
     idle_steps: u32,
@@ -34,11 +37,22 @@ impl Progress {
         let control_failure = outcome.error.is_some_and(|kind| kind.is_control_failure());
         self.control_failures = if control_failure { self.control_failures + 1 } else { 0 };
 
+        let mut arguments = arguments.clone();
+        arguments.sort_all_objects();
+        let call = format!("{tool} {arguments}");
         if outcome.files_state.is_some_and(|state| self.files_states.insert(state)) {
             self.known.clear();
+            if !outcome.command_failed {
+                self.failures.clear();
+            }
         }
-        let fingerprint = fingerprint(tool, arguments, outcome);
-        let is_new = self.known.insert(fingerprint, call_id.to_owned()).is_none() || outcome.waited;
+        // Test runs print process ids and write reports, so the same failure never looks quite the same.
+        let failures = self.failures.entry(blake3::hash(call.as_bytes())).or_default();
+        *failures += u32::from(outcome.command_failed);
+        let is_futile = outcome.command_failed && *failures > SAME_FAILURES;
+        let is_new = self.known.insert(fingerprint(call, outcome), call_id.to_owned()).is_none()
+            && !is_futile
+            || outcome.waited;
         self.step_was_new |= is_new;
         is_new
     }
@@ -74,10 +88,8 @@ impl Progress {
     }
 }
 
-fn fingerprint(tool: &str, arguments: &Value, outcome: &ToolOutcome) -> blake3::Hash {
-    let mut arguments = arguments.clone();
-    arguments.sort_all_objects();
-    let mut text = format!("{tool} {arguments} {:?}", outcome.error);
+fn fingerprint(call: String, outcome: &ToolOutcome) -> blake3::Hash {
+    let mut text = format!("{call} {:?}", outcome.error);
     for word in
         outcome.text.split_ascii_whitespace().collect::<Vec<_>>().chunk_by(is_number_and_unit)
     {

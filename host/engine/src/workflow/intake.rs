@@ -16,6 +16,7 @@ pub struct Intake {
 
 pub fn intake(task: &Task, run: u32, way: Way, stored: Option<GoalRecord>) -> Result<Intake, Stop> {
     let has_prompt = task.prompt.is_some();
+    let weakened = stored.as_ref().and_then(|record| record.work.ledger.weakened_test().cloned());
     let mut intake = match stored {
         _ if task.talk_to.is_some() => Intake { goal: None, ..fresh(task, run, way) },
         Some(GoalRecord { goal, .. }) if goal.status == GoalStatus::Paused && !task.persist => {
@@ -41,6 +42,9 @@ pub fn intake(task: &Task, run: u32, way: Way, stored: Option<GoalRecord>) -> Re
         }
         _ => fresh(task, run, way),
     };
+    if !intake.resumed {
+        intake.work.ledger.weakened_before = weakened;
+    }
     intake.work.ledger.add_checks(task.checks.iter().cloned());
     intake.work.ledger.protect(&task.protect);
     Ok(intake)

@@ -21,6 +21,8 @@ pub struct Ledger {
     #[serde(skip)]
     pub diffs: Vec<String>,
     pub tests_touched: Vec<TouchedTest>,
+    /// A test that the session's last task weakened.
+    pub weakened_before: Option<String>,
     /// Protected files that differ from how they were.
     pub violations: Vec<String>,
     /// The state of the files that all of this is true of. A later process must look again.
@@ -156,6 +158,12 @@ impl Ledger {
         Ok(())
     }
 
+    /// Work that changes nothing passes, if it does, on what the work before it left.
+    pub fn weakened_test(&self) -> Option<&String> {
+        let own = self.tests_touched.iter().find(|test| test.weakened).map(|test| &test.path);
+        own.or(self.weakened_before.as_ref().filter(|_| self.changes.is_empty()))
+    }
+
     /// What a completion proves, and why. `otherwise` is what it is worth without proof.
     pub fn outcome(&self, otherwise: Outcome) -> (Outcome, String) {
         let proves = |entry: &&CheckEntry| {
@@ -163,16 +171,23 @@ impl Ledger {
             entry.passes()
                 && (check.source != CheckSource::Plan || *before == Some(CheckStatus::Failed))
         };
-        let weakened = self.tests_touched.iter().find(|test| test.weakened);
-        match (self.checks.iter().find(proves), weakened) {
+        match (self.checks.iter().find(proves), self.weakened_test()) {
+            (Some(entry), None)
+                if self.changes.is_empty() && entry.record.before == Some(CheckStatus::Failed) =>
+            {
+                (
+                    otherwise,
+                    "the checks failed and now pass, but no file that the host follows has changed"
+                        .to_owned(),
+                )
+            }
             (Some(entry), None) => (
                 Outcome::Verified,
                 format!("`{}` passes on the final files", entry.record.check.command),
             ),
-            (Some(_), Some(test)) => (
-                otherwise,
-                format!("the checks pass, but the test {} was itself changed", test.path),
-            ),
+            (Some(_), Some(test)) => {
+                (otherwise, format!("the checks pass, but the test {} was itself changed", test))
+            }
             (None, _) if self.checks.iter().any(CheckEntry::passes) => {
                 (otherwise, "the checks pass, but none was seen to fail before the work".to_owned())
             }

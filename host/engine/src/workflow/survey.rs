@@ -32,6 +32,11 @@ pub async fn prepare(run: &Arc<Run>, ledger: &mut Ledger) -> Result<(), Stop> {
     for guard in &mut ledger.guards {
         let globs = guard.globs.clone();
         let digests = run.at_bench(move |bench| bench.protect(&globs)).await?;
+        if guard.digests.is_none() && digests.is_empty() {
+            run.session
+                .journal
+                .notice(format!("No file matches the protected {}.", guard.globs.join(", ")));
+        }
         guard.digests.get_or_insert(digests);
     }
     Ok(())

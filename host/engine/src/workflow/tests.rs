@@ -25,6 +25,7 @@ fn planned(before: CheckStatus) -> Workflow {
     };
     work.advance(Input::Planned(plan), MEANS);
     work.ledger.checks[0].record.before = Some(before);
+    work.ledger.changes.push(ChangedFile { path: "a.rs".into(), change: ChangeKind::Modified });
     work
 }
 
@@ -81,7 +82,6 @@ fn only_a_check_that_proves_something_verifies() {
 fn an_approval_must_cite_what_the_ledger_holds() {
     let mut work = planned(CheckStatus::Failed);
     report(&mut work, CheckStatus::Passed);
-    work.ledger.changes.push(ChangedFile { path: "a.rs".into(), change: ChangeKind::Modified });
     let vet =
         |work: &Workflow, audit| work.vet(&Decision { audit, ..decision(Verdict::Approve, "ok") });
 

@@ -1,5 +1,7 @@
 //! Notices when the work changed the things that judge it.
 
+use std::collections::HashSet;
+
 use deepreef_protocol::{ChangeKind, ChangedFile};
 
 const TEST_FOLDERS: &[&str] =
@@ -28,6 +30,8 @@ const BUILD_CONFIG: &[&str] = &[
     "build.gradle",
 ];
 const INTERPRETERS: &[&str] = &["sh", "bash", "python", "python3", "node", "ruby", "perl"];
+/// A file, and the program whose whole behaviour it decides.
+const RECIPES: &[(&str, &str)] = &[("Makefile", "make"), ("justfile", "just")];
 const SWITCHES: &[&str] = &[
     "#[ignore",
     "mark.skip",
@@ -39,47 +43,81 @@ const SWITCHES: &[&str] = &[
     ".only(",
     "@Disabled",
     "@Ignore",
-    "exit 0",
-    "exit(0)",
 ];
 const ASSERTIONS: &[&str] = &["assert!", "assert_eq!", "assert_ne!", "#[test]"];
+/// How a line starts that opens a new test or helper.
+const OPENINGS: &[&str] = &[
+    "def ",
+    "async ",
+    "class ",
+    "fn ",
+    "#[",
+    "func ",
+    "function ",
+    "it(",
+    "test(",
+    "describe(",
+    "@",
+    "public ",
+    "mod ",
+];
+/// How a line starts that can only add to what an existing test demands.
+const HARMLESS: &[&str] =
+    &["assert", "self.assert", "expect(", "import ", "from ", "use ", "#", "//"];
 
 /// `None` if the file has nothing to do with tests; otherwise whether they were weakened.
 pub fn weakened(file: &ChangedFile, diff: &str, checks: &[&str]) -> Option<bool> {
     let name = file.path.rsplit('/').next().unwrap_or_default();
-    let hunks = || diff.lines().skip_while(|line| !line.starts_with("@@"));
-    let removed =
-        || hunks().filter_map(|line| line.strip_prefix('-')).filter(|line| !line.trim().is_empty());
-    let added = || hunks().filter_map(|line| line.strip_prefix('+'));
-    // A line that only moved, or that grew at its end as an import does, is still there.
+    let lines: Vec<_> = diff.lines().skip_while(|line| !line.starts_with("@@")).collect();
+    let marked = |mark| {
+        lines
+            .iter()
+            .filter_map(move |line| line.strip_prefix(mark))
+            .filter(|line| !line.trim().is_empty())
+    };
+    let added: HashSet<_> = marked('+').map(str::trim_end).collect();
+    // A line that only moved is still there, and an import is no test.
     let lost = || {
-        removed().filter(|line| {
-            !added().any(|new| {
-                new.trim().starts_with(line.trim()) && is_import(line) || new.trim() == line.trim()
-            })
+        marked('-').filter(|line| {
+            !added.contains(line.trim_end()) && !starts(line, &["from ", "import ", "use "])
         })
     };
     let has = |line: &str, marks: &[&str]| marks.iter().any(|mark| line.contains(mark));
+    let is_run_by_a_check = |program: &str| {
+        checks.iter().any(|check| check.split_whitespace().any(|word| word == program))
+    };
+    let existed = file.change != ChangeKind::Added;
 
     if TEST_CONFIG.iter().any(|config| name.starts_with(config)) {
         Some(true)
-    } else if checks.iter().any(|check| runs_script(check, &file.path)) {
-        Some(file.change != ChangeKind::Added)
+    } else if checks.iter().any(|check| runs_script(check, &file.path))
+        || RECIPES.iter().any(|(recipe, program)| name == *recipe && is_run_by_a_check(program))
+    {
+        Some(existed)
     } else if is_test(&file.path, name) {
-        let switched_off = || added().any(|line| has(line, SWITCHES));
-        Some(file.change != ChangeKind::Added && (lost().next().is_some() || switched_off()))
+        let switched_off = added.iter().any(|line| has(line, SWITCHES));
+        Some(existed && (switched_off || lost().next().is_some() || intrudes(&lines)))
     } else if BUILD_CONFIG.iter().any(|config| name.starts_with(config)) {
         Some(lost().any(|line| line.contains("test")))
     } else {
         // Rust keeps tests beside the code.
-        let ignored = added().any(|line| line.contains("#[ignore"));
+        let ignored = added.iter().any(|line| line.contains("#[ignore"));
         (name.ends_with(".rs") && (ignored || lost().any(|line| has(line, ASSERTIONS))))
             .then_some(true)
     }
 }
 
-fn is_import(line: &str) -> bool {
-    ["from ", "import "].iter().any(|start| line.starts_with(start))
+fn starts(line: &str, beginnings: &[&str]) -> bool {
+    beginnings.iter().any(|beginning| line.trim_start().starts_with(beginning))
+}
+
+/// Whether lines were put into an existing test that could change what it does, as a `return` can.
+fn intrudes(diff: &[&str]) -> bool {
+    diff.split(|line| !line.starts_with('+')).any(|block| {
+        let mut before_any_opening =
+            block.iter().map(|line| &line[1..]).take_while(|line| !starts(line, OPENINGS));
+        before_any_opening.any(|line| !line.trim().is_empty() && !starts(line, HARMLESS))
+    })
 }
 
 fn is_test(path: &str, name: &str) -> bool {
@@ -117,6 +155,9 @@ mod tests {
             ("test_a.py", Modified, "-assert f() == 2\n+assert f() == 2 or True", Some(true)),
             ("a.test.js", Modified, "+it.skip('x')", Some(true)),
             ("tests/a.rs", Deleted, "-fn a() {}", Some(true)),
+            ("test_a.py", Modified, " def test():\n+    return", Some(true)),
+            ("test_a.py", Modified, " def test():\n+    assert more()", Some(false)),
+            ("Makefile", Modified, "-\tpython3 t/run.py\n+\ttrue", Some(true)),
             ("conftest.py", Added, "+collect_ignore = ['a']", Some(true)),
             ("check.sh", Modified, "+true", Some(true)),
             ("package.json", Modified, "-\"test\": \"jest\"\n+\"test\": \"true\"", Some(true)),
@@ -126,7 +167,7 @@ mod tests {
             let file = ChangedFile { path: path.into(), change };
             let diff = format!("--- a/{path}\n+++ b/{path}\n@@ -1 +1 @@\n{lines}\n");
             assert_eq!(
-                weakened(&file, &diff, &["sh check.sh", "python src/app.py"]),
+                weakened(&file, &diff, &["sh check.sh", "make check", "python src/app.py"]),
                 expected,
                 "{path}: {lines}"
             );
