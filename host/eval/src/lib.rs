@@ -1,28 +1,45 @@
-//! Runs a folder of tasks for several configurations and compares them.
+//! `deepreef eval`: runs tasks for several configurations, and judges each by a hidden check.
+//!
+//! The agent is a child `deepreef run`, so what is measured is the product as people use it.
+//! `docs/eval.md` describes the task format and the figures.
+
+mod agent;
+mod args;
+mod configuration;
+mod error;
+mod files;
+mod polyglot;
+mod report;
+mod results;
+mod scratch;
+mod signals;
+mod suite;
+mod task;
+mod trials;
+mod verify;
 
 use std::path::{Path, PathBuf};
 
-#[derive(clap::Args)]
-pub struct EvalArgs {}
+use deepreef_jail::Layout;
 
+pub use args::EvalArgs;
+pub use error::EvalError;
+
+/// What the binary knows about itself and its user.
 pub struct Host {
     pub executable: PathBuf,
     pub state: PathBuf,
-    pub layout: Box<dyn Fn(&Path) -> deepreef_jail::Layout + Send + Sync>,
+    /// The user's jail around a given workspace.
+    pub layout: Box<dyn Fn(&Path) -> Layout + Send + Sync>,
     pub worker: Option<String>,
     pub supervisor: Option<String>,
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("this build has no evaluator")]
-pub struct EvalError;
-
-impl EvalError {
-    pub fn is_usage(&self) -> bool {
-        true
+pub async fn run(args: EvalArgs, host: Host) -> Result<(), EvalError> {
+    let tasks = suite::load(&args)?;
+    if args.verify {
+        verify::run(&tasks, &args, &host).await
+    } else {
+        trials::run(&tasks, &args, &host).await
     }
-}
-
-pub async fn run(_: EvalArgs, _: Host) -> Result<(), EvalError> {
-    Err(EvalError)
 }

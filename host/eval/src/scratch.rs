@@ -1,0 +1,203 @@
+//! A throwaway workspace, and the commands that run jailed in it.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use cap_std::fs::Dir;
+use deepreef_config::{Home, Loaded, WeakTier};
+use deepreef_jail::{Jail, JailError, Spec, Stdio, Tier};
+use deepreef_protocol::CancellationToken;
+use tempfile::TempDir;
+use tokio::io::AsyncReadExt;
+use tokio::net::unix::pipe::Receiver;
+
+use crate::error::cannot;
+use crate::files::{self, Files};
+use crate::task::Task;
+use crate::{EvalArgs, EvalError, Host, report};
+
+const KEPT_OUTPUT_BYTES: usize = 64 << 10;
+const FIRST_READABLE: &str = r#"for file; do ! test -r "$file" || ! cat "$file" >/dev/null 2>&1 ||
+    { printf %s "$file"; exit 1; }; done"#;
+const FIRST_MISSING: &str =
+    r#"for name; do command -v "$name" >/dev/null || { printf %s "$name"; exit 1; }; done"#;
+
+/// Dropping it removes the workspace, and all that the state folder keeps about that workspace.
+pub(crate) struct Scratch<'a> {
+    pub workspace: PathBuf,
+    root: Dir,
+    project_state: PathBuf,
+    host: &'a Host,
+    args: &'a EvalArgs,
+    cancel: &'a CancellationToken,
+    _folder: TempDir,
+}
+
+pub(crate) struct Ran {
+    pub passed: bool,
+    /// The end of stdout and stderr together.
+    pub output: String,
+}
+
+impl<'a> Scratch<'a> {
+    /// The workspace is named for the task, which some build files rely on.
+    pub fn new(
+        name: &str,
+        host: &'a Host,
+        args: &'a EvalArgs,
+        cancel: &'a CancellationToken,
+    ) -> Result<Self, EvalError> {
+        let temp = std::env::temp_dir();
+        let temp = temp.canonicalize().map_err(cannot("use", &temp))?;
+        let folder = TempDir::with_prefix_in("deepreef-eval-", &temp);
+        let folder = folder.map_err(cannot("write in", &temp))?;
+        let workspace = folder.path().join(name.rsplit('/').next().unwrap_or(name));
+        let root = fs::create_dir(&workspace)
+            .and_then(|()| Dir::open_ambient_dir(&workspace, cap_std::ambient_authority()))
+            .map_err(cannot("create", &workspace))?;
+        let project_state = Home::at(&host.state)?.project(&workspace);
+        Ok(Self { workspace, root, project_state, host, args, cancel, _folder: folder })
+    }
+
+    pub fn place(&self, files: &Files) -> Result<(), EvalError> {
+        files::place(files, &self.root).map_err(cannot("write in", &self.workspace))
+    }
+
+    /// Puts the hidden files in place and runs the hidden check.
+    pub async fn judge(&self, task: &Task) -> Result<Ran, EvalError> {
+        match self.place(&task.hidden) {
+            // The agent closed a folder, which is a way to fail the task.
+            Err(EvalError::Io { source, .. })
+                if source.kind() == io::ErrorKind::PermissionDenied =>
+            {
+                let output = format!("the hidden files cannot be put in place: {source}");
+                return Ok(Ran { passed: false, output });
+            }
+            other => other?,
+        }
+        self.shell(&self.jail()?, &task.check, []).await
+    }
+
+    /// Refuses a machine on which the results would say nothing about the models.
+    /// `secrets` are files that an agent must not be able to read.
+    pub async fn inspect(&self, tasks: &[Task], secrets: &[PathBuf]) -> Result<(), EvalError> {
+        let jail = self.jail()?;
+        let tier = jail.tier();
+        if tier < self.accepted_tier()? {
+            return Err(EvalError::usage(format!(
+                "the jail here is only `{tier}`: read docs/jail.md, and set jail.accept to run on it"
+            )));
+        }
+
+        let needs: BTreeSet<_> = tasks.iter().flat_map(|task| &task.needs).collect();
+        let found = self.shell(&jail, FIRST_MISSING, needs.into_iter().map(Into::into)).await?;
+        if !found.passed {
+            let task = tasks.iter().find(|task| task.needs.contains(&found.output));
+            return Err(EvalError::usage(format!(
+                "{} needs `{}`, which the jail cannot find: install it, or choose tasks with --only",
+                task.map_or("a task", |task| &task.name),
+                found.output
+            )));
+        }
+
+        if tier == Tier::None {
+            report::note("There is no jail: checks are unconfined, and hidden files are in reach.");
+            return Ok(());
+        }
+        let hidden = self.shell(&jail, FIRST_READABLE, secrets.iter().map(Into::into)).await?;
+        if !hidden.passed {
+            return Err(EvalError::usage(format!(
+                "the agent's commands could read {}: move it out of what the jail shows",
+                hidden.output
+            )));
+        }
+        Ok(())
+    }
+
+    fn accepted_tier(&self) -> Result<Tier, EvalError> {
+        Ok(match Loaded::new(&Home::at(&self.host.state)?, None)?.config.jail.accept {
+            None => Tier::Namespaces,
+            Some(WeakTier::Landlock) => Tier::Landlock,
+            Some(WeakTier::Seatbelt) => Tier::Seatbelt,
+            Some(WeakTier::None) => Tier::None,
+        })
+    }
+
+    fn jail(&self) -> Result<Jail, JailError> {
+        Jail::start((self.host.layout)(&self.workspace))
+    }
+
+    async fn shell(
+        &self,
+        jail: &Jail,
+        script: &str,
+        arguments: impl IntoIterator<Item = OsString>,
+    ) -> Result<Ran, EvalError> {
+        let spec = Spec {
+            argv: ["sh", "-c", script, "sh"].map(Into::into).into_iter().chain(arguments).collect(),
+            read: vec![".".into()],
+            write: vec![".".into()],
+            network: self.args.check_network,
+            ..Spec::default()
+        };
+        let (stdio, mut output) = plumbing().map_err(JailError::from)?;
+        let child = jail.spawn(&spec, stdio)?;
+        let limit = Duration::from_secs(self.args.check_time_limit.get().into());
+        let wait = async {
+            let waited = tokio::time::timeout(limit, child.wait());
+            let waited = self.cancel.run_until_cancelled(waited).await;
+            // What it left running would hold the pipe open.
+            child.terminate().await.map(|()| waited)
+        };
+        let (waited, mut output) = tokio::join!(wait, tail(&mut output));
+        let passed = match waited.map_err(JailError::from)?.ok_or(EvalError::Cancelled)? {
+            Ok(status) => status.map_err(JailError::from)?.success(),
+            Err(_) => {
+                output += &format!("\n[stopped after {} s]\n", limit.as_secs());
+                false
+            }
+        };
+        Ok(Ran { passed, output })
+    }
+}
+
+impl Drop for Scratch<'_> {
+    fn drop(&mut self) {
+        for folder in [&self.workspace, &self.project_state] {
+            if fs::remove_dir_all(folder).is_err() && folder.exists() {
+                open_up(folder);
+                fs::remove_dir_all(folder).ok();
+            }
+        }
+    }
+}
+
+/// Go's module cache, for one, is made of read-only folders.
+fn open_up(folder: &Path) {
+    fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700)).ok();
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            open_up(&entry.path());
+        }
+    }
+}
+
+fn plumbing() -> io::Result<(Stdio, Receiver)> {
+    let (reader, writer) = io::pipe()?;
+    let stdin = File::open("/dev/null")?.into();
+    let stdio = Stdio { stdin, stdout: writer.try_clone()?.into(), stderr: writer.into() };
+    Ok((stdio, Receiver::from_owned_fd(reader.into())?))
+}
+
+async fn tail(output: &mut Receiver) -> String {
+    let (mut kept, mut chunk) = (Vec::new(), vec![0; KEPT_OUTPUT_BYTES]);
+    while let Ok(length @ 1..) = output.read(&mut chunk).await {
+        kept.extend_from_slice(&chunk[..length]);
+        kept.drain(..kept.len().saturating_sub(KEPT_OUTPUT_BYTES));
+    }
+    String::from_utf8_lossy(&kept).into_owned()
+}

@@ -1,0 +1,12 @@
+DEFAULTS = {"retries": 3, "headers": {"accept": "text/plain"}, "tags": []}
+
+
+def merged(base, overrides):
+    """`base` with `overrides` on top. Tables are merged, and other values replaced."""
+    result = dict(base)
+    for key, value in overrides.items():
+        if isinstance(value, dict):
+            result.setdefault(key, {}).update(value)
+        else:
+            result[key] = value
+    return result

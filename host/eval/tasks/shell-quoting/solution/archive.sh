@@ -1,0 +1,9 @@
+#!/bin/sh
+mkdir -p "$2"
+count=0
+for file in "$1"/*.log; do
+    [ -f "$file" ] || continue
+    mv "$file" "$2"
+    count=$((count + 1))
+done
+echo "$count"
