@@ -244,3 +244,20 @@ fn listings_and_the_overview_show_the_project() {
     );
     assert_has(&results[2], "Cargo.toml");
 }
+
+#[test]
+fn a_tilde_or_a_trailing_slash_is_not_taken_for_a_name() {
+    let lab = Lab::new();
+    let results = lab.auto([write("~/n", "x"), write("x/", "x"), write("./~", "meant")]);
+    assert_has(&results[0], "`~` is not expanded");
+    assert_has(&results[1], "names a folder");
+    assert!(lab.text("~") == "meant" && !lab.has("x"));
+}
+
+#[test]
+fn a_protected_files_mode_is_protected_too() {
+    let lab = Lab::new();
+    let flags = ["--protect", "test", "--check", "true", "Do it."];
+    let run = lab.file("test", "x").auto_with(&flags, [shell("chmod +x test")]);
+    assert_has(run.requests.last().unwrap().last(), "rotected");
+}

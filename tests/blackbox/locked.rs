@@ -3,9 +3,10 @@
 use crate::support::*;
 
 const LOCKED: [&str; 2] = ["run", "Do it."];
+const TIERS: [(&str, &str); 2] = [("namespaces", ""), ("landlock", "jail.tier = 'landlock'")];
 
 fn on_each_copy(test: impl Fn(&Lab)) {
-    for (tier, config) in [("namespaces", ""), ("landlock", "jail.tier = 'landlock'")] {
+    for (tier, config) in TIERS {
         let lab = Lab::new();
         lab.config(config)
             .file("a", "one\n")
@@ -128,4 +129,49 @@ fn checks_run_on_the_copy() {
             (&json!("verified"), "one\n")
         );
     });
+}
+
+#[test]
+fn a_denied_path_is_neither_read_by_commands_nor_deleted_by_apply() {
+    for (tier, config) in TIERS {
+        let lab = Lab::new();
+        lab.config(&format!("{config}\npermissions.deny = ['read(vault/)', 'read(*.db)']"));
+        if lab.file("vault/a", "hush").file("app/b.db", "hush").has_tier(tier) {
+            let run = lab.play(&LOCKED, [shell("cat vault/a app/b.db; rm -r app; touch new")]).ok();
+            assert_lacks(&run.results()[0], "hush");
+            lab.deepreef(&["apply", "--yes"]).ok();
+            assert!(lab.has("vault/a") && lab.has("app/b.db") && lab.has("new"));
+        }
+    }
+}
+
+#[test]
+fn the_closing_remark_names_what_apply_will_leave_out() {
+    on_each_copy(|lab| {
+        let run = lab.play(&LOCKED, [write("b", "x"), write("needed.log", "x")]).ok();
+        assert_has(&run.stderr, "may need it: needed.log.");
+    });
+}
+
+#[test]
+fn a_virtualenvs_scripts_run_and_a_download_says_what_to_do() {
+    on_each_copy(|lab| {
+        let script = format!("#!{}/.venv/bin/python\n", lab.work.display());
+        lab.file(".venv/.gitignore", "*")
+            .file(".venv/pyvenv.cfg", "")
+            .file(".venv/bin/tool", script);
+        lab.file(".venv/bin/python", "#!/bin/sh\necho ran $2");
+        [".venv/bin/tool", ".venv/bin/python"].iter().for_each(|path| lab.chmod(path, 0o755));
+        let script = [shell(".venv/bin/tool well"), shell("echo using offline mode; false")];
+        let results = lab.play(&LOCKED, script).ok().results();
+        assert_has(&results[0], "ran well");
+        assert_has(&results[1], "cargo fetch");
+    });
+}
+
+#[test]
+fn a_folder_too_large_to_copy_is_refused() {
+    let lab = Lab::new();
+    std::fs::File::create(lab.work.join("sparse")).unwrap().set_len(3 << 30).unwrap();
+    assert_has(&lab.config("jail.tier = 'none'").deepreef(&LOCKED).stderr, "more than 2 GiB");
 }

@@ -185,3 +185,26 @@ fn the_state_folder_is_hidden_even_when_the_workspace_is_the_home_folder() {
     let results = lab.auto_with(&["-C", "../home", "Do it."], script).ok().results().concat();
     assert!(!results.contains("LAB_KEY") && !results.contains("\n.deepreef/config"), "{results}");
 }
+
+#[test]
+fn in_the_home_folder_file_tools_are_held_as_commands_are() {
+    let lab = Lab::new();
+    for path in [".ssh/github", ".config/gh/hosts.yml", ".bash_history"] {
+        put(&lab.home.join(path), "hush");
+    }
+    put(&lab.home.join("dotfiles/bashrc"), "mine");
+    std::os::unix::fs::symlink("dotfiles/bashrc", lab.home.join(".bashrc")).unwrap();
+    let script = [
+        call("search_files", json!({ "pattern": "hus." })),
+        read(".ssh/github"),
+        read(".bash_history"),
+        write(".ssh/authorized_keys", "x"),
+        edit(".bashrc", "mine", "x"),
+        write(".zshrc", "x"),
+        read(".bashrc"),
+    ];
+    let results = lab.auto_with(&["-C", "../home", "Do it."], script).ok().results();
+    assert_lacks(&results.concat(), "hush");
+    assert!(results[1..6].iter().all(|result| result.starts_with("Error")), "{results:?}");
+    assert_eq!(results[6], "mine");
+}

@@ -78,3 +78,19 @@ fn what_the_cap_leaves_out_is_named() {
         assert_eq!(lab.has("big"), is_covered);
     }
 }
+
+#[test]
+fn what_a_background_job_changed_is_listed_and_left() {
+    let lab = Lab::new();
+    lab.file("a", "x").auto([write("earlier", "x")]);
+    let (a, job) = (lab.work.join("a"), json!({ "command": "sleep .1; rm a", "background": true }));
+    let done = after(move || eventually("the job", || !a.exists()), say("Done."));
+    let run = lab.auto_with(&["--json", "Do it."], [call("run_command", job), done]).ok();
+    assert_eq!(run.ending()["receipt"]["files"], json!([{ "path": "a", "change": "deleted" }]));
+
+    let undo = lab.deepreef(&UNDO).exits(1);
+    assert_has(&undo.stdout, "not covered a");
+    assert_lacks(&undo.stdout, "Undone");
+    lab.deepreef(&UNDO).ok();
+    assert!(!lab.has("a") && !lab.has("earlier"));
+}

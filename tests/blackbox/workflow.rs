@@ -279,7 +279,8 @@ fn a_failing_worker_gets_advice_then_a_fresh_start_then_a_stronger_model() {
         json!([{ "path": "sum.sh", "change": "modified" }])
     );
 
-    lab.deepreef(&["undo", "--redo", "--yes"]).ok();
+    lab.deepreef(&["undo", "--yes"]).ok();
+    lab.deepreef(&["undo", "--yes"]).ok();
     assert!(lab.has("mess2"), "the abandoned attempt can be recovered");
 }
 

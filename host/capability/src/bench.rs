@@ -1,6 +1,7 @@
 //! What the engine may learn first hand: the state of the files, and whether the checks pass.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -53,12 +54,22 @@ impl Workbench for Bench {
         let world = &self.0;
         world.gate.end_run();
         lock(&world.protected).clear();
-        let is_locked = world.gate.policy().mode == Mode::Locked;
-        Ok(is_locked.then(|| format!(
+        let left_out = world.recorder.end_run().map_err(broken)?;
+        if world.gate.policy().mode != Mode::Locked {
+            return Ok(None);
+        }
+        let mut remark = format!(
             "Your folder is untouched: any changes are in a private copy, and are not applied yet. \
              `deepreef apply {}` shows them and applies them.",
             world.session_id
-        )))
+        );
+        if !left_out.is_empty() {
+            remark += &format!(
+                " It will leave out what is ignored, though the work may need it: {}.",
+                some_of(&left_out)
+            );
+        }
+        Ok(Some(remark))
     }
 
     fn start_over(&self) -> Result<(), WorkbenchError> {
@@ -209,12 +220,15 @@ fn full_grant() -> Grant {
 
 fn news(notice: &Notice) -> String {
     let verb = if notice.direction == Direction::Undo { "undid" } else { "restored" };
-    let paths: Vec<_> =
-        notice.paths.iter().take(PATHS_NAMED).map(|path| path.to_string_lossy()).collect();
-    let more = if notice.paths.len() > PATHS_NAMED { " and more" } else { "" };
     format!(
-        "The user {verb} the changes made for {:?}, in {}{more}. Read a file again before you rely on it.",
+        "The user {verb} the changes made for {:?}, in {}. Read a file again before you rely on it.",
         notice.label,
-        paths.join(", ")
+        some_of(&notice.paths)
     )
+}
+
+fn some_of(paths: &[impl AsRef<OsStr>]) -> String {
+    let named = paths.iter().take(PATHS_NAMED).map(|path| path.as_ref().to_string_lossy());
+    let more = if paths.len() > PATHS_NAMED { " and more" } else { "" };
+    named.collect::<Vec<_>>().join(", ") + more
 }

@@ -43,6 +43,8 @@ pub fn digests(tree: &Tree, globs: &Gitignore) -> BTreeMap<String, String> {
             // Of a link, both where it leads and what is there.
             if let Ok(real) = tree.resolve(path) {
                 hasher.update(name(&real).as_bytes());
+                let mode = tree.stat(&real).ok().flatten().map_or(0, |stat| stat.mode);
+                hasher.update(&mode.to_le_bytes());
                 tree.open_file(&real).ok().and_then(|(file, _)| hasher.update_reader(file).ok());
             }
             (name(path).into_owned(), hasher.finalize().to_hex()[..32].to_owned())

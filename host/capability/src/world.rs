@@ -41,6 +41,8 @@ pub struct World {
     pub(crate) seen: Mutex<HashMap<PathBuf, Digest>>,
     /// What the current task may not change.
     pub(crate) protected: Mutex<HashMap<Vec<String>, Gitignore>>,
+    /// Those of the user's shell and git, where the workspace holds the home folder.
+    pub(crate) startup_files: Vec<PathBuf>,
     layout: Layout,
     accepted: Mutex<Tier>,
     /// Started for the first command, unless the private copy needs it sooner.
@@ -76,21 +78,25 @@ impl World {
             project_folder,
             undo_bytes,
         } = setup;
-        let real = real_tree(&layout.workspace, &layout.state)?;
+        let mut excluded = layout.private_files();
+        excluded.push(layout.state.clone());
+        let real = Tree::open(&layout.workspace, &excluded)?;
+        let fences = Fences::new(&real, &policy);
         let (secrets, jail) = (secrets(&real, &session_folder)?, OnceLock::new());
 
         let (tree, recorder): (_, Box<dyn Recorder>) = if policy.mode == Mode::Locked {
             // What an untrusted folder's commands put in a cache must not reach a trusted run.
             layout.cache = session_folder.join("cache");
             let (copy, started) =
-                open_private(&real, &private_folder(&session_folder), &secrets, &layout)?;
+                open_private(&real, &private_folder(&session_folder), &secrets, &fences, &layout)?;
             jail.get_or_init(|| Ok(started));
             (copy.tree()?, Box::new(copy))
         } else {
             (real.clone(), Box::new(history(&real, &project_folder, undo_bytes)))
         };
         Ok(Arc::new(Self {
-            fences: Fences::new(&real, &policy),
+            fences,
+            startup_files: startup_files(&real, &layout),
             gate: Gate::new(
                 policy,
                 Grants::in_folder(&session_folder),
@@ -154,11 +160,21 @@ impl World {
     }
 }
 
+/// Of a link, both its name and what it leads to.
+fn startup_files(real: &Tree, layout: &Layout) -> Vec<PathBuf> {
+    if real.resolve(&layout.home).is_err() {
+        return Vec::new();
+    }
+    let names = |path: PathBuf| [real.resolve_name(&path), real.resolve(&path)];
+    layout.startup_files().flat_map(names).flatten().collect()
+}
+
 /// The session's private copy, mounted: an overlay where the jail can make one, and otherwise a plain copy.
 fn open_private(
     real: &Tree,
     folder: &Path,
     secrets: &Secrets,
+    fences: &Fences,
     layout: &Layout,
 ) -> Result<(PrivateCopy, Jail), WorldError> {
     let mount = |copy: PrivateCopy| -> Result<_, WorldError> {
@@ -179,7 +195,7 @@ fn open_private(
         Err(WorldError::Jail(JailError::NoOverlay(why))) => {
             tracing::info!(why, "copying the workspace");
             PrivateCopy::discard(folder)?;
-            mount(PrivateCopy::create_plain(real, folder, secrets)?)
+            mount(PrivateCopy::create_plain(real, folder, secrets, fences.unreadable())?)
         }
         mounted => mounted,
     }

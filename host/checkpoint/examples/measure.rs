@@ -38,7 +38,7 @@ fn main() -> Outcome {
     })?;
     median("the same, recorded for undo", 300, || Ok(history.write(&edit(&tree)?)?))?;
     median("make a plain copy", 1, || {
-        Ok(PrivateCopy::create_plain(&tree, &state("copy"), &secrets)?)
+        Ok(PrivateCopy::create_plain(&tree, &state("copy"), &secrets, |_, _| false)?)
     })
 }
 

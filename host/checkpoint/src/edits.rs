@@ -1,7 +1,7 @@
 //! The changes of one run, and what they add up to for each path.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use deepreef_protocol::ChangedFile;
 use deepreef_tree::{Step, record};
@@ -43,6 +43,8 @@ pub fn leaf_paths(edits: &[Edit]) -> Vec<PathBuf> {
 pub enum Author {
     Tool,
     Command,
+    /// No command was going, but a background job was.
+    Job,
 }
 
 #[derive(Clone, Copy)]
@@ -51,6 +53,8 @@ pub struct Net {
     pub after: Snapshot,
     pub all_names: bool,
     pub is_inferred: bool,
+    pub is_by_tool: bool,
+    pub is_by_job: bool,
     /// Someone else changed it between two of the run's edits.
     pub is_interleaved: bool,
     /// Lower for a path that was first edited earlier.
@@ -63,15 +67,29 @@ pub struct Nets(BTreeMap<PathBuf, Net>);
 impl Nets {
     pub fn add(&mut self, edits: &[Edit], author: Author) {
         for &Edit { ref path, before, after, all_names } in edits {
-            let rank = self.0.len();
-            let (is_inferred, is_interleaved) = (false, false);
-            let first = Net { before, after: before, all_names, is_inferred, is_interleaved, rank };
-            let net = self.0.entry(path.clone()).or_insert(first);
-            net.is_interleaved |= net.after != before;
-            net.is_inferred |= author == Author::Command;
-            net.all_names &= all_names;
-            net.after = after;
+            let net = Net {
+                before,
+                after,
+                all_names,
+                is_inferred: author != Author::Tool,
+                is_by_tool: author == Author::Tool,
+                is_by_job: author == Author::Job,
+                is_interleaved: false,
+                rank: 0,
+            };
+            self.extend(path, net);
         }
+    }
+
+    fn extend(&mut self, path: &Path, later: Net) {
+        let first = Net { after: later.before, rank: self.0.len(), ..later };
+        let net = self.0.entry(path.into()).or_insert(first);
+        net.is_interleaved |= later.is_interleaved || net.after != later.before;
+        net.is_inferred |= later.is_inferred;
+        net.is_by_tool |= later.is_by_tool;
+        net.is_by_job |= later.is_by_job;
+        net.all_names &= later.all_names;
+        net.after = later.after;
     }
 
     /// Whatever ended up different, in path order.
@@ -85,10 +103,19 @@ impl Nets {
 
     /// Goes on with what a later run added up to.
     pub fn then(mut self, later: &Self) -> Self {
-        for (path, &Net { before, after, all_names, is_inferred, .. }) in later.iter() {
-            let author = if is_inferred { Author::Command } else { Author::Tool };
-            self.add(&[Edit { path: path.clone(), before, after, all_names }], author);
-        }
+        let mut later: Vec<_> = later.iter().collect();
+        later.sort_by_key(|(_, net)| net.rank);
+        later.into_iter().for_each(|(path, net)| self.extend(path, *net));
+        self.0.retain(|_, net| net.before != net.after);
+        self
+    }
+
+    /// What may be taken back with no preview. An older file that no tool touched may have been
+    /// saved by the user while a command ran. If one has gone, any new file may be it, moved.
+    pub fn without_doubtful(mut self) -> Self {
+        let is_gone = |net: &Net| !net.is_by_tool && net.before.is_leaf() && !net.after.is_leaf();
+        let may_be_moved = self.0.values().any(is_gone);
+        self.0.retain(|_, net| net.is_by_tool || (net.before == Snapshot::Absent && !may_be_moved));
         self
     }
 
@@ -110,5 +137,26 @@ impl Nets {
             is_inferred: net.is_inferred,
         };
         self.leaves().map(change).collect()
+    }
+}
+
+/// A run's changes in the real folder, summed up twice.
+#[derive(Clone, Default)]
+pub struct Sums {
+    /// For undo: without what background jobs did.
+    pub undoable: Nets,
+    pub all: Nets,
+}
+
+impl Sums {
+    pub fn add(&mut self, edits: &[Edit], author: Author) {
+        self.all.add(edits, author);
+        if author != Author::Job {
+            self.undoable.add(edits, author);
+        }
+    }
+
+    pub fn then(self, later: &Self) -> Self {
+        Self { undoable: self.undoable.then(&later.undoable), all: self.all.then(&later.all) }
     }
 }

@@ -18,4 +18,4 @@ pub use error::{Error, Result};
 pub use history::{Direction, History, Notice, Plan};
 pub use preview::{Preview, PreviewEntry};
 pub use private::{Layout, Patch, PrivateCopy};
-pub use recorder::{FileChange, Recorder, Side, Task};
+pub use recorder::{FileChange, IsRunning, Recorder, Side, Task};

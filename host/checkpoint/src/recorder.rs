@@ -6,6 +6,7 @@ use deepreef_protocol::{ChangeKind, ChangedFile};
 use deepreef_tree::{Content, Transaction, unified_diff};
 use serde::{Deserialize, Serialize};
 
+use crate::edits::Author;
 use crate::{Notice, Result};
 
 /// One piece of work. It can take several runs, each of which is undone by itself.
@@ -18,6 +19,29 @@ pub struct Task {
     pub label: String,
 }
 
+pub type IsRunning = Box<dyn Fn() -> bool + Send>;
+
+/// The background jobs that were running at the last look, or have started since.
+#[derive(Default)]
+pub(crate) struct Jobs(Vec<IsRunning>);
+
+impl Jobs {
+    pub fn add(&mut self, job: IsRunning) {
+        self.0.push(job);
+    }
+
+    pub fn any(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    /// Call it just before a look: whose doing it will find, if the agent's.
+    pub fn author(&mut self, is_command_going: bool) -> Option<Author> {
+        let job = self.any().then_some(Author::Job);
+        self.0.retain(|is_running| is_running());
+        if is_command_going { Some(Author::Command) } else { job }
+    }
+}
+
 pub trait Recorder: Send + Sync {
     /// Ends the run before it. Call it before a run reads any file: it also takes back a
     /// transaction that a killed process left half done.
@@ -26,7 +50,12 @@ pub trait Recorder: Send + Sync {
     /// Counts what the task changed in earlier runs among its changes. It follows `begin_run`.
     fn recall_earlier_runs(&self) -> Result<()>;
 
-    /// Takes back all that the task has done, in this run and earlier ones.
+    /// Fails if one of the run's changes could not be recorded. Gives the changed files that are
+    /// ignored and so will never reach the real folder.
+    fn end_run(&self) -> Result<Vec<PathBuf>>;
+
+    /// Takes back what the task has done, in this run and earlier ones. What may as well be the
+    /// user's work is left, and still counts among the task's changes.
     fn start_over(&self) -> Result<()>;
 
     /// What was undone or redone of a session's runs since this was last asked, oldest first.
@@ -41,6 +70,12 @@ pub trait Recorder: Send + Sync {
 
     /// The files and links that changed while the command ran, in path order.
     fn after_command(&self) -> Result<Vec<PathBuf>>;
+
+    /// As [`Self::before_command`], for a background job. [`Self::follow_job`] comes next.
+    fn before_job(&self) -> Result<()>;
+
+    /// What changes while the job runs counts among the task's changes, but undo leaves it.
+    fn follow_job(&self, is_running: IsRunning);
 
     /// Equal for equal files, within one process.
     fn state(&self) -> Result<u64>;

@@ -91,8 +91,10 @@ impl Store {
         }
         let header = record::encode(&self.path, VERSION, &self.listing)?;
         let start = self.end + header.len() as u64;
-        self.file.write_all_at(&header, self.end).at(&self.path)?;
-        self.file.write_all_at(&self.bytes, start).at(&self.path)?;
+        let written = self.file.write_all_at(&header, self.end);
+        let written = written.and_then(|()| self.file.write_all_at(&self.bytes, start));
+        // Half a batch is no use, and may have taken the last of the disk.
+        written.inspect_err(|_| drop(self.file.set_len(self.end))).at(&self.path)?;
         self.bytes.clear();
         self.bytes.shrink_to(2 * BATCH);
         let listing = std::mem::take(&mut self.listing);

@@ -26,7 +26,7 @@ pub(crate) fn explain(
 ) -> Option<String> {
     let says = |line: &str, signs: &[&str]| {
         let line = line.to_lowercase();
-        signs.iter().any(|sign| line.contains(sign))
+        signs.iter().any(|sign| has_words(&line, sign))
     };
     let refusal = |cause: &str, remedy: &str| {
         let remedy = if locked { "In locked mode that cannot be lifted." } else { remedy };
@@ -34,17 +34,30 @@ pub(crate) fn explain(
     };
 
     if !spec.network && (says(output, NO_NETWORK) || says(output, NO_SOCKETS)) {
-        return refusal(
-            "The jail gives this command no network.",
-            "To ask for it, call run_command again with `network: true`.",
-        );
+        let remedy = if locked {
+            "In locked mode that cannot be lifted, and what other modes cached is not used. The \
+             user can get the dependencies outside deepreef, as with `cargo fetch`."
+        } else {
+            "To ask for it, call run_command again with `network: true`."
+        };
+        return Some(format!("The jail gives this command no network. {remedy}"));
     }
     let refused = output.lines().filter(|line| says(line, READ_ONLY) || says(line, DENIED));
     let refused = refused.collect::<Vec<_>>().join("\n");
+    if locked && refused.contains("pyvenv.cfg") {
+        return Some(
+            "This names the virtualenv in the real folder, and commands see only a copy. Start \
+             the copy's Python by a relative path, as in `.venv/bin/python -m pytest`."
+                .into(),
+        );
+    }
     let mut hidden = spec.hide.iter().filter_map(|path| Some((path, path.file_name()?.to_str()?)));
     if let Some((path, _)) = hidden.find(|(_, name)| refused.contains(name)) {
         return refusal(
-            &format!("The jail hides {} because it looks like a secret.", path.display()),
+            &format!(
+                "The jail hides {}, as it does secret files and denied paths.",
+                path.display()
+            ),
             "If the command needs it, ask with `unconfined: true`.",
         );
     }
@@ -81,4 +94,12 @@ pub(crate) fn explain(
         );
     }
     None
+}
+
+/// Whole words only: `ModuleNotFoundError` does not say `ENOTFOUND`.
+fn has_words(text: &str, words: &str) -> bool {
+    text.match_indices(words).any(|(at, _)| {
+        !text[..at].ends_with(char::is_alphabetic)
+            && !text[at + words.len()..].starts_with(char::is_alphabetic)
+    })
 }

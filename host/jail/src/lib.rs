@@ -14,6 +14,7 @@ mod explain;
 mod gaps;
 mod git;
 mod helper;
+mod home;
 mod jail;
 mod layout;
 mod policy;

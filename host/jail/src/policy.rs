@@ -9,13 +9,6 @@ use crate::rules::{Access, Rules};
 use crate::wire::{Placeholder, Policy, WirePath};
 use crate::{JailError, Layout, Spec};
 
-/// Under the home folder: what the user's next shell or git would run.
-#[rustfmt::skip]
-const STARTUP_FILES: &[&str] = &[
-    ".gitconfig", ".config/git", ".profile", ".bashrc", ".bash_profile", ".zshrc", ".zshenv",
-    ".zprofile", ".config/fish",
-];
-
 struct Builder<'a> {
     session: &'a Rules,
     policy: Policy,
@@ -70,7 +63,7 @@ pub(crate) fn build(
         }
     }
     if builder.access(&layout.home) == Access::Write {
-        STARTUP_FILES.iter().for_each(|name| builder.protect(&layout.home.join(name)));
+        layout.startup_files().for_each(|path| builder.protect(&path));
     }
 
     if whole == Access::Hide

@@ -32,14 +32,6 @@ const TOOLCHAINS: &[&str] = &[
 /// What the programs in a `bin` folder expect beside it.
 const BESIDE_BIN: &[&str] = &["lib", "lib64", "libexec", "include", "pyvenv.cfg"];
 
-/// Under the home folder. They matter when a root or the workspace holds the home folder.
-#[rustfmt::skip]
-const CREDENTIALS: &[&str] = &[
-    ".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".netrc", ".npmrc", ".pypirc",
-    ".git-credentials", ".config/git/credentials", ".config/gh", ".config/gcloud",
-     ".local/share/keyrings", ".password-store",
-];
-
 /// Root owns these, so dropping its capabilities does not close them.
 #[rustfmt::skip]
 const ROOT_SECRETS: &[&str] = &[
@@ -207,8 +199,6 @@ fn defaults(layout: &Layout) -> Vec<PathBuf> {
 
 fn credentials(layout: &Layout) -> impl Iterator<Item = PathBuf> {
     let system = if rustix::process::geteuid().is_root() { ROOT_SECRETS } else { &[] };
-    let own = CREDENTIALS.iter().map(|path| layout.home.join(path));
-    let own = own
-        .chain(["credentials", "credentials.toml"].map(|name| cargo::user_home(layout).join(name)));
-    own.chain(system.iter().map(PathBuf::from)).map(|path| path.canonicalize().unwrap_or(path))
+    let real = |path: &&str| Path::new(path).canonicalize().unwrap_or_else(|_| path.into());
+    layout.private_files().into_iter().chain(system.iter().map(real))
 }

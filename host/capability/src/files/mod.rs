@@ -25,18 +25,36 @@ pub(crate) fn name(path: &Path) -> Cow<'_, str> {
 
 impl Call {
     fn resolve(&self, path: &str) -> Result<PathBuf> {
-        self.outside_state(path, self.world.tree.resolve(path).map_err(from_tree)?)
+        self.usable(path, self.world.tree.resolve(path).map_err(from_tree)?)
     }
 
     /// A link in the last place stands for itself.
     fn resolve_name(&self, path: &str) -> Result<PathBuf> {
-        self.outside_state(path, self.world.tree.resolve_name(path).map_err(from_tree)?)
+        self.usable(path, self.world.tree.resolve_name(path).map_err(from_tree)?)
     }
 
-    fn outside_state(&self, path: &str, real: PathBuf) -> Result<PathBuf> {
+    /// For a file that is to be written.
+    fn resolve_file(&self, path: &str) -> Result<PathBuf> {
+        if path.ends_with('/') || path.ends_with("/.") {
+            return Err(ToolErrorKind::InvalidArguments.because(format!(
+                "{path} names a folder. Name a file: the folders above it are made as needed."
+            )));
+        }
+        self.resolve(path)
+    }
+
+    fn usable(&self, path: &str, real: PathBuf) -> Result<PathBuf> {
+        if path == "~" || path.starts_with("~/") {
+            return Err(ToolErrorKind::InvalidArguments.because(format!(
+                "{path}: `~` is not expanded, and tools stay in the workspace. Give a path from \
+                 its top, such as ./~ for something that really has that name."
+            )));
+        }
         if self.world.tree.is_excluded(&real) {
-            return Err(ToolErrorKind::Denied
-                .because(format!("{path} is deepreef's own state, which no tool may use.")));
+            return Err(ToolErrorKind::Denied.because(format!(
+                "No tool may use {path}: it is deepreef's own state, or the user's credentials or \
+                 shell history."
+            )));
         }
         Ok(real)
     }

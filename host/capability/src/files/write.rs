@@ -50,17 +50,17 @@ impl Call {
     fn change(&self, edit: Edit) -> Result<Change> {
         Ok(match edit {
             Edit::Create { path, contents } => {
-                Change::Create { path: self.resolve(&path)?, contents }
+                Change::Create { path: self.resolve_file(&path)?, contents }
             }
             Edit::Replace { path, expected, contents } => {
-                Change::Replace { path: self.resolve(&path)?, expected, contents }
+                Change::Replace { path: self.resolve_file(&path)?, expected, contents }
             }
             Edit::Delete { path, expected } => {
                 Change::Delete { path: self.resolve_name(&path)?, expected }
             }
             Edit::Move { source, expected, destination, contents } => {
                 let (source, destination) =
-                    (self.resolve_name(&source)?, self.resolve(&destination)?);
+                    (self.resolve_name(&source)?, self.resolve_file(&destination)?);
                 Change::Move { source, expected, destination, contents }
             }
         })
@@ -72,6 +72,11 @@ impl Call {
         if world.is_protected(&step.path) {
             return Err(ToolErrorKind::Denied.because(format!(
                 "{path} is protected: this task must be done without changing it."
+            )));
+        }
+        if world.startup_files.iter().any(|file| step.path.starts_with(file)) {
+            return Err(ToolErrorKind::Denied.because(format!(
+                "Cannot write {path}: tools never change what the user's shell or git starts with."
             )));
         }
         let is_file = step.before.as_ref().is_some_and(|before| before.form.is_file());

@@ -78,6 +78,12 @@ impl Fences {
         }))
     }
 
+    /// Tells whether a rule denies reading a path, given whether it is a folder.
+    pub fn unreadable(&self) -> impl Fn(&Path, bool) -> bool + use<> {
+        let globs = Arc::clone(&lock(&self.0).scope.unreadable);
+        move |path, is_folder| globs.matched(path, is_folder).is_ignore()
+    }
+
     /// What to hide, and what to keep read-only.
     pub fn paths(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
         let State { tree, watcher, scope, hidden, read_only } = &mut *lock(&self.0);

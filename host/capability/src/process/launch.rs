@@ -85,7 +85,10 @@ impl Call {
 
         let mut foreground = lock(&self.foreground);
         let can_write = may_write || *unconfined || jail.tier() == Tier::None;
-        if can_write && !background && self.owner != Owner::User && !foreground.is_window_open {
+        let is_recorded = can_write && self.owner != Owner::User;
+        if is_recorded && background {
+            world.recorder.before_job().map_err(from_checkpoint)?;
+        } else if is_recorded && !foreground.is_window_open {
             world.recorder.before_command().map_err(from_checkpoint)?;
             foreground.is_window_open = true;
         }
@@ -96,6 +99,10 @@ impl Call {
         })?);
         if !background {
             foreground.children.push(Arc::clone(&child));
+        } else if is_recorded {
+            let job = Arc::downgrade(&child);
+            let is_running = move || job.upgrade().is_some_and(|job| job.status().is_none());
+            world.recorder.follow_job(Box::new(is_running));
         }
         self.record(&permit, Action::Started { command: program.shown() });
         Ok((child, spec))

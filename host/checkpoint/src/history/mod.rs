@@ -18,8 +18,10 @@ use self::tracker::{Tracker, Window};
 pub use self::undo::{Notice, Plan};
 use crate::edits::{Author, Edit, leaf_paths};
 use crate::log::{lock, remove_if_present};
+use crate::recorder::Jobs;
+use crate::revert::revert;
 use crate::store::Store;
-use crate::{FileChange, Recorder, Result, Task};
+use crate::{Error, FileChange, IsRunning, Recorder, Result, Task};
 
 /// Any number of processes may open the same one.
 pub struct History {
@@ -35,6 +37,7 @@ struct State {
     run: LiveRun,
     /// The store's size after it was last trimmed in this run.
     trimmed_to: u64,
+    jobs: Jobs,
 }
 
 /// The state, while no other thread or process can touch the folder.
@@ -44,6 +47,7 @@ struct Locked<'a> {
     tracker: &'a mut Tracker,
     run: &'a mut LiveRun,
     trimmed_to: &'a mut u64,
+    jobs: &'a mut Jobs,
 }
 
 impl History {
@@ -51,7 +55,8 @@ impl History {
     /// or made until it is needed.
     pub fn open(tree: &Tree, folder: &Path, cap: u64) -> Self {
         let (tracker, run) = (Tracker::new(tree, folder, cap / 2), LiveRun::new(Task::default()));
-        let state = Mutex::new(State { store: None, tracker, run, trimmed_to: 0 });
+        let state =
+            Mutex::new(State { store: None, tracker, run, trimmed_to: 0, jobs: Jobs::default() });
         Self { tree: tree.clone(), folder: folder.into(), cap, state }
     }
 
@@ -60,22 +65,45 @@ impl History {
     }
 
     fn locked<T>(&self, work: impl FnOnce(&mut Locked) -> Result<T>) -> Result<T> {
-        let State { store, tracker, run, trimmed_to } = &mut *self.unlocked();
+        let State { store, tracker, run, trimmed_to, jobs } = &mut *self.unlocked();
         let journal = &lock(&self.folder, &self.tree)?;
         let store = Store::current(store, &self.folder, self.cap)?;
-        work(&mut Locked { journal, store, tracker, run, trimmed_to })
+        work(&mut Locked { journal, store, tracker, run, trimmed_to, jobs })
     }
 
-    /// Takes in what has changed. It is the run's doing only while a command is going.
+    /// Takes in what has changed. It is the run's doing only while a command or a job is going.
     fn look(&self, state: &mut Locked) -> Result<Vec<Edit>> {
-        let run = state.run.began;
-        let window = state.run.commands.first().map(|&command| Window { run, command });
-        let edits = state.tracker.look(state.store, window)?;
-        if !edits.is_empty() {
-            state.run.nets.add(&edits, Author::Command);
-            state.run.log(&self.folder, &Event::Inferred(edits.clone()))?;
+        let (run, command) = (state.run.began, state.run.commands.first().copied());
+        let Some(author) = state.jobs.author(command.is_some()) else {
+            return state.tracker.look(state.store, None);
+        };
+        let window = Window { run, command: command.unwrap_or(run) };
+        let recorded = state.tracker.look(state.store, Some(window)).and_then(|edits| {
+            if !edits.is_empty() {
+                state.run.sums.add(&edits, author);
+                let event =
+                    if author == Author::Job { Event::InBackground } else { Event::Inferred };
+                state.run.log(&self.folder, &event(edits.clone()))?;
+            }
+            Ok(edits)
+        });
+        recorded.inspect_err(|error| state.run.failure = Some(error.to_string()))
+    }
+
+    /// Begins another run of the same task.
+    fn go_on_as(&self, task: &Task) -> Result<()> {
+        let failure = self.unlocked().run.failure.take();
+        self.begin_run(task)?;
+        self.unlocked().run.failure = failure;
+        self.recall_earlier_runs()
+    }
+
+    /// The state, with what background jobs have done until now. A failure waits for the run's end.
+    fn caught_up(&self) -> MutexGuard<'_, State> {
+        if self.unlocked().jobs.any() {
+            self.state().ok();
         }
-        Ok(edits)
+        self.unlocked()
     }
 }
 
@@ -83,32 +111,49 @@ impl Recorder for History {
     fn begin_run(&self, task: &Task) -> Result<()> {
         let mut state = self.unlocked();
         (state.run, state.trimmed_to) = (LiveRun::new(task.clone()), 0);
+        let has_jobs = state.jobs.any();
+        drop(state);
+        if has_jobs {
+            // What changed between two runs belongs to neither.
+            self.locked(|state| {
+                state.jobs.author(false);
+                state.tracker.look(state.store, None)
+            })?;
+        }
         if self.folder.exists() {
             lock(&self.folder, &self.tree)?;
         }
         Ok(())
     }
 
+    fn end_run(&self) -> Result<Vec<PathBuf>> {
+        self.caught_up().run.failure.take().map_or(Ok(Vec::new()), |it| Err(Error::Unrecorded(it)))
+    }
+
     fn recall_earlier_runs(&self) -> Result<()> {
         self.locked(|state| {
             for log in runs::of_task(&self.folder, &state.run.task)?.iter().rev() {
                 let run = StoredRun::read_and_settle(log, &self.tree)?;
-                state.run.earlier = std::mem::take(&mut state.run.earlier).then(&run.nets);
+                state.run.earlier = std::mem::take(&mut state.run.earlier).then(&run.sums);
             }
             Ok(())
         })
     }
 
+    /// The way back is a run of its own, so that undoing it brings the abandoned work back.
     fn start_over(&self) -> Result<()> {
-        let task = self.unlocked().run.task.clone();
-        self.begin_run(&task)?;
-        let undone = runs::of_task(&self.folder, &task)?.into_iter().try_for_each(|log| {
-            let plan = self.locked(|state| self.plan_of(log, Direction::Undo, state.store))?;
-            plan.map_or(Ok(()), |plan| self.commit(&plan))
+        let task = self.caught_up().run.task.clone();
+        let label = format!("start over on: {}", task.label);
+        self.go_on_as(&Task { label, ..task.clone() })?;
+        let planned = self.locked(|state| {
+            let nets = state.run.earlier.undoable.clone().without_doubtful();
+            revert(&self.tree, &nets, Direction::Undo, state.store)
         });
-        // The session did this itself, so it needs no telling.
-        self.take_notices(&task.session)?;
-        self.recall_earlier_runs().and(undone)
+        let reverted = planned.and_then(|(preview, transaction)| {
+            preview.refuse_conflicts()?;
+            self.write(&transaction)
+        });
+        self.go_on_as(&task).and(reverted)
     }
 
     fn take_notices(&self, session: &str) -> Result<Vec<Notice>> {
@@ -124,7 +169,7 @@ impl Recorder for History {
 
     fn write(&self, transaction: &Transaction) -> Result<()> {
         self.locked(|state| {
-            if !state.run.commands.is_empty() {
+            if !state.run.commands.is_empty() || state.jobs.any() {
                 self.look(state)?;
             }
             self.trim(state)?;
@@ -138,7 +183,7 @@ impl Recorder for History {
 
             let outcome = state.journal.commit(transaction);
             if outcome.is_ok() {
-                state.run.nets.add(&edits, Author::Tool);
+                state.run.sums.add(&edits, Author::Tool);
                 edits.iter().for_each(|edit| state.tracker.note(edit));
             }
             // The files are what counts, and without this record they are asked instead.
@@ -167,6 +212,14 @@ impl Recorder for History {
         Ok(leaf_paths(&edits?))
     }
 
+    fn before_job(&self) -> Result<()> {
+        self.locked(|state| self.look(state).map(drop))
+    }
+
+    fn follow_job(&self, is_running: IsRunning) {
+        self.unlocked().jobs.add(is_running);
+    }
+
     /// Until the first command, only the tools' writes count.
     fn state(&self) -> Result<u64> {
         let state = self.unlocked();
@@ -179,11 +232,15 @@ impl Recorder for History {
     }
 
     fn changed_files(&self) -> Vec<ChangedFile> {
-        self.unlocked().run.whole_task().files()
+        self.caught_up().run.whole_task().all.files()
     }
 
     fn changes(&self) -> Vec<FileChange> {
-        let state = self.unlocked();
-        state.store.as_ref().map(|store| state.run.whole_task().changes(store)).unwrap_or_default()
+        let state = self.caught_up();
+        state
+            .store
+            .as_ref()
+            .map(|store| state.run.whole_task().all.changes(store))
+            .unwrap_or_default()
     }
 }

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use deepreef_tree::{At, Error, Tree};
 use serde::{Deserialize, Serialize};
 
-use crate::edits::{Author, Edit, Nets};
+use crate::edits::{Author, Edit, Sums};
 use crate::log::{Log, make_private_folder, remove_if_present};
 use crate::snapshot::{Present, Snapshot};
 use crate::{Result, Task};
@@ -42,6 +42,7 @@ pub enum Event {
     CommandStarted,
     Inferred(Vec<Edit>),
     CommandEnded,
+    InBackground(Vec<Edit>),
 }
 
 /// Every run's log, newest first, with the way it can go.
@@ -68,7 +69,8 @@ pub fn list(folder: &Path) -> Result<Vec<(u64, Direction, PathBuf)>> {
 pub fn of_task(folder: &Path, task: &Task) -> Result<Vec<PathBuf>> {
     let mut logs = Vec::new();
     for (.., log) in list(folder)?.into_iter().filter(|(_, way, _)| *way == Direction::Undo) {
-        if StoredRun::read(&log)?.task == *task {
+        let other = StoredRun::read(&log)?.task;
+        if other.session == task.session && other.number == task.number {
             logs.push(log);
         }
     }
@@ -88,22 +90,24 @@ pub fn next_place(folder: &Path, direction: Direction) -> Result<PathBuf> {
 pub struct LiveRun {
     pub task: Task,
     /// What earlier runs did for the same task.
-    pub earlier: Nets,
+    pub earlier: Sums,
     log: Option<Log<Event>>,
     pub began: SystemTime,
-    pub nets: Nets,
+    pub sums: Sums,
     /// When each command that is still going started.
     pub commands: Vec<SystemTime>,
+    /// Why a change went unrecorded, if one did.
+    pub failure: Option<String>,
 }
 
 impl LiveRun {
     pub fn new(task: Task) -> Self {
-        let (earlier, nets, commands) = Default::default();
-        Self { task, earlier, log: None, began: SystemTime::now(), nets, commands }
+        let (earlier, sums, commands, failure) = Default::default();
+        Self { task, earlier, log: None, began: SystemTime::now(), sums, commands, failure }
     }
 
-    pub fn whole_task(&self) -> Nets {
-        self.earlier.clone().then(&self.nets)
+    pub fn whole_task(&self) -> Sums {
+        self.earlier.clone().then(&self.sums)
     }
 
     pub fn log(&mut self, folder: &Path, event: &Event) -> Result<()> {
@@ -122,7 +126,7 @@ impl Drop for LiveRun {
     fn drop(&mut self) {
         // A log that is left behind anyway is passed over.
         if let Some(log) = self.log.as_ref().filter(|_| self.commands.is_empty())
-            && self.nets.iter().next().is_none()
+            && self.sums.all.iter().chain(self.sums.undoable.iter()).next().is_none()
         {
             fs::remove_file(log.path()).ok();
         }
@@ -132,7 +136,7 @@ impl Drop for LiveRun {
 #[derive(Default)]
 pub struct StoredRun {
     pub task: Task,
-    pub nets: Nets,
+    pub sums: Sums,
     /// A transaction whose outcome a kill kept from being written.
     in_doubt: Vec<Edit>,
     unfinished_commands: usize,
@@ -150,10 +154,11 @@ impl StoredRun {
                 Event::Writing(edits) => run.in_doubt = edits,
                 Event::Wrote { is_committed } => {
                     let edits = std::mem::take(&mut run.in_doubt);
-                    run.nets.add(if is_committed { &edits } else { &[] }, Author::Tool);
+                    run.sums.add(if is_committed { &edits } else { &[] }, Author::Tool);
                 }
                 Event::CommandStarted => run.unfinished_commands += 1,
-                Event::Inferred(edits) => run.nets.add(&edits, Author::Command),
+                Event::Inferred(edits) => run.sums.add(&edits, Author::Command),
+                Event::InBackground(edits) => run.sums.add(&edits, Author::Job),
                 Event::CommandEnded => {
                     run.unfinished_commands = run.unfinished_commands.saturating_sub(1);
                 }
@@ -182,7 +187,7 @@ impl StoredRun {
 
     /// What undoing and redoing it may need.
     pub fn snapshots(&self) -> impl Iterator<Item = Snapshot> {
-        let settled = self.nets.iter().flat_map(|(_, net)| [net.before, net.after]);
+        let settled = self.sums.undoable.iter().flat_map(|(_, net)| [net.before, net.after]);
         settled.chain(self.in_doubt.iter().flat_map(|edit| [edit.before, edit.after]))
     }
 }

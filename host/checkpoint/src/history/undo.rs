@@ -1,6 +1,7 @@
 //! Taking a run back and bringing it back again: one operation, in two directions.
 
 use std::ffi::OsString;
+use std::io::ErrorKind::StorageFull;
 use std::path::PathBuf;
 use std::{fmt, fs};
 
@@ -63,19 +64,32 @@ impl History {
         self.plan(Direction::Redo)
     }
 
-    /// Does all that the plan's preview shows, or nothing.
+    /// Does all that the plan's preview shows, or nothing. A plan that would change no file is an
+    /// error, after which its run is out of the way.
     pub fn commit(&self, plan: &Plan) -> Result<()> {
         plan.preview.refuse_conflicts()?;
         self.locked(|state| {
             if StoredRun::read(&plan.log)?.events != plan.events {
                 return Err(Error::StalePlan);
             }
+            let pass_on = || {
+                let place = runs::next_place(&self.folder, plan.direction.reversed())?;
+                Ok(fs::rename(&plan.log, place).at(&plan.log)?)
+            };
+            if plan.transaction.steps().is_empty() {
+                return pass_on().and(Err(Error::NothingCovered));
+            }
             // What is about to be overwritten is kept whatever the cap, for the way back.
             for content in plan.transaction.steps().iter().filter_map(|it| it.before.as_ref()) {
                 state.store.put(Digest::of(&content.bytes), &content.bytes)?;
             }
             state.store.sync()?;
-            state.journal.commit(&plan.transaction)?;
+            state.journal.commit(&plan.transaction).map_err(|error| match &error {
+                deepreef_tree::Error::Io { cause, .. } if cause.kind() == StorageFull => {
+                    Error::DiskFull(error)
+                }
+                _ => error.into(),
+            })?;
             for step in plan.transaction.steps() {
                 state.tracker.note(&step.into());
             }
@@ -90,8 +104,7 @@ impl History {
                 label: plan.label.clone(),
                 paths,
             })?;
-            let place = runs::next_place(&self.folder, plan.direction.reversed())?;
-            Ok(fs::rename(&plan.log, place).at(&plan.log)?)
+            pass_on()
         })
     }
 
@@ -114,17 +127,16 @@ impl History {
     }
 
     /// `None` for a run that changed nothing.
-    pub(super) fn plan_of(
-        &self,
-        log: PathBuf,
-        direction: Direction,
-        store: &Store,
-    ) -> Result<Option<Plan>> {
+    fn plan_of(&self, log: PathBuf, direction: Direction, store: &Store) -> Result<Option<Plan>> {
         let run = StoredRun::read_and_settle(&log, &self.tree)?;
-        let (preview, transaction) = revert(&self.tree, &run.nets, direction, store)?;
+        let (mut preview, transaction) = revert(&self.tree, &run.sums.undoable, direction, store)?;
+        let by_jobs = run.sums.all.leaves().filter(|(_, net)| net.is_by_job);
+        preview.not_covered.extend(by_jobs.map(|(path, _)| path.clone()));
+        preview.not_covered.sort();
+        preview.not_covered.dedup();
         let is_interrupted = run.is_interrupted();
         let did_anything =
-            is_interrupted || !preview.is_empty() || run.nets.leaves().next().is_some();
+            is_interrupted || !preview.is_empty() || run.sums.undoable.leaves().next().is_some();
         let StoredRun { task: Task { session, label, .. }, events, .. } = run;
         Ok(did_anything.then_some(Plan {
             direction,

@@ -6,6 +6,7 @@ mod patch;
 mod plain;
 mod run;
 mod tracker;
+mod venv;
 mod view;
 
 use std::fs::{self, Permissions};
@@ -14,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use deepreef_protocol::ChangedFile;
-use deepreef_tree::{At, Journal, Secrets, Transaction, Tree};
+use deepreef_tree::{At, Journal, Scope, Secrets, Transaction, Tree};
 use serde::{Deserialize, Serialize};
 
 use self::bases::Bases;
@@ -24,9 +25,10 @@ use self::tracker::Tracker;
 use self::view::View;
 use crate::edits::{Author, Edit, leaf_paths};
 use crate::log::{Log, lock, make_private_folder, remove_if_present};
+use crate::recorder::Jobs;
 use crate::revert::revert;
 use crate::store::Store;
-use crate::{Direction, Error, FileChange, Notice, Recorder, Result, Task};
+use crate::{Direction, Error, FileChange, IsRunning, Notice, Recorder, Result, Task};
 
 /// The most that is kept of earlier contents for [`Recorder::changes`]. No patch depends on it.
 const STORE_CAP: u64 = 256 << 20;
@@ -59,6 +61,7 @@ struct State {
     store: Option<Store>,
     tracker: Tracker,
     run: Run,
+    jobs: Jobs,
     /// Where tools read and write. An overlay has none until it is mounted.
     tree: Option<Tree>,
 }
@@ -68,6 +71,7 @@ struct Locked<'a> {
     store: &'a mut Store,
     tracker: &'a mut Tracker,
     run: &'a mut Run,
+    jobs: &'a mut Jobs,
 }
 
 impl PrivateCopy {
@@ -87,10 +91,16 @@ impl PrivateCopy {
         })
     }
 
-    /// Copies the workspace into `folder`, without its secrets and excluded paths.
-    pub fn create_plain(real: &Tree, folder: &Path, secrets: &Secrets) -> Result<Self> {
+    /// Copies the workspace into `folder`, without its secrets, its excluded paths and those for
+    /// which `is_denied(path, is_folder)`.
+    pub fn create_plain(
+        real: &Tree,
+        folder: &Path,
+        secrets: &Secrets,
+        is_denied: impl Fn(&Path, bool) -> bool + Send + Sync + 'static,
+    ) -> Result<Self> {
         Self::create(real, folder, false, |files| {
-            Bases::new(folder).add(plain::copy(real, files, secrets)?)
+            Bases::new(folder).add(plain::copy(real, files, secrets, is_denied)?)
         })
     }
 
@@ -138,7 +148,7 @@ impl PrivateCopy {
         }
         remove_if_present(&folder.join("bases"))?;
         make_private_folder(&own)?;
-        fill(&own)?;
+        fill(&own).inspect_err(|_| drop(remove_folder(&own)))?;
         manifest.append(&Manifest { is_overlay })?;
         Self::new(real, folder, is_overlay)
     }
@@ -151,6 +161,7 @@ impl PrivateCopy {
             store: None,
             tracker: Tracker::new(&view, folder),
             run: Run::new(folder, 0),
+            jobs: Jobs::default(),
             tree,
         };
         Ok(Self { folder: folder.into(), view, state: state.into() })
@@ -161,14 +172,22 @@ impl PrivateCopy {
     }
 
     fn locked<T>(&self, work: impl FnOnce(&mut Locked) -> Result<T>) -> Result<T> {
-        let State { store, tracker, run, tree } = &mut *self.unlocked();
+        let State { store, tracker, run, jobs, tree } = &mut *self.unlocked();
         // This journal is only a lock, since an overlay cannot be rolled back while unmounted.
         let _lock = lock(&self.folder, &self.view.own)?;
         if let Some(tree) = tree {
             self.journal(tree)?;
         }
         let store = Store::current(store, &self.folder, STORE_CAP)?;
-        work(&mut Locked { store, tracker, run })
+        work(&mut Locked { store, tracker, run, jobs })
+    }
+
+    /// The state, with what background jobs have done until now. A failure waits for the run's end.
+    fn caught_up(&self) -> MutexGuard<'_, State> {
+        if self.unlocked().jobs.any() {
+            self.state().ok();
+        }
+        self.unlocked()
     }
 
     fn journal(&self, tree: &Tree) -> Result<Journal> {
@@ -177,13 +196,14 @@ impl PrivateCopy {
 }
 
 impl Locked<'_> {
-    /// Takes in what has changed. It is the run's doing only while a command is going.
+    /// Takes in what has changed. It is the run's doing only while a command or a job is going.
     fn look(&mut self) -> Result<Vec<Edit>> {
-        let edits = self.tracker.look(self.store)?;
-        if self.run.commands > 0 {
-            self.run.add(&edits, Author::Command)?;
-        }
-        Ok(edits)
+        let Some(author) = self.jobs.author(self.run.commands > 0) else {
+            return self.tracker.look(self.store);
+        };
+        let edits = self.tracker.look(self.store);
+        let recorded = edits.and_then(|edits| self.run.add(&edits, author).map(|()| edits));
+        recorded.inspect_err(|error| self.run.failure = Some(error.to_string()))
     }
 }
 
@@ -197,6 +217,15 @@ impl Recorder for PrivateCopy {
 
     fn recall_earlier_runs(&self) -> Result<()> {
         self.locked(|state| state.run.catch_up())
+    }
+
+    fn end_run(&self) -> Result<Vec<PathBuf>> {
+        let State { run, tracker, .. } = &mut *self.caught_up();
+        if let Some(failure) = run.failure.take() {
+            return Err(Error::Unrecorded(failure));
+        }
+        let changed = run.nets.leaves().map(|(path, _)| path);
+        Ok(changed.filter(|path| !tracker.watcher.scope().includes(path, false)).cloned().collect())
     }
 
     fn start_over(&self) -> Result<()> {
@@ -220,7 +249,7 @@ impl Recorder for PrivateCopy {
             let edits: Vec<Edit> = transaction.steps().iter().map(Into::into).collect();
             state.run.add(&edits, Author::Tool)?;
             for (edit, step) in edits.iter().zip(transaction.steps()) {
-                state.store.offer(edit.before, step.before.as_ref())?;
+                state.store.offer(edit.before, step.before.as_ref()).ok();
                 state.tracker.note(edit);
             }
             state.tracker.look(state.store).map(drop)
@@ -238,6 +267,14 @@ impl Recorder for PrivateCopy {
         Ok(leaf_paths(&edits?))
     }
 
+    fn before_job(&self) -> Result<()> {
+        self.locked(|state| state.look().map(drop))
+    }
+
+    fn follow_job(&self, is_running: IsRunning) {
+        self.unlocked().jobs.add(is_running);
+    }
+
     fn state(&self) -> Result<u64> {
         self.locked(|state| {
             if state.run.commands == 0 {
@@ -248,11 +285,11 @@ impl Recorder for PrivateCopy {
     }
 
     fn changed_files(&self) -> Vec<ChangedFile> {
-        self.unlocked().run.nets.files()
+        self.caught_up().run.nets.files()
     }
 
     fn changes(&self) -> Vec<FileChange> {
-        let state = self.unlocked();
+        let state = self.caught_up();
         state.store.as_ref().map(|store| state.run.nets.changes(store)).unwrap_or_default()
     }
 }

@@ -8,27 +8,44 @@ use std::path::Path;
 use deepreef_tree::{At, Error, Ignores, Kind, Result, Secrets, Stat, Tree, in_parallel};
 
 use super::bases::Base;
+use super::venv;
 use crate::log::private_file;
 use crate::snapshot::Snapshot;
 
-/// Copies all but secrets, excluded paths and what cannot be read. `.git` and ignored files come
-/// too, so that commands work. Gives the base of each path that is not ignored.
-pub fn copy(real: &Tree, target: &Path, secrets: &Secrets) -> Result<Vec<Base>> {
+/// A larger folder would take long to copy, and as much room again for each session.
+const MAX_BYTES: u64 = 2 << 30;
+
+/// Copies all but secrets, excluded and denied paths, and what cannot be read. `.git` and ignored
+/// files come too, so that commands work. Gives the base of each path that is not ignored.
+pub fn copy(
+    real: &Tree,
+    target: &Path,
+    secrets: &Secrets,
+    is_denied: impl Fn(&Path, bool) -> bool + Send + Sync + 'static,
+) -> crate::Result<Vec<Base>> {
     secrets.list();
     let (tree, own) = (real.clone(), target.canonicalize().at(target)?);
     let mut walk = real.walk(Path::new(""), true);
-    walk.filter_entry(move |it| it.path() != own && !tree.is_excluded(tree.relative(it.path())));
+    walk.filter_entry(move |entry| {
+        let path = tree.relative(entry.path());
+        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+        entry.path() != own && !tree.is_excluded(path) && !is_denied(path, is_folder)
+    });
 
-    let mut entries = Vec::new();
+    let (mut entries, mut bytes) = (Vec::new(), 0);
     for entry in walk.build().skip(1).flatten() {
         let path = real.relative(entry.path()).to_owned();
         let Ok(stat) = entry.metadata().map(Stat::from) else { continue };
-        if stat.kind == Kind::Folder {
-            DirBuilder::new().mode(stat.mode | 0o700).create(target.join(&path)).at(&path)?;
-        }
         if stat.kind != Kind::Other && !secrets.is_secret(&path, &stat) {
+            bytes += stat.size;
             entries.push((path, stat));
         }
+        if bytes > MAX_BYTES {
+            return Err(crate::Error::TooLargeToCopy(MAX_BYTES));
+        }
+    }
+    for (path, stat) in entries.iter().filter(|(_, stat)| stat.kind == Kind::Folder) {
+        DirBuilder::new().mode(stat.mode | 0o700).create(target.join(path)).at(path)?;
     }
 
     let ignores = Ignores::new(real);
@@ -41,7 +58,7 @@ pub fn copy(real: &Tree, target: &Path, secrets: &Secrets) -> Result<Vec<Base>> 
         let base = snapshot.map(|real| Base { path: path.clone(), real, copied });
         (is_followed || base.is_err()).then_some(base)
     });
-    bases.into_iter().flatten().collect()
+    Ok(bases.into_iter().flatten().collect::<Result<_>>()?)
 }
 
 /// `None` if the real one has gone or may not be read.
@@ -65,10 +82,12 @@ fn copy_entry(
             }
             Err(_) => return Ok(None),
         };
+        let script = if is_followed { None } else { venv::relocated(real, path) };
         let mut write = || {
             let mut file = private_file().create_new(true).open(destination)?;
-            match &content {
-                Some(content) => file.write_all(&content.bytes)?,
+            match content.as_ref().map(|content| &content.bytes).or(script.as_ref()) {
+                Some(bytes) => file.write_all(bytes)?,
+                // On Linux this is `copy_file_range`, which shares blocks where it can.
                 None => drop(io::copy(&mut source, &mut file)?),
             }
             file.set_permissions(Permissions::from_mode(stat.mode))?;

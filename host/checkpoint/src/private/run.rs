@@ -12,11 +12,19 @@ pub struct Run {
     task: u32,
     pub nets: Nets,
     pub commands: usize,
+    /// Why a change went unrecorded, if one did.
+    pub failure: Option<String>,
 }
 
 impl Run {
     pub fn new(folder: &Path, task: u32) -> Self {
-        Self { log: Log::new(folder.join("edits")), task, nets: Nets::default(), commands: 0 }
+        Self {
+            log: Log::new(folder.join("edits")),
+            task,
+            nets: Nets::default(),
+            commands: 0,
+            failure: None,
+        }
     }
 
     /// Takes in the log's entries for this task.

@@ -40,7 +40,8 @@ impl Tracker {
         }
     }
 
-    /// Takes in what has changed, and remembers the real file behind each first change.
+    /// Takes in what has changed, and remembers the real file behind each first change. The
+    /// store serves only for diffs, so a disk too full for it fails nothing.
     pub fn look(&mut self, store: &mut Store) -> Result<Vec<Edit>> {
         let now = SystemTime::now();
         self.bases.catch_up()?;
@@ -66,9 +67,9 @@ impl Tracker {
             if before != after {
                 if before.digest().is_some() && !store.has(before) {
                     let (snapshot, content) = self.take_real(&path);
-                    store.offer(snapshot, content.as_ref())?;
+                    store.offer(snapshot, content.as_ref()).ok();
                 }
-                store.offer(after, content.as_ref())?;
+                store.offer(after, content.as_ref()).ok();
                 self.fingerprint.shift(&path, before, after);
                 edits.push(Edit { path: path.clone(), before, after, all_names: false });
             }
@@ -76,7 +77,7 @@ impl Tracker {
         }
         self.looked = Some(now);
         self.bases.add(bases)?;
-        store.flush()?;
+        store.flush().ok();
         Ok(edits)
     }
 

@@ -20,7 +20,9 @@ impl Session {
         let (real, folder) = (&scratch.tree, folder(scratch));
         let copy = PrivateCopy::open(real, &folder).unwrap().unwrap_or_else(|| match is_overlay {
             true => PrivateCopy::create_overlay(real, &folder).unwrap(),
-            false => PrivateCopy::create_plain(real, &folder, &Secrets::new(real)).unwrap(),
+            false => {
+                PrivateCopy::create_plain(real, &folder, &Secrets::new(real), |_, _| false).unwrap()
+            }
         });
         let (program, setup): (&[&str], _) = match copy.layout() {
             Layout::Plain { files } => (&["sh"], format!("cd {files:?}")),

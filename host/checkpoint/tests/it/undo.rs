@@ -144,3 +144,33 @@ fn a_run_that_is_undone_while_it_goes_on_starts_afresh() {
     scratch.undo();
     assert!(scratch.picture().is_empty());
 }
+
+#[test]
+fn starting_over_is_a_run_of_its_own_and_spares_what_may_be_the_users() {
+    let scratch = Scratch::new("printf 0 | tee a notes");
+    let history = scratch.run("");
+    write(&history, &scratch.tree, &[("a", "first")]);
+    scratch.command(&history, "printf mine > notes; mkdir d; touch d/mess; echo >> a");
+    let first = scratch.picture();
+    history.start_over().unwrap();
+    assert_eq!(["a", "notes"].map(|path| scratch.read(path)), ["0", "mine"]);
+    let clean = scratch.picture();
+    assert_eq!(clean.len(), 2);
+
+    write(&history, &scratch.tree, &[("a", "second")]);
+    let changed: Vec<_> = history.changes().into_iter().map(|it| it.path).collect();
+    assert_eq!(joined(&changed), "a notes");
+    scratch.undo();
+    assert_eq!(scratch.picture(), clean);
+    scratch.undo();
+    assert_eq!(scratch.picture(), first);
+}
+
+#[test]
+fn starting_over_does_not_lose_a_moved_file() {
+    let scratch = Scratch::new("printf only > a");
+    let history = scratch.run("");
+    scratch.command(&history, "mv a b");
+    history.start_over().unwrap();
+    assert_eq!(scratch.read("b"), "only");
+}

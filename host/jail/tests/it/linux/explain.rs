@@ -38,7 +38,8 @@ fn git_refusal_says_how_to_ask(scene: Scene) {
 
 fn ordinary_failures_are_not_blamed_on_the_jail(scene: Scene) {
     let jail = scene.start();
-    for spec in [sh("cat absent"), sh("cat $PWD/absent"), sh("echo 1 test failed; false")] {
+    let names = "echo ModuleNotFoundError FileNotFoundError filePermission zerofs; false";
+    for spec in ["cat absent", "cat $PWD/absent", "echo 1 test failed; false", names].map(sh) {
         assert_eq!(jail.explain(&spec, &jail.fails(&spec)), None);
     }
 }
