@@ -175,3 +175,13 @@ fn a_folder_too_large_to_copy_is_refused() {
     std::fs::File::create(lab.work.join("sparse")).unwrap().set_len(3 << 30).unwrap();
     assert_has(&lab.config("jail.tier = 'none'").deepreef(&LOCKED).stderr, "more than 2 GiB");
 }
+
+#[test]
+fn a_tracked_file_is_applied_though_a_rule_ignores_it() {
+    on_each_copy(|lab| {
+        lab.file("x.log", "old").git(&["add", "--force", "x.log"]);
+        lab.play(&LOCKED, [shell("printf new > x.log")]).ok();
+        lab.deepreef(&["apply", "--yes"]).ok();
+        assert_eq!(lab.text("x.log"), "new");
+    });
+}

@@ -65,7 +65,7 @@ fn what_the_user_saved_between_commands_is_never_reverted() {
     let lab = Lab::new();
     let notes = lab.file("notes", "old").work.join("notes");
     lab.auto([shell("touch a"), after(move || put(&notes, "saved meanwhile"), shell("touch b"))]);
-    lab.deepreef(&UNDO).ok();
+    assert_lacks(&lab.deepreef(&UNDO).ok().stdout, "notes");
     assert!(lab.text("notes") == "saved meanwhile" && !lab.has("a") && !lab.has("b"));
 }
 
@@ -81,16 +81,53 @@ fn what_the_cap_leaves_out_is_named() {
 
 #[test]
 fn what_a_background_job_changed_is_listed_and_left() {
-    let lab = Lab::new();
-    lab.file("a", "x").auto([write("earlier", "x")]);
-    let (a, job) = (lab.work.join("a"), json!({ "command": "sleep .1; rm a", "background": true }));
-    let done = after(move || eventually("the job", || !a.exists()), say("Done."));
-    let run = lab.auto_with(&["--json", "Do it."], [call("run_command", job), done]).ok();
-    assert_eq!(run.ending()["receipt"]["files"], json!([{ "path": "a", "change": "deleted" }]));
+    let line = "until [ -e go.log ]; do sleep .02; done; rm a";
+    let job = call("run_command", json!({ "command": line, "background": true }));
+    for job in [job, shell(&format!("({line}) >/dev/null 2>&1 &"))] {
+        let lab = Lab::new();
+        lab.file("a", "x").file(".gitignore", "*.log").auto([write("earlier", "x")]);
+        let work = lab.work.clone();
+        let let_it_go = move || {
+            put(&work.join("go.log"), "");
+            eventually("the job", || !work.join("a").exists());
+        };
+        let run = lab.auto_with(&["--json", "Do it."], [job, after(let_it_go, say("Done."))]).ok();
+        assert_eq!(run.ending()["receipt"]["files"], json!([{ "path": "a", "change": "deleted" }]));
 
-    let undo = lab.deepreef(&UNDO).exits(1);
-    assert_has(&undo.stdout, "not covered a");
-    assert_lacks(&undo.stdout, "Undone");
+        let undo = lab.deepreef(&UNDO).exits(1);
+        assert_has(&undo.stdout, "not covered a");
+        assert_lacks(&undo.stdout, "Undone");
+        lab.deepreef(&UNDO).ok();
+        assert!(!lab.has("a") && !lab.has("earlier"));
+    }
+}
+
+#[test]
+fn a_command_cut_short_by_a_kill_is_undone_but_not_what_was_saved_afterwards() {
+    let lab = Lab::new();
+    lab.file("a", "old").file("b", "old").file("notes", "old");
+    let line = "rm a; echo x > b; touch new; sleep 1; touch ready; sleep 30";
+    lab.server.script("worker", [shell(line)]);
+    let mut agent = lab.command(&["run", "--trust", "--mode", "auto", "Do it."]).spawn().unwrap();
+    eventually("the command", || lab.has("ready"));
+    agent.kill().unwrap();
+    agent.wait().unwrap();
+    lab.file("notes", "mine").file("later", "mine");
+
+    assert_has(&lab.deepreef(&UNDO).ok().stdout, "a (inferred");
+    let texts = ["a", "b", "notes", "later"].map(|path| lab.text(path));
+    assert!(texts == ["old", "old", "mine", "mine"] && !lab.has("new"), "{texts:?}");
+}
+
+#[test]
+fn a_tracked_file_is_never_ignored() {
+    let lab = Lab::new();
+    lab.file("build/make.sh", "old").file("x.log", "old").commit_all();
+    lab.file(".gitignore", "build\n*.log").file("build/out", "old").file("y.log", "old");
+    let search = call("search_files", json!({ "pattern": "old" }));
+    let results = lab.auto([search, shell("echo new | tee build/* *.log")]);
+    assert_eq!(results[0], "build/make.sh:1:old\nx.log:1:old");
     lab.deepreef(&UNDO).ok();
-    assert!(!lab.has("a") && !lab.has("earlier"));
+    let texts = ["build/make.sh", "x.log", "build/out", "y.log"].map(|path| lab.text(path));
+    assert_eq!(texts, ["old", "old", "new\n", "new\n"]);
 }

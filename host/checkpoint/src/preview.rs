@@ -9,6 +9,10 @@ use deepreef_tree::{Change, Content, Kind, Step, Transaction, Tree, unified_diff
 use crate::snapshot::Present;
 use crate::{Error, Result};
 
+/// Of one file's diff.
+const MAX_LINES: usize = 1000;
+const MAX_BYTES: usize = 128 << 10;
+
 /// Prints as a diff followed by a summary. Escape the text before it reaches a terminal.
 #[derive(Clone, Debug, Default)]
 pub struct Preview {
@@ -119,7 +123,7 @@ impl<'a> Planner<'a> {
             },
             is_folder: step.before.iter().chain(&step.after).all(|it| it.form.is_folder()),
             is_inferred: self.inferred.contains(&step.path),
-            diff: unified_diff(&step.path, step.before.as_ref(), step.after.as_ref()),
+            diff: capped(unified_diff(&step.path, step.before.as_ref(), step.after.as_ref())),
         };
         self.preview.entries = transaction.steps().iter().map(entry).collect();
         self.preview.conflicts.reverse();
@@ -131,5 +135,16 @@ impl<'a> Planner<'a> {
         self.tree.location().join(folder).read_dir().is_ok_and(|mut entries| {
             entries.all(|it| it.is_ok_and(|it| self.removed.contains(&folder.join(it.file_name()))))
         })
+    }
+}
+
+fn capped(diff: String) -> String {
+    let ends = diff.match_indices('\n').map(|(at, _)| at + 1);
+    let end = ends.take(MAX_LINES).take_while(|end| *end <= MAX_BYTES).last().unwrap_or(0);
+    match diff[end..].lines().count() {
+        0 => diff,
+        left => {
+            format!("{}[… {left} more lines of this file's diff are not shown]\n", &diff[..end])
+        }
     }
 }

@@ -12,8 +12,8 @@ use tokio::io::Interest;
 /// A running command. Dropping it ends nothing: what is left runs until the jail is dropped.
 #[derive(Debug)]
 pub struct Child {
-    /// Holds the wait status once there is one. It is only ever peeked at, which is what lets any
-    /// number of callers wait, and give up waiting, without sharing state.
+    /// Comes to hold the wait status, and a byte that is 0 if no other process was left. It is only
+    /// ever peeked at, which lets any number of callers wait, and give up, without sharing state.
     report: UnixStream,
     /// A byte written here ends the command. The other end closes when its last process is gone.
     lifeline: UnixStream,
@@ -29,6 +29,13 @@ impl Child {
         self.peek_status(RecvFlags::DONTWAIT)
     }
 
+    /// Whether any of its processes is left.
+    pub fn is_running(&self) -> bool {
+        let mut report = [1; 5];
+        let _ = recv(&self.report, &mut report, RecvFlags::DONTWAIT | RecvFlags::PEEK);
+        report[4] != 0 && self.is_held()
+    }
+
     /// Waits for the first process to end. Cancel-safe.
     pub async fn wait(&self) -> io::Result<ExitStatus> {
         until(&self.report, || self.status()).await
@@ -39,11 +46,11 @@ impl Child {
     pub async fn terminate(&self) -> io::Result<()> {
         // This fails only when nothing is left to end.
         let _ = send(&self.lifeline, &[0], SendFlags::DONTWAIT);
-        until(&self.lifeline, || {
-            let answer = recv(&self.lifeline, &mut [0], RecvFlags::DONTWAIT);
-            (answer != Err(Errno::AGAIN)).then_some(())
-        })
-        .await
+        until(&self.lifeline, || (!self.is_held()).then_some(())).await
+    }
+
+    fn is_held(&self) -> bool {
+        recv(&self.lifeline, &mut [0], RecvFlags::DONTWAIT) == Err(Errno::AGAIN)
     }
 
     pub(crate) fn wait_blocking(&self) -> ExitStatus {

@@ -75,7 +75,7 @@ impl Tree {
         let jobs = vec![Job::Folder { path: start.into(), depth }];
         let crawl = &Crawl {
             tree: self,
-            ignores: (!ignored).then(|| Ignores::new(self)),
+            ignores: (!ignored).then(|| Ignores::below(self, start)),
             queue: Mutex::new(Queue { jobs, active: 0, is_stopped: false }),
             changed: Condvar::new(),
         };

@@ -37,8 +37,20 @@ pub fn unified_diff(path: &Path, before: Option<&Content>, after: Option<&Conten
     if old.contains('\0') || new.contains('\0') || old == new {
         return format!("{header}Binary files {old_name} and {new_name} differ\n");
     }
-    let diff = TextDiff::configure().timeout(DEADLINE).diff_lines(&*old, &*new);
-    format!("{header}{}", diff.unified_diff().header(&old_name, &new_name))
+    // Only LF ends a line, as in git. The library would take a bare CR for an end too.
+    let [old, new] = [&old, &new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let diff = TextDiff::configure().timeout(DEADLINE).diff_slices(&old, &new);
+    let mut text = format!("{header}--- {old_name}\n+++ {new_name}\n");
+    for hunk in diff.unified_diff().iter_hunks() {
+        text += &format!("{}\n", hunk.header());
+        for line in hunk.iter_changes() {
+            text += &format!("{}{}", line.tag(), line.value());
+            if !text.ends_with('\n') {
+                text += "\n\\ No newline at end of file\n";
+            }
+        }
+    }
+    text
 }
 
 fn bytes(side: Option<&Content>) -> &[u8] {

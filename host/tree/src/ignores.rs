@@ -1,4 +1,4 @@
-//! Ignore rules, for walks and for single paths alike.
+//! Ignore rules, for walks and for single paths alike. As in git, they spare what is tracked.
 //!
 //! The `ignore` crate matches the patterns, but the files are found and read here: its own search
 //! goes above the repository, loses its way in an overlay, and waits for ever on a FIFO.
@@ -6,11 +6,12 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::repository::{MAX_TEXT, exclude_file, git_folder, read_text};
+use crate::tracked::Index;
 use crate::{Scope, Tree};
 
 /// The files that hold rules, in rising precedence.
@@ -18,17 +19,28 @@ const FILES: [&str; 2] = [".gitignore", ".ignore"];
 
 type Locate = dyn Fn(&Path) -> Option<Tree> + Send + Sync;
 
-/// Each folder's rules are read when first needed, and later edits are not seen.
+/// Each folder's rules and each index are read when first needed, and later edits are not seen.
 pub struct Ignores {
     tree: Tree,
     locate: Arc<Locate>,
+    /// The folder that a walk was asked for, which is shown whole even if a rule excludes it.
+    start: PathBuf,
     folders: RwLock<HashMap<OsString, Folder>>,
 }
 
 #[derive(Clone)]
 struct Folder {
     is_ignored: bool,
+    /// A rule excludes it, so that all in it is ignored but what is tracked.
+    is_ruled_out: bool,
     rules: Option<Arc<Rules>>,
+    repository: Option<Arc<Repository>>,
+}
+
+struct Repository {
+    top: PathBuf,
+    git: PathBuf,
+    index: OnceLock<Option<Index>>,
 }
 
 /// The patterns of one folder, on top of those that it inherits.
@@ -48,7 +60,12 @@ impl Ignores {
         tree: &Tree,
         locate: impl Fn(&Path) -> Option<Tree> + Send + Sync + 'static,
     ) -> Self {
-        Self { tree: tree.clone(), locate: Arc::new(locate), folders: RwLock::default() }
+        let (start, folders) = Default::default();
+        Self { tree: tree.clone(), locate: Arc::new(locate), start, folders }
+    }
+
+    pub(crate) fn below(tree: &Tree, start: &Path) -> Self {
+        Self { start: start.into(), ..Self::new(tree) }
     }
 
     /// Whether `path`, or a folder that it is in, is ignored.
@@ -57,7 +74,7 @@ impl Ignores {
         folder.is_ignored || self.excludes(&folder, path, is_folder)
     }
 
-    /// Whether a rule excludes `path` itself.
+    /// Whether `path` is left out of a walk that has reached its folder.
     pub(crate) fn matches(&self, path: &Path, is_folder: bool) -> bool {
         path.parent().is_some_and(|parent| self.excludes(&self.folder(parent), path, is_folder))
     }
@@ -69,12 +86,24 @@ impl Ignores {
     }
 
     fn excludes(&self, parent: &Folder, path: &Path, is_folder: bool) -> bool {
+        let is_tracked = |repository: &Arc<Repository>| {
+            let index = repository.index.get_or_init(|| self.tree.indexes.of(&repository.git));
+            let absolute = self.tree.path().join(path);
+            (index.as_ref().zip(absolute.strip_prefix(&repository.top).ok()))
+                .is_some_and(|(index, path)| index.tracks(path, is_folder))
+        };
+        self.rules_out(parent, path, is_folder)
+            && !parent.repository.as_ref().is_some_and(is_tracked)
+    }
+
+    fn rules_out(&self, parent: &Folder, path: &Path, is_folder: bool) -> bool {
         let Some(rules) = &parent.rules else { return false };
         let absolute = self.tree.path().join(path);
-        std::iter::successors(Some(&**rules), |rules| rules.inherited.as_deref())
-            .map(|rules| rules.patterns.matched(&absolute, is_folder))
-            .find(|verdict| !verdict.is_none())
-            .is_some_and(|verdict| verdict.is_ignore())
+        parent.is_ruled_out
+            || std::iter::successors(Some(&**rules), |rules| rules.inherited.as_deref())
+                .map(|rules| rules.patterns.matched(&absolute, is_folder))
+                .find(|verdict| !verdict.is_none())
+                .is_some_and(|verdict| verdict.is_ignore())
     }
 
     fn folder(&self, path: &Path) -> Folder {
@@ -85,14 +114,30 @@ impl Ignores {
         drop(known);
 
         let absolute: PathBuf = self.tree.path().join(path).components().collect();
-        let inherited = match (git_folder(&self.tree.location().join(path)), path.parent()) {
-            (Some(git), _) => repository_rules(&absolute, &git),
-            (None, Some(parent)) => self.folder(parent).rules,
-            (None, None) => rules_above(&absolute),
+        let git = git_folder(&self.tree.location().join(path));
+        let (inherited, repository, is_ruled_out) = match (git, path.parent()) {
+            (Some(git), _) => {
+                (repository_rules(&absolute, &git), repository(&absolute, git), false)
+            }
+            (None, Some(parent)) => {
+                let parent = self.folder(parent);
+                let is_ruled_out =
+                    self.rules_out(&parent, path, true) && !self.start.starts_with(path);
+                (parent.rules, parent.repository, is_ruled_out)
+            }
+            (None, None) => {
+                match absolute.ancestors().find_map(|top| Some((top, git_folder(top)?))) {
+                    Some((top, git)) => {
+                        (rules_above(&absolute, top, &git), repository(top, git), false)
+                    }
+                    None => (None, None, false),
+                }
+            }
         };
         let read = |file: PathBuf| (self.locate)(&file)?.read(&file, MAX_TEXT).ok();
         let rules = layer(inherited, &absolute, &FILES.map(|name| read(path.join(name))));
-        let folder = Folder { is_ignored: self.is_ignored(path, true), rules };
+        let folder =
+            Folder { is_ignored: self.is_ignored(path, true), is_ruled_out, rules, repository };
         let mut known = self.folders.write().unwrap_or_else(PoisonError::into_inner);
         known.insert(path.into(), folder.clone());
         folder
@@ -110,8 +155,13 @@ impl Scope for Ignores {
     fn reloaded(&self, changed: &[PathBuf]) -> Self {
         let mut folders = self.folders.read().unwrap_or_else(PoisonError::into_inner).clone();
         folders.retain(|folder, _| !changed.iter().any(|top| Path::new(folder).starts_with(top)));
-        Self { tree: self.tree.clone(), locate: self.locate.clone(), folders: folders.into() }
+        let (tree, locate, start) = (self.tree.clone(), self.locate.clone(), self.start.clone());
+        Self { tree, locate, start, folders: folders.into() }
     }
+}
+
+fn repository(top: &Path, git: PathBuf) -> Option<Arc<Repository>> {
+    Some(Arc::new(Repository { top: top.into(), git, index: OnceLock::new() }))
 }
 
 fn repository_rules(top: &Path, git: &Path) -> Option<Arc<Rules>> {
@@ -119,10 +169,9 @@ fn repository_rules(top: &Path, git: &Path) -> Option<Arc<Rules>> {
 }
 
 /// The rules from the top of the enclosing repository down to the workspace's parent.
-fn rules_above(workspace: &Path) -> Option<Arc<Rules>> {
-    let (top, git) = workspace.ancestors().find_map(|top| Some((top, git_folder(top)?)))?;
+fn rules_above(workspace: &Path, top: &Path, git: &Path) -> Option<Arc<Rules>> {
     let between: Vec<_> = workspace.ancestors().skip(1).filter(|up| up.starts_with(top)).collect();
-    between.into_iter().rev().fold(repository_rules(top, &git), |inherited, folder| {
+    between.into_iter().rev().fold(repository_rules(top, git), |inherited, folder| {
         layer(inherited, folder, &FILES.map(|name| read_text(&folder.join(name))))
     })
 }

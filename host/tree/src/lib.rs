@@ -20,6 +20,7 @@ mod resolve;
 mod secrets;
 mod stat;
 mod steps;
+mod tracked;
 mod transaction;
 mod tree;
 mod watcher;

@@ -18,10 +18,21 @@ pub(crate) fn git_folder(top: &Path) -> Option<PathBuf> {
     folder.join("HEAD").exists().then_some(folder)
 }
 
-/// The repository's own ignore file, which all its worktrees share.
+/// The repository's own ignore file.
 pub(crate) fn exclude_file(git_folder: &Path) -> PathBuf {
-    let common = pointer(&git_folder.join("commondir"), b"");
-    common.as_deref().unwrap_or(git_folder).join("info/exclude")
+    shared(git_folder, "info/exclude")
+}
+
+/// The index does not say which hash it uses.
+pub(crate) fn uses_sha256(git_folder: &Path) -> bool {
+    let config = read_text(&shared(git_folder, "config")).unwrap_or_default().to_ascii_lowercase();
+    let says_so = |line: &str| line.trim().starts_with("objectformat") && line.contains("sha256");
+    String::from_utf8_lossy(&config).lines().any(says_so)
+}
+
+/// A file that all of a repository's worktrees share.
+fn shared(git_folder: &Path, name: &str) -> PathBuf {
+    pointer(&git_folder.join("commondir"), b"").as_deref().unwrap_or(git_folder).join(name)
 }
 
 /// Reads a small regular file that need not be in the workspace.

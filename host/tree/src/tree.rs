@@ -15,6 +15,7 @@ use ignore::WalkBuilder;
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 
+use crate::tracked::Indexes;
 use crate::{At, Content, Error, Form, Ignores, Kind, Result, Stat};
 
 /// Cheap to clone.
@@ -24,6 +25,7 @@ pub struct Tree {
     path: Arc<Path>,
     location: Arc<Path>,
     excluded: Arc<[PathBuf]>,
+    pub(crate) indexes: Arc<Indexes>,
 }
 
 impl Tree {
@@ -35,7 +37,8 @@ impl Tree {
     pub fn open(path: &Path, excluded: &[PathBuf]) -> Result<Self> {
         let path: Arc<Path> = path.canonicalize().at(path)?.into();
         let dir = Dir::open_ambient_dir(&path, ambient_authority()).at(&path)?;
-        let mut tree = Self { dir: dir.into(), location: path.clone(), path, excluded: [].into() };
+        let (dir, location, indexes) = (dir.into(), path.clone(), Arc::default());
+        let mut tree = Self { dir, location, path, excluded: [].into(), indexes };
         tree.excluded = excluded.iter().filter_map(|path| tree.resolve(path).ok()).collect();
         Ok(tree)
     }
@@ -129,7 +132,7 @@ impl Tree {
     /// folder can be walked by naming it. Setting another `filter_entry` would drop all of this.
     pub fn walk(&self, start: &Path, ignored: bool) -> WalkBuilder {
         let tree = self.clone();
-        let ignores = (!ignored).then(|| Ignores::new(self));
+        let ignores = (!ignored).then(|| Ignores::below(self, start));
         let mut builder = WalkBuilder::new(self.location.join(start));
         builder.standard_filters(false).filter_entry(move |entry| {
             let path = tree.relative(entry.path());

@@ -99,10 +99,11 @@ impl Call {
         })?);
         if !background {
             foreground.children.push(Arc::clone(&child));
-        } else if is_recorded {
-            let job = Arc::downgrade(&child);
-            let is_running = move || job.upgrade().is_some_and(|job| job.status().is_none());
-            world.recorder.follow_job(Box::new(is_running));
+        }
+        if is_recorded {
+            // Also one in the foreground, which may leave processes behind.
+            let job = Arc::clone(&child);
+            world.recorder.follow_job(Box::new(move || job.is_running()));
         }
         self.record(&permit, Action::Started { command: program.shown() });
         Ok((child, spec))

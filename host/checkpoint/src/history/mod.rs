@@ -1,5 +1,6 @@
 //! The runs made in one real folder, kept outside it so that they can be undone.
 
+mod rescue;
 mod runs;
 mod tracker;
 mod trim;
@@ -12,6 +13,7 @@ use std::time::SystemTime;
 use deepreef_protocol::ChangedFile;
 use deepreef_tree::{Journal, Transaction, Tree};
 
+use self::rescue::{Trail, rescue};
 pub use self::runs::Direction;
 use self::runs::{Event, LiveRun, StoredRun};
 use self::tracker::{Tracker, Window};
@@ -38,6 +40,7 @@ struct State {
     /// The store's size after it was last trimmed in this run.
     trimmed_to: u64,
     jobs: Jobs,
+    trail: Option<Trail>,
 }
 
 /// The state, while no other thread or process can touch the folder.
@@ -55,8 +58,14 @@ impl History {
     /// or made until it is needed.
     pub fn open(tree: &Tree, folder: &Path, cap: u64) -> Self {
         let (tracker, run) = (Tracker::new(tree, folder, cap / 2), LiveRun::new(Task::default()));
-        let state =
-            Mutex::new(State { store: None, tracker, run, trimmed_to: 0, jobs: Jobs::default() });
+        let state = Mutex::new(State {
+            store: None,
+            tracker,
+            run,
+            trimmed_to: 0,
+            jobs: Jobs::default(),
+            trail: None,
+        });
         Self { tree: tree.clone(), folder: folder.into(), cap, state }
     }
 
@@ -65,10 +74,20 @@ impl History {
     }
 
     fn locked<T>(&self, work: impl FnOnce(&mut Locked) -> Result<T>) -> Result<T> {
-        let State { store, tracker, run, trimmed_to, jobs } = &mut *self.unlocked();
+        let State { store, tracker, run, trimmed_to, jobs, trail } = &mut *self.unlocked();
         let journal = &lock(&self.folder, &self.tree)?;
         let store = Store::current(store, &self.folder, self.cap)?;
-        work(&mut Locked { journal, store, tracker, run, trimmed_to, jobs })
+        let outcome = work(&mut Locked { journal, store, tracker, run, trimmed_to, jobs });
+        if let Some(log) = run.log_path().filter(|_| !run.commands.is_empty()) {
+            if trail.is_none() {
+                *trail = Trail::start(&self.folder).ok();
+            }
+            // Without a trail only a kill is covered less well, which is no reason to fail now.
+            if trail.take_if(|trail| trail.follow(log, tracker).is_err()).is_some() {
+                tracker.repeat_news();
+            }
+        }
+        outcome
     }
 
     /// Takes in what has changed. It is the run's doing only while a command or a job is going.
@@ -121,7 +140,8 @@ impl Recorder for History {
             })?;
         }
         if self.folder.exists() {
-            lock(&self.folder, &self.tree)?;
+            let _lock = lock(&self.folder, &self.tree)?;
+            rescue(&self.folder, &self.tree)?;
         }
         Ok(())
     }
@@ -208,7 +228,11 @@ impl Recorder for History {
             state.run.log(&self.folder, &Event::CommandEnded)?;
             Ok(edits)
         });
-        self.unlocked().run.commands.pop();
+        let State { run, trail, .. } = &mut *self.unlocked();
+        run.commands.pop();
+        if let Some(trail) = trail {
+            trail.set_going(!run.commands.is_empty());
+        }
         Ok(leaf_paths(&edits?))
     }
 

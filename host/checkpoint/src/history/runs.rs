@@ -110,6 +110,10 @@ impl LiveRun {
         self.earlier.clone().then(&self.sums)
     }
 
+    pub fn log_path(&self) -> Option<&Path> {
+        self.log.as_ref().map(Log::path)
+    }
+
     pub fn log(&mut self, folder: &Path, event: &Event) -> Result<()> {
         match self.log.as_mut().map(|log| log.append(event)) {
             // If it has been undone meanwhile, the rest is a run of its own.

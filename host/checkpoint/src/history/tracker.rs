@@ -9,6 +9,7 @@ use std::time::SystemTime;
 
 use deepreef_tree::{Ignores, Kind, Sighting, Stat, Tree, Watcher, in_parallel};
 
+use super::rescue::Known;
 use crate::Result;
 use crate::edits::Edit;
 use crate::log::{Log, remove_if_present};
@@ -26,6 +27,8 @@ pub struct Tracker {
     held: u64,
     watcher: Option<Watcher<Ignores>>,
     files: HashMap<OsString, File>,
+    /// The paths in `files` that have changed since the trail was written. `None` is all of them.
+    news: Option<HashSet<OsString>>,
     pub fingerprint: Fingerprint,
 }
 
@@ -49,8 +52,8 @@ pub struct Window {
 impl Tracker {
     pub fn new(tree: &Tree, folder: &Path, budget: u64) -> Self {
         let (tree, cache) = (tree.clone(), folder.join("stats"));
-        let (held, watcher, files, fingerprint) = Default::default();
-        Self { tree, cache, budget, held, watcher, files, fingerprint }
+        let (held, watcher, files, news, fingerprint) = Default::default();
+        Self { tree, cache, budget, held, watcher, files, news, fingerprint }
     }
 
     pub fn is_started(&self) -> bool {
@@ -65,6 +68,7 @@ impl Tracker {
             .or_insert_with(|| File { snapshot: edit.before, ..File::default() });
         self.fingerprint.shift(&edit.path, file.snapshot, edit.after);
         (file.snapshot, file.is_settled) = (edit.after, false);
+        self.add_news(&edit.path);
         if let Some(watcher) = self.watcher.as_mut().filter(|_| !edit.after.is_folder()) {
             watcher.pin(&edit.path);
         }
@@ -90,6 +94,31 @@ impl Tracker {
         let own = self.files.values().map(|file| file.snapshot);
         let cached = if self.is_started() { Vec::new() } else { self.read_cache() };
         own.chain(cached.into_iter().map(|(.., snapshot)| snapshot)).collect()
+    }
+
+    pub fn news(&self) -> Vec<Known> {
+        let known = |path: &OsString| {
+            let file = self.file(path.as_ref());
+            (path.clone(), file.stat.filter(|_| file.is_settled), file.snapshot)
+        };
+        match &self.news {
+            Some(paths) => paths.iter().map(known).collect(),
+            None => self.files.keys().map(known).collect(),
+        }
+    }
+
+    pub fn clear_news(&mut self) {
+        self.news = Some(HashSet::new());
+    }
+
+    pub fn repeat_news(&mut self) {
+        self.news = None;
+    }
+
+    fn add_news(&mut self, path: &Path) {
+        if let Some(news) = &mut self.news {
+            news.insert(path.into());
+        }
     }
 
     fn start(&mut self, store: &mut Store) -> Result<()> {
@@ -215,6 +244,7 @@ impl Tracker {
 
     fn replace(&mut self, path: PathBuf, new: File) {
         let old = self.file(&path);
+        self.add_news(&path);
         self.fingerprint.shift(&path, old.snapshot, new.snapshot);
         self.held = self.held - old.held.unwrap_or(0) + new.held.unwrap_or(0);
         match new.snapshot {

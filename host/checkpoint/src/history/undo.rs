@@ -9,6 +9,7 @@ use deepreef_tree::{At, Digest, Transaction};
 use serde::{Deserialize, Serialize};
 
 use super::History;
+use super::rescue::rescue;
 use super::runs::{self, Direction, StoredRun};
 use crate::log::{Log, make_private_folder};
 use crate::revert::revert;
@@ -23,7 +24,7 @@ pub struct Plan {
     pub session: String,
     pub label: String,
     pub preview: Preview,
-    /// One of the run's commands had not ended, so what it changed is not covered.
+    /// One of the run's commands had not ended, so the last of what it changed may not be covered.
     pub is_interrupted: bool,
     transaction: Transaction,
     log: PathBuf,
@@ -34,7 +35,10 @@ impl fmt::Display for Plan {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}", self.preview)?;
         if self.is_interrupted {
-            writeln!(out, "A command of this run had not ended. What it changed is not covered.")?;
+            writeln!(
+                out,
+                "A command of this run had not ended. Its last changes may not be covered."
+            )?;
         }
         writeln!(
             out,
@@ -117,6 +121,7 @@ impl History {
             return Ok(None);
         }
         self.locked(|state| {
+            rescue(&self.folder, &self.tree)?;
             for (.., log) in runs::list(&self.folder)?.into_iter().filter(|it| it.1 == direction) {
                 if let Some(plan) = self.plan_of(log, direction, state.store)? {
                     return Ok(Some(plan));

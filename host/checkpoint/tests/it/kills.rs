@@ -56,8 +56,8 @@ fn a_command_that_never_ended_is_owned_up_to() {
     let scratch = Scratch::new("true");
     let history = scratch.run("");
     history.before_command().unwrap();
-    scratch.sh("touch a");
     drop(history);
+    scratch.sh("touch a");
     let plan = scratch.history().plan_undo().unwrap().unwrap();
     assert!(plan.to_string().contains("had not ended") && plan.preview.is_empty());
 }

@@ -174,3 +174,13 @@ fn starting_over_does_not_lose_a_moved_file() {
     history.start_over().unwrap();
     assert_eq!(scratch.read("b"), "only");
 }
+
+#[test]
+fn a_preview_cuts_a_long_diff_and_ends_every_line() {
+    let scratch = Scratch::new("printf 'hi\\r' > cr");
+    scratch.command(&scratch.run(""), "rm cr; seq 5000 > long");
+    let entries = scratch.history().plan_undo().unwrap().unwrap().preview.entries;
+    assert!(entries[0].diff.ends_with("+hi\r\n\\ No newline at end of file\n"));
+    let cut = "-995\n[… 4005 more lines of this file's diff are not shown]\n";
+    assert!(entries[1].diff.ends_with(cut));
+}

@@ -69,7 +69,8 @@ pub(super) fn run(
             channels.release();
         }
         if let Some(status) = exit {
-            let _ = (&channels.report).write_all(&status.as_raw().to_ne_bytes());
+            let _ = (&channels.report)
+                .write_all(&[&status.as_raw().to_ne_bytes()[..], &[remain.into()]].concat());
         }
         remain
     };

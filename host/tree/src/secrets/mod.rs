@@ -5,7 +5,6 @@
 
 mod memory;
 mod patterns;
-mod tracked;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -14,7 +13,6 @@ use std::time::SystemTime;
 
 use self::memory::Memory;
 use self::patterns::{MAX_KEY_FILE, Suspects, Suspicion};
-use self::tracked::Tracked;
 use crate::{Error, Kind, Result, Stat, Tree, Watcher};
 
 /// Make one for the real folder. Its answers also hold for a private copy.
@@ -28,7 +26,6 @@ pub struct Secrets {
 struct State {
     watcher: Option<Watcher<Suspects>>,
     refreshed: Option<SystemTime>,
-    tracked: Tracked,
     memory: Option<Memory>,
     /// Every path that has held a secret.
     paths: BTreeSet<PathBuf>,
@@ -70,7 +67,7 @@ impl Secrets {
         if stat.links > 1 && !state.refreshed.is_some_and(|moment| stat.is_settled_at(moment)) {
             self.refresh(&mut state);
         }
-        if self.is_guilty(&mut state, path, || self.read(path)) {
+        if self.is_guilty(path, || self.read(path)) {
             state.paths.insert(path.into());
         }
         state.paths.contains(path) || state.files.iter().any(|file| file.stat.is_same_file(stat))
@@ -78,8 +75,7 @@ impl Secrets {
 
     /// Whether a file with these contents would be a secret at `path`.
     pub fn would_be_secret(&self, path: &Path, contents: &[u8]) -> bool {
-        let mut state = self.state();
-        state.paths.contains(path) || self.is_guilty(&mut state, path, || Some(contents.into()))
+        self.state().paths.contains(path) || self.is_guilty(path, || Some(contents.into()))
     }
 
     /// The real paths of the secret files, in order. Call it before every command.
@@ -106,8 +102,8 @@ impl Secrets {
                 Some(Kind::Link) => tree.resolve(&name).unwrap_or_default(),
                 _ => continue,
             };
-            if self.is_guilty(state, &name, || self.read(&real))
-                && (real == name || !self.is_public(state, &real))
+            if self.is_guilty(&name, || self.read(&real))
+                && (real == name || !self.is_public(&real))
             {
                 state.paths.insert(real);
             }
@@ -138,23 +134,23 @@ impl Secrets {
     }
 
     /// `contents` gives `None` for a file that cannot be cleared by reading it.
-    fn is_guilty(
-        &self,
-        state: &mut State,
-        path: &Path,
-        contents: impl FnOnce() -> Option<Vec<u8>>,
-    ) -> bool {
+    fn is_guilty(&self, path: &Path, contents: impl FnOnce() -> Option<Vec<u8>>) -> bool {
         Suspicion::of(path).is_some_and(|suspicion| {
             !path.ancestors().skip(1).any(|folder| self.suspects.is_dependency_folder(folder))
                 && (suspicion == Suspicion::Always
                     || contents().is_none_or(|contents| suspicion.is_borne_out_by(&contents)))
-                && !state.tracked.contains(&self.suspects.tree.path().join(path))
+                && !self.is_tracked(path)
         })
     }
 
     /// Whether a link named like a secret leads to a file that is plainly none.
-    fn is_public(&self, state: &mut State, path: &Path) -> bool {
-        patterns::is_template(path) || state.tracked.contains(&self.suspects.tree.path().join(path))
+    fn is_public(&self, path: &Path) -> bool {
+        patterns::is_template(path) || self.is_tracked(path)
+    }
+
+    fn is_tracked(&self, path: &Path) -> bool {
+        let tree = &self.suspects.tree;
+        tree.indexes.have_contents_of(&tree.path().join(path))
     }
 
     fn read(&self, path: &Path) -> Option<Vec<u8>> {

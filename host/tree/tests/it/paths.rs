@@ -84,3 +84,19 @@ fn a_workspace_inherits_the_rules_of_its_repository_and_a_nested_one_does_not() 
     ]);
     assert_eq!(scratch.walk("", false), ["nested", "nested/a.log"]);
 }
+
+#[test]
+fn a_walk_keeps_tracked_files_and_shows_a_folder_that_is_named() {
+    for init in ["git init -q", "git init -q ..", "git init -q --object-format=sha256"] {
+        let scratch = Scratch::new(&[("out/a/kept", ""), ("out.log", "")]);
+        scratch.sh(&format!(
+            "{init}; git add .; printf 'ou*\\n.gitignore' > .gitignore; mkdir ou; touch out/a/x out/y ou/z"
+        ));
+        let walked = |start: &str| {
+            let walk = scratch.tree.walk(start.as_ref(), false).sort_by_file_name(Ord::cmp).build();
+            let names = walk.skip(1).map(|it| it.unwrap().file_name().display().to_string());
+            names.collect::<Vec<_>>().join(" ")
+        };
+        assert_eq!([walked(""), walked("out")], ["out a kept out.log", "a kept x y"], "{init}");
+    }
+}

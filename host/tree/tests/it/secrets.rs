@@ -15,10 +15,22 @@ fn is_secret(scratch: &Scratch, secrets: &Secrets, path: &str) -> bool {
 
 #[test]
 fn secrets_are_told_from_their_look_alikes() {
-    let secret = [".env", ".env.local", "a.pem", "ignored/.netrc", "keys/id_ed25519"];
+    #[rustfmt::skip]
+    let secret = [
+        ".dev.vars", ".docker/config.json", ".env", ".env-local", ".env.local", ".env_prod",
+        ".envrc", ".env~", ".kube/config", "a.pem", "credentials.json", "deploy_key",
+        "ignored/.netrc", "keys/id_ed25519", "master.key", "prod.env", "prod.tfvars", "secrets.yaml",
+        "service-account-1.json", "terraform.tfstate",
+    ];
     let public = [
         (".gitignore", "ignored"),
         (".env.example", ""),
+        (".env-sample", ""),
+        (".environment", ""),
+        ("example.env", ""),
+        ("terraform.tfvars.example", ""),
+        ("config.json", ""),
+        ("hotkey", "ctrl-c"),
         (".env.local.sample", ""),
         (".npmrc", "save-exact=true"),
         ("cert.pem", "-----BEGIN CERTIFICATE-----"),
