@@ -193,3 +193,14 @@ fn a_plain_copy_has_everything_but_secrets_and_the_state_folder() {
     ));
     assert!(patch(&scratch).1.preview.is_empty());
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_store_with_no_room_loses_no_change() {
+    let setup = "echo 0 > a; mkdir ../copy; ln -s /dev/full ../copy/objects";
+    on_both(setup, |scratch, mut session, _| {
+        assert_eq!(session.command("rm a"), "a");
+        drop(session);
+        assert_eq!(apply(scratch).unwrap(), "a");
+    });
+}

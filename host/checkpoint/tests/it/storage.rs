@@ -100,3 +100,14 @@ fn a_newer_format_is_refused_and_left_alone() {
     assert!(scratch.history().plan_undo().unwrap_err().to_string().contains("format version 9"));
     assert_eq!(fs::read(&path).unwrap(), bytes);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_change_that_a_full_disk_kept_from_being_recorded_fails_the_run() {
+    let scratch = Scratch::new("mkdir ../history; ln -s /dev/full ../history/objects");
+    let history = scratch.run("");
+    history.before_command().unwrap();
+    scratch.sh("echo x > a");
+    assert!(history.after_command().is_err());
+    assert!(history.end_run().unwrap_err().to_string().contains("No space left"));
+}
