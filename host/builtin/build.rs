@@ -10,15 +10,31 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const WASM_TARGET: &str = "wasm32-wasip2";
 /// In the order that their tools are offered.
-const PLUGINS: [&str; 4] = ["files", "search", "shell", "team"];
-/// What the native code depends on besides the `.wasm`: wasmtime's version, and how it is set up.
-const COMPILER: [&str; 3] =
-    ["Cargo.lock", "host/runtime/src/linker.rs", "host/runtime/src/compile.rs"];
+const PLUGINS: &[&str] = &[
+    "files",
+    "search",
+    "shell",
+    "team",
+    "web",
+    "notebook",
+    "skills",
+    "hooks",
+    "mcp",
+    "lsp",
+    "memory",
+    "memory-index",
+    "memory-markdown",
+];
+/// The component that reads a pack, and the folder under `packs/` that is built in.
+const PACK_READER: &str = "pack";
+const PACK: &str = "essentials";
+/// What the native code depends on besides the `.wasm` and wasmtime's own version.
+const COMPILER: [&str; 2] = ["host/runtime/src/linker.rs", "host/runtime/src/compile.rs"];
 
 fn main() -> Result<()> {
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..");
     let (out, target) = (PathBuf::from(env::var("OUT_DIR")?), env::var("TARGET")?);
-    for input in ["plugins", "sdk", "wit", "Cargo.toml", "Cargo.lock"] {
+    for input in ["plugins", "packs", "sdk", "wit", "Cargo.toml", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={}", root.join(input).display());
     }
     // Beside the profiles' folders and not inside one, so that debug and release builds share it.
@@ -27,27 +43,46 @@ fn main() -> Result<()> {
     add_wasm_target()?;
     build_wasm(&root, &shared)?;
 
+    let built = |name: &str| {
+        fs::read(
+            shared.join(format!("{WASM_TARGET}/plugin/deepreef_{}.wasm", name.replace('-', "_"))),
+        )
+    };
+    let reader = built(PACK_READER)?;
+    let pack = deepreef_runtime::pack(
+        &reader,
+        &root.join("packs").join(PACK),
+        PACK,
+        &env::var("CARGO_PKG_VERSION")?,
+    )?;
+    fs::write(out.join("pack.wasm"), reader)?;
+
     let mut table = String::new();
-    for name in PLUGINS {
-        let wasm = fs::read(shared.join(format!("{WASM_TARGET}/plugin/deepreef_{name}.wasm")))?;
+    for (name, wasm) in PLUGINS.iter().map(|&name| (name, built(name))).chain([(PACK, Ok(pack))]) {
+        let wasm = wasm?;
         let mut key = blake3::Hasher::new();
+        key.update(&deepreef_runtime::compiler_id(&target)?.to_le_bytes());
         for input in COMPILER {
             key.update(&fs::read(root.join(input))?);
         }
         let key = key.update(&wasm).update(target.as_bytes()).finalize().to_string();
 
-        let [descriptor, code, stamp] =
-            ["json", "cwasm", "key"].map(|ext| shared.join(format!("{name}.{ext}")));
+        let [descriptor, code, assets, stamp] =
+            ["json", "cwasm", "assets", "key"].map(|ext| shared.join(format!("{name}.{ext}")));
         if fs::read_to_string(&stamp).ok().as_ref() != Some(&key) {
             fs::write(&stamp, "")?;
             let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
             let compiled = runtime.block_on(deepreef_runtime::compile(&wasm, Some(&target)));
             let compiled = compiled.map_err(|error| format!("plugin {name}: {error}"))?;
             fs::write(&descriptor, serde_json::to_vec(&compiled.descriptor)?)?;
+            fs::write(&assets, compiled.assets)?;
             fs::write(&code, compiled.code)?;
             fs::write(&stamp, key)?;
         }
-        writeln!(table, "(include_bytes!({descriptor:?}), include_bytes!({code:?})),")?;
+        writeln!(
+            table,
+            "[include_bytes!({descriptor:?}), include_bytes!({code:?}), include_bytes!({assets:?})],"
+        )?;
     }
     Ok(fs::write(out.join("plugins.rs"), format!("&[{table}]"))?)
 }
@@ -72,10 +107,9 @@ fn build_wasm(root: &Path, target_dir: &Path) -> Result<()> {
         "--target",
         WASM_TARGET,
     ]);
-    cargo
-        .arg("--target-dir")
-        .arg(target_dir)
-        .args(PLUGINS.map(|name| format!("--package=deepreef-{name}")));
+    cargo.arg("--target-dir").arg(target_dir).args(
+        PLUGINS.iter().chain([&PACK_READER]).map(|name| format!("--package=deepreef-{name}")),
+    );
     // The outer build's flags, and clippy in the compiler's place, are meant for the host's code.
     cargo
         .env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128")

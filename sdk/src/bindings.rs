@@ -23,3 +23,36 @@ pub mod scanner {
         default_bindings_module: "deepreef_sdk::bindings::scanner",
     });
 }
+
+pub mod content {
+    wit_bindgen::generate!({
+        path: "../wit",
+        world: "content-plugin",
+        with: { "deepreef:plugin/types@0.1.0": crate::bindings::deepreef::plugin::types },
+        pub_export_macro: true,
+        export_macro_name: "export_content",
+        default_bindings_module: "deepreef_sdk::bindings::content",
+    });
+}
+
+pub mod hooks {
+    wit_bindgen::generate!({
+        path: "../wit",
+        world: "hook-plugin",
+        with: { "deepreef:plugin/types@0.1.0": crate::bindings::deepreef::plugin::types },
+        pub_export_macro: true,
+        export_macro_name: "export_hooks",
+        default_bindings_module: "deepreef_sdk::bindings::hooks",
+    });
+}
+
+pub mod memory {
+    wit_bindgen::generate!({
+        path: "../wit",
+        world: "memory-plugin",
+        with: { "deepreef:plugin/types@0.1.0": crate::bindings::deepreef::plugin::types, "deepreef:plugin/memory-types@0.1.0": crate::bindings::deepreef::plugin::memory_types },
+        pub_export_macro: true,
+        export_macro_name: "export_memory",
+        default_bindings_module: "deepreef_sdk::bindings::memory",
+    });
+}

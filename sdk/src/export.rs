@@ -1,19 +1,22 @@
 //! The one macro that turns a library into a plugin.
 
-/// Exports the listed [tools](crate::tool) and, if there is one, a [`Scanner`](crate::Scanner).
-/// It also embeds the `plugin.toml` beside `Cargo.toml` as the manifest.
+/// Exports any of these, and embeds the `plugin.toml` beside `Cargo.toml` as the manifest:
+///
+/// | Key | Takes |
+/// |---|---|
+/// | `tools` | A list of [tools](crate::tool), or a [`Router`](crate::Router) |
+/// | `scanner` | A [`Scanner`](crate::Scanner) |
+/// | `content` | A [`Content`](crate::content::Content) |
+/// | `hooks` | A [`Hooks`](crate::hooks::Hooks) |
+/// | `memory` | A [`Backend`](crate::memory::Backend) |
 ///
 /// ```text
 /// deepreef_sdk::plugin!(tools: [search_files], scanner: LineMatcher);
 /// ```
 #[macro_export]
 macro_rules! plugin {
-    (tools: [$($tool:ty),+ $(,)?] $(, scanner: $scanner:ty)? $(,)?) => {
-        // Natively nothing is exported, but the code still compiles, so its logic can be tested.
-        #[cfg_attr(not(target_family = "wasm"), allow(dead_code))]
+    ($($parts:tt)+) => {
         const _: () = {
-            use $crate::bindings::tools::exports::deepreef::plugin::tools as __tools;
-
             const MANIFEST: &[u8] = include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/plugin.toml"));
 
             #[cfg_attr(target_family = "wasm", unsafe(link_section = "deepreef-manifest"))]
@@ -22,45 +25,108 @@ macro_rules! plugin {
                 Some(bytes) => *bytes,
                 None => unreachable!(),
             };
+        };
+        $crate::export_parts!($($parts)+);
+    };
+}
 
-            struct Plugin;
+/// Natively nothing is exported, but the code still compiles, so that its logic can be tested.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! export_part {
+    ($module:ident, $export:ident, $($items:tt)+) => {
+        #[cfg_attr(not(target_family = "wasm"), allow(dead_code))]
+        const _: () = {
+            use $crate::bindings::$module::exports::deepreef::plugin::$module as __wit;
 
-            impl __tools::Guest for Plugin {
-                fn describe() -> Vec<__tools::Tool> {
-                    vec![$($crate::glue::describe::<$tool>()),+]
-                }
+            struct __Plugin;
 
-                fn call(name: String, arguments: String) -> $crate::Result<String> {
-                    $(if name == <$tool as $crate::Tool>::NAME {
-                        return $crate::glue::call::<$tool>(&arguments);
-                    })+
-                    Err($crate::glue::unknown(&name))
-                }
+            impl __wit::Guest for __Plugin {
+                $($items)+
             }
 
             #[cfg(target_family = "wasm")]
-            $crate::bindings::tools::export_tools!(Plugin);
+            $crate::bindings::$module::$export!(__Plugin);
+        };
+    };
+}
 
-            $(
-                use $crate::bindings::scanner::exports::deepreef::plugin::scanner as __scanner;
-
+#[doc(hidden)]
+#[macro_export]
+macro_rules! export_parts {
+    () => {};
+    (tools: [$($tool:ty),+ $(,)?] $(, $($rest:tt)*)?) => {
+        $crate::export_part!(tools, export_tools,
+            fn describe() -> Vec<__wit::Tool> {
+                vec![$($crate::glue::describe::<$tool>()),+]
+            }
+            fn call(name: String, arguments: String) -> $crate::Result<String> {
+                $(if name == <$tool as $crate::Tool>::NAME {
+                    return $crate::glue::call::<$tool>(&arguments);
+                })+
+                Err($crate::glue::unknown(&name))
+            }
+        );
+        $crate::export_parts!($($($rest)*)?);
+    };
+    (tools: $router:ty $(, $($rest:tt)*)?) => {
+        $crate::export_part!(tools, export_tools,
+            fn describe() -> Vec<__wit::Tool> {
+                Vec::new()
+            }
+            fn call(name: String, arguments: String) -> $crate::Result<String> {
+                <$router as $crate::Router>::call(&name, &arguments)
+            }
+        );
+        $crate::export_parts!($($($rest)*)?);
+    };
+    (scanner: $scanner:ty $(, $($rest:tt)*)?) => {
+        $crate::export_part!(scanner, export_scanner,
+            fn scan(query: String, text: Vec<u8>, pieces: Vec<__wit::Piece>) -> $crate::Result<Vec<__wit::Finding>> {
                 thread_local!(static SCANNER: ::std::cell::RefCell<Option<$scanner>> = const {
                     ::std::cell::RefCell::new(None)
                 });
+                SCANNER.with_borrow_mut(|slot| $crate::glue::scan(slot, &query, &text, &pieces))
+            }
+        );
+        $crate::export_parts!($($($rest)*)?);
+    };
+    (content: $content:ty $(, $($rest:tt)*)?) => {
+        $crate::export_part!(content, export_content,
+            fn describe() -> $crate::Result<__wit::Catalog> {
+                <$content as $crate::content::Content>::describe()
+            }
+            fn discover() -> $crate::Result<__wit::Catalog> {
+                <$content as $crate::content::Content>::discover()
+            }
+            fn load_skill(name: String, file: Option<String>) -> $crate::Result<String> {
+                <$content as $crate::content::Content>::load_skill(&name, file.as_deref())
+            }
+            fn run_command(name: String, arguments: String) -> $crate::Result<__wit::Reply> {
+                <$content as $crate::content::Content>::run_command(&name, &arguments)
+            }
+        );
+        $crate::export_parts!($($($rest)*)?);
+    };
+    (hooks: $hooks:ty $(, $($rest:tt)*)?) => {
+        $crate::export_part!(hooks, export_hooks,
+            fn handle(event: __wit::Event) -> $crate::Result<__wit::Verdict> {
+                <$hooks as $crate::hooks::Hooks>::handle(event)
+            }
+        );
+        $crate::export_parts!($($($rest)*)?);
+    };
+    (memory: $backend:ty $(, $($rest:tt)*)?) => {
+        #[cfg_attr(not(target_family = "wasm"), allow(dead_code))]
+        const _: () = {
+            type __Backend = $backend;
 
-                impl __scanner::Guest for Plugin {
-                    fn scan(
-                        query: String,
-                        text: Vec<u8>,
-                        pieces: Vec<__scanner::Piece>,
-                    ) -> $crate::Result<Vec<__scanner::Finding>> {
-                        SCANNER.with_borrow_mut(|slot| $crate::glue::scan(slot, &query, &text, &pieces))
-                    }
-                }
+            const fn keep<T: $crate::memory::Backend>() {}
+            keep::<__Backend>();
 
-                #[cfg(target_family = "wasm")]
-                $crate::bindings::scanner::export_scanner!(Plugin);
-            )?
+            #[cfg(target_family = "wasm")]
+            $crate::bindings::memory::export_memory!(__Backend);
         };
+        $crate::export_parts!($($($rest)*)?);
     };
 }

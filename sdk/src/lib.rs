@@ -20,8 +20,11 @@
 //!
 //! [`plugin!`] then exports it: `deepreef_sdk::plugin!(tools: [file_size]);`
 
+pub mod content;
 mod export;
 mod failure;
+pub mod hooks;
+pub mod memory;
 mod scanner;
 mod schema;
 mod tool;
@@ -29,13 +32,21 @@ mod tool;
 #[doc(hidden)]
 pub mod bindings;
 
-pub use bindings::deepreef::plugin::{log, process, session, workspace};
+pub use bindings::deepreef::plugin::{context, declared, http, log, process, session, workspace};
 /// Makes a function a tool. Its name is the tool's name, its doc comment the description, and its
 /// one argument gives the schema. `#[tool(read_only)]` gives up writing, and may run beside others.
 pub use deepreef_sdk_macros::tool;
 pub use failure::{Failure, FailureKind, Result};
 pub use scanner::{Found, Scanner};
-pub use tool::Tool;
+pub use tool::{Router, Tool};
+
+/// The user's `[settings.NAME]` table for this plugin.
+pub fn settings<T: serde::de::DeserializeOwned>() -> Result<T> {
+    serde_json::from_str(&context::settings()).map_err(|error| {
+        FailureKind::Failed
+            .because(format!("This plugin's [settings] table in the config is wrong: {error}."))
+    })
+}
 
 #[doc(hidden)]
 pub mod glue {

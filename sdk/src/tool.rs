@@ -16,6 +16,13 @@ pub trait Tool {
     fn run(arguments: Self::Arguments) -> Result<String>;
 }
 
+/// The tools of a plugin that [`serves`](crate::declared), which are known only once it runs.
+pub trait Router {
+    /// An empty `name` asks for a list of the tools. `arguments` is a JSON object, and is empty when
+    /// the model asks how to call the tool.
+    fn call(name: &str, arguments: &str) -> Result<String>;
+}
+
 pub fn describe<T: Tool>() -> tools::Tool {
     tools::Tool {
         name: T::NAME.to_owned(),

@@ -41,7 +41,7 @@ fn dependencies_point_one_way() {
     };
 
     assert_eq!(users("wasmtime"), ["deepreef-runtime"]);
-    assert_eq!(users("reqwest"), ["deepreef-provider"]);
+    assert_eq!(users("reqwest"), ["deepreef-capability", "deepreef-provider"]);
     assert!(ours("deepreef-protocol").is_empty());
     for name in ["deepreef-engine", "deepreef-provider", "deepreef-permission"] {
         assert_eq!(ours(name), ["deepreef-protocol"], "{name}");
@@ -54,7 +54,11 @@ fn dependencies_point_one_way() {
     assert_eq!(users("deepreef-engine"), ["deepreef"]);
     assert_eq!(ours("deepreef-sdk"), ["deepreef-sdk-macros"]);
     for (name, _) in crates.iter().filter(|(_, (folder, _))| folder.contains("/plugins/")) {
-        assert_eq!(ours(name), ["deepreef-sdk"], "{name}");
-        assert!(users(name).is_empty(), "{name} is linked natively");
+        let is_guest = |name: &String| !crates[name].0.starts_with("/host/");
+        assert!(ours(name).into_iter().all(is_guest), "{name} depends on the host");
+        assert!(
+            crates.iter().all(|(user, (_, used))| is_guest(user) || !used.contains(name)),
+            "{name} is linked natively"
+        );
     }
 }

@@ -53,13 +53,15 @@ fn every_config_key() {
                 "ID/MODEL" => "\"ID/MODEL\"",
                 key => key,
             };
-            if value.is_object() {
+            if value.as_object().is_some_and(|table| !table.is_empty()) {
                 tables.push((format!("{prefix}{key}."), value.clone()))
             } else {
                 keys.push(format!("`{prefix}{key}`"))
             }
         }
     }
+    let declared = serde_json::to_value(deepreef_config::Declared::default()).unwrap();
+    keys.extend(declared.as_object().unwrap().keys().map(|key| format!("`{key}`")));
     assert!(keys.contains(&"`providers.ID.base_url`".to_owned()));
     assert_documented(keys);
 }

@@ -215,7 +215,7 @@ async fn run_to_end(call: &Call, command: Command) -> Result<CheckRun> {
 
 fn full_grant() -> Grant {
     let all = |item: &str| vec![item.to_owned()];
-    Grant { read: all("."), write: all("."), programs: all("*"), network: false }
+    Grant { read: all("."), write: all("."), programs: all("*"), network: true, hosts: Vec::new() }
 }
 
 fn news(notice: &Notice) -> String {

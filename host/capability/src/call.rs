@@ -4,13 +4,14 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use deepreef_permission::Grant;
 use deepreef_protocol::{Action, Caller, CancellationToken, Effect};
 
-use crate::World;
 use crate::gate::Permit;
 use crate::process::Foreground;
+use crate::{World, lock};
 
 type FileIdentity = (u64, u64, Option<i64>);
 
@@ -35,6 +36,7 @@ pub struct Call {
     pub(crate) foreground: Mutex<Foreground>,
     pub(crate) waited: AtomicBool,
     pub(crate) command_failed: AtomicBool,
+    written: Mutex<Vec<String>>,
     pauses: AtomicU32,
 }
 
@@ -49,7 +51,10 @@ pub(crate) enum Owner {
 }
 
 /// What the host saw of a call, whatever the plugin says.
+#[derive(Default)]
 pub struct Aftermath {
+    /// The files that it wrote through the workspace.
+    pub written: Vec<String>,
     pub files_state: Option<u64>,
     pub waited: bool,
     pub command_failed: bool,
@@ -72,6 +77,7 @@ impl World {
             foreground: Mutex::default(),
             waited: AtomicBool::new(false),
             command_failed: AtomicBool::new(false),
+            written: Mutex::default(),
             pauses: AtomicU32::new(0),
         }
     }
@@ -90,6 +96,22 @@ impl Call {
         Paused(&self.pauses)
     }
 
+    /// Waits, off the plugin's clock. `None` if the time runs out or the call is cancelled first.
+    /// A wait that begins after that still gets its time, so that a server can be told.
+    pub async fn within<T>(&self, timeout: Duration, work: impl Future<Output = T>) -> Option<T> {
+        let (_paused, work) = (self.pause(), tokio::time::timeout(timeout, work));
+        if self.abort.is_cancelled() {
+            work.await.ok()
+        } else {
+            self.abort.run_until_cancelled(work).await?.ok()
+        }
+    }
+
+    /// Ends walks and scans, which no epoch can interrupt.
+    pub fn abort(&self) {
+        self.abort.cancel();
+    }
+
     pub fn is_waiting(&self) -> bool {
         self.pauses.load(Ordering::Relaxed) > 0
     }
@@ -99,6 +121,7 @@ impl Call {
         let _paused = self.pause();
         self.end_foreground().await;
         Aftermath {
+            written: std::mem::take(&mut lock(&self.written)),
             files_state: (!self.authority.read_only)
                 .then(|| self.world.recorder.state().ok())
                 .flatten(),
@@ -108,6 +131,9 @@ impl Call {
     }
 
     pub(crate) fn record(&self, permit: &Permit, action: Action) {
+        if let Action::Wrote { paths, .. } = &action {
+            lock(&self.written).extend_from_slice(paths);
+        }
         let plugin = self.authority.plugin.to_string();
         self.caller.record(Effect { plugin, allowed_by: permit.by.clone(), action });
     }

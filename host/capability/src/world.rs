@@ -1,6 +1,6 @@
 //! What the calls of one session share: the files, their history, the gate and the jail.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -14,6 +14,7 @@ use ignore::gitignore::Gitignore;
 
 use crate::error::{Result, failed};
 use crate::gate::Gate;
+use crate::http::Clients;
 use crate::process::{Fences, Jobs};
 use crate::{WorldError, lock};
 
@@ -36,6 +37,9 @@ pub struct World {
     pub(crate) fences: Fences,
     pub(crate) gate: Gate,
     pub(crate) jobs: Jobs,
+    pub(crate) clients: Clients,
+    /// Digests of the declarations that have passed the gate.
+    pub(crate) consented: Mutex<HashSet<String>>,
     pub(crate) session_id: String,
     /// The version of each file that the model was last shown.
     pub(crate) seen: Mutex<HashMap<PathBuf, Digest>>,
@@ -103,6 +107,8 @@ impl World {
                 Grants::in_folder(&project_folder),
             )?,
             jobs: Jobs::default(),
+            clients: Clients::default(),
+            consented: Mutex::default(),
             seen: Mutex::default(),
             protected: Mutex::default(),
             tree,

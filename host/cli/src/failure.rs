@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use deepreef_protocol::RunStatus;
+use deepreef_protocol::{RunStatus, ToolError, ToolErrorKind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
@@ -64,5 +64,16 @@ impl From<deepreef_engine::StoreError> for Failure {
         } else {
             Self::failed(error)
         }
+    }
+}
+
+impl From<ToolError> for Failure {
+    fn from(ToolError { kind, message }: ToolError) -> Self {
+        let exit = match kind {
+            ToolErrorKind::InvalidArguments => Exit::Usage,
+            ToolErrorKind::Cancelled => Exit::Cancelled,
+            _ => Exit::Failed,
+        };
+        Self { exit, message }
     }
 }

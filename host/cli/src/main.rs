@@ -60,6 +60,8 @@ async fn dispatch(cli: Cli) -> Result<Exit, Failure> {
         Command::Trust { command } => commands::trust::run(&place, command)?,
         Command::Doctor => commands::doctor::run(&place).await?,
         Command::Session(command) => commands::session::run(&place, command)?,
+        Command::Mcp(command) => commands::mcp::run(&place, command)?,
+        Command::Memory(command) => commands::memory::run(&place, command).await?,
         Command::Plugin(command) => commands::plugin::run(&place, command).await?,
     }
     Ok(Exit::Completed)

@@ -1,12 +1,41 @@
 //! Changing one key of the user's config, and leaving their comments and layout as they are.
 
-use toml_edit::{DocumentMut, Item, Table};
+use toml_edit::{Array, DocumentMut, InlineTable, Item, Table};
 
 use crate::error::{cannot, unusable};
-use crate::{ConfigError, Home, stored};
+use crate::{CommandLine, ConfigError, Declared, Home, stored};
 
 /// `key` is dotted, and `None` removes it.
 pub fn save_setting(home: &Home, key: &str, value: Option<&str>) -> Result<(), ConfigError> {
+    save(home, key, value.map(toml_edit::value))
+}
+
+/// Writes the table `[mcp.NAME]`, or with `None` removes it.
+pub fn save_server(home: &Home, name: &str, server: Option<&Declared>) -> Result<(), ConfigError> {
+    let table = server.map(|server| {
+        let mut table = Table::new();
+        match &server.command {
+            Some(CommandLine::Argv(argv)) => {
+                table["command"] = toml_edit::value(Array::from_iter(argv))
+            }
+            Some(CommandLine::Shell(line)) => table["command"] = toml_edit::value(line),
+            None => table.extend(server.url.iter().map(|url| ("url", url))),
+        }
+        let maps = [("env", &server.env), ("headers", &server.headers)]
+            .into_iter()
+            .filter(|(_, map)| !map.is_empty());
+        table.extend(maps.map(|(key, map)| (key, InlineTable::from_iter(map))));
+        table.extend(
+            [("write", server.write), ("network", server.network)]
+                .into_iter()
+                .filter(|(_, is_set)| *is_set),
+        );
+        Item::Table(table)
+    });
+    save(home, &format!("mcp.{name}"), table)
+}
+
+fn save(home: &Home, key: &str, value: Option<Item>) -> Result<(), ConfigError> {
     // People keep their config elsewhere, behind a link.
     let path = home.config().canonicalize().unwrap_or_else(|_| home.config());
     let text =
@@ -24,7 +53,7 @@ pub fn save_setting(home: &Home, key: &str, value: Option<&str>) -> Result<(), C
             inner.ok_or_else(|| unusable(&path, format!("has a {part} that is not a table")))?;
     }
     match value {
-        Some(value) => *table.entry(name).or_insert(Item::None) = toml_edit::value(value),
+        Some(value) => *table.entry(name).or_insert(Item::None) = value,
         None => drop(table.remove(name)),
     }
     stored::replace(&path, document.to_string().as_bytes()).map_err(cannot("write", &path))

@@ -52,10 +52,6 @@ impl Home {
         self.0.join("sessions")
     }
 
-    pub fn plugins(&self) -> PathBuf {
-        self.0.join("plugins")
-    }
-
     /// What is kept for one workspace: its grants, checkpoints and package caches.
     pub fn project(&self, workspace: &Path) -> PathBuf {
         let digest = blake3::hash(workspace.as_os_str().as_bytes());

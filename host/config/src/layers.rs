@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use deepreef_permission::Rule;
-use deepreef_protocol::Mode;
+use deepreef_protocol::{Declaration, DeclaredKind, Mode};
 use toml::de::{DeTable, DeValue};
 
 use crate::stored::{self, FORMAT};
 use crate::trust::repository_root;
-use crate::{Agent, Config, ConfigError, Home};
+use crate::{Agent, Config, ConfigError, Declared, Home, declared};
 
 /// All that a project may set. None of it names an endpoint, a key or a grant.
 const PROJECT_KEYS: &[&str] = &[
@@ -16,6 +16,9 @@ const PROJECT_KEYS: &[&str] = &[
     "agents",
     "workflow",
     "tools",
+    "mcp",
+    "lsp",
+    "hooks",
     "permissions.mode",
     "permissions.ask",
     "permissions.deny",
@@ -26,6 +29,8 @@ pub struct Loaded {
     pub config: Config,
     /// Apart from the user's own checks, because a project cannot approve what it asks for.
     pub project_checks: Vec<String>,
+    /// The user's, and then the project's that have other names.
+    pub declarations: Vec<Declaration>,
     /// What the project tried to set and may not.
     pub ignored: Vec<String>,
 }
@@ -38,16 +43,40 @@ struct Layer {
 
 impl Loaded {
     pub fn new(home: &Home, trusted_workspace: Option<&Path>) -> Result<Self, ConfigError> {
-        let user = Layer::read(home.config())?;
-        let mut loaded =
-            Self { config: user.map(|layer| layer.config).unwrap_or_default(), ..Self::default() };
+        let mut loaded = Self::default();
+        if let Some(user) = Layer::read(home.config())? {
+            (loaded.declarations, loaded.config) = (user.declarations(false)?, user.config);
+        }
         if let Some(workspace) = trusted_workspace {
             loaded.restrict(home, workspace)?;
             if let Some(layer) = Layer::of_project(home, workspace)? {
+                loaded.declare(layer.declarations(true)?);
                 loaded.add_project(layer);
+            }
+            // Other agents read this file too, so a fault in it stops nothing.
+            let path = workspace.join(".mcp.json");
+            match stored::read_text(&path)?.map(|text| declared::from_json(&text, true)) {
+                Some(Ok(declarations)) => loaded.declare(declarations),
+                Some(Err((line, message))) => loaded
+                    .ignored
+                    .push(format!("{}:{line}: it is ignored: {message}", path.display())),
+                None => {}
             }
         }
         Ok(loaded)
+    }
+
+    /// Adds those whose names are free.
+    pub fn declare(&mut self, declarations: Vec<Declaration>) {
+        for new in declarations {
+            if self
+                .declarations
+                .iter()
+                .all(|known| (known.kind, &known.name) != (new.kind, &new.name))
+            {
+                self.declarations.push(new);
+            }
+        }
     }
 
     /// Takes from a trusted project, and from the repository that it is in, only what tightens policy.
@@ -192,6 +221,31 @@ impl Layer {
                 Err(ConfigError::Invalid { path, line, message: error.message().trim().to_owned() })
             }
         }
+    }
+
+    fn declarations(&self, is_from_project: bool) -> Result<Vec<Declaration>, ConfigError> {
+        let tables = [
+            (DeclaredKind::Mcp, &self.config.mcp),
+            (DeclaredKind::Lsp, &self.config.lsp),
+            (DeclaredKind::Hooks, &self.config.hooks),
+        ];
+        let entries = tables
+            .into_iter()
+            .flat_map(|(kind, table)| table.iter().map(move |(name, entry)| (kind, name, entry)));
+        let declare = |(kind, name, entry): (DeclaredKind, &String, &Declared)| {
+            entry.clone().declare(kind, name, is_from_project).map_err(|message| {
+                let place = self
+                    .keys()
+                    .into_iter()
+                    .find(|(key, _)| key.starts_with(&format!("{kind}.{name}.")));
+                ConfigError::Invalid {
+                    path: self.path.clone(),
+                    line: place.map_or(1, |(_, line)| line),
+                    message,
+                }
+            })
+        };
+        entries.map(declare).collect()
     }
 
     /// The dotted name and the line of each value in the file.

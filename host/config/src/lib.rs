@@ -3,6 +3,7 @@
 //! All of it lives in the state folder. The one file read from a project is its config, and that
 //! only when the caller says that the project is trusted.
 
+mod declared;
 mod edit;
 mod error;
 mod grants;
@@ -16,7 +17,8 @@ mod stored;
 mod trust;
 mod values;
 
-pub use edit::save_setting;
+pub use declared::{CommandLine, Declared, from_json as declarations_from_json, needs_network};
+pub use edit::{save_server, save_setting};
 pub use error::ConfigError;
 pub use grants::Grants;
 pub use home::{Home, PROJECT_FOLDER};

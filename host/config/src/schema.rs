@@ -8,7 +8,7 @@ use deepreef_protocol::{Harness, Language, Mode, Theme, Thinking, Way};
 use serde::{Deserialize, Serialize};
 
 use crate::values::redacted;
-use crate::{BaseUrl, EnvName, ModelName, Price, Root};
+use crate::{BaseUrl, Declared, EnvName, ModelName, Price, Root};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -26,6 +26,13 @@ pub struct Config {
     pub plugins: Plugins,
     pub undo: Undo,
     pub ui: Ui,
+    pub mcp: BTreeMap<String, Declared>,
+    pub lsp: BTreeMap<String, Declared>,
+    pub hooks: BTreeMap<String, Declared>,
+    pub memory: Memory,
+    /// By plugin. Each plugin says which keys it has.
+    pub settings: BTreeMap<String, toml::Table>,
+    pub secrets: BTreeMap<String, PluginSecret>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -184,6 +191,27 @@ impl Default for Undo {
 pub struct Ui {
     pub theme: Theme,
     pub language: Language,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Memory {
+    pub backend: String,
+}
+
+impl Default for Memory {
+    fn default() -> Self {
+        Self { backend: "memory-index".to_owned() }
+    }
+}
+
+/// A key that the host attaches to a plugin's requests.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PluginSecret {
+    pub env: EnvName,
+    /// The only place that it is sent.
+    pub origin: BaseUrl,
 }
 
 fn positive(number: u32) -> NonZeroU32 {

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use deepreef_protocol::{
     AgentId, Answer, Approval, BoxFuture, Caller, CancellationToken, Claim, Effect, EventKind,
-    ModelError, ModelErrorKind, Role, RunStatus, TodoItem, TodoUpdated, Usage, Workbench,
-    WorkbenchError,
+    Hooked, ModelError, ModelErrorKind, Moment, Role, RunStatus, TodoItem, TodoUpdated, Usage,
+    Workbench, WorkbenchError,
 };
 use tokio::sync::RwLock;
 
@@ -49,6 +49,8 @@ pub struct Run {
     pub goal: Mutex<Option<GoalRecord>>,
     /// What the lead agent said of the goal in its current turn.
     pub claim: Mutex<Option<Claim>>,
+    /// What the user said while it ran, as far as an agent has heard it.
+    pub steering: Mutex<Vec<String>>,
     /// Each detached task holds this for reading, so the run can wait them all out.
     detached: Arc<RwLock<()>>,
     max_steps: Option<u32>,
@@ -66,6 +68,7 @@ impl Run {
             session,
             goal: Mutex::default(),
             claim: Mutex::default(),
+            steering: Mutex::default(),
             detached: Arc::default(),
             max_steps,
             steps: AtomicU32::new(0),
@@ -207,6 +210,17 @@ impl Run {
         let workbench = Arc::clone(&self.session.parts.workbench);
         let result = tokio::task::spawn_blocking(move || work(&*workbench)).await;
         result.map_err(Stop::failed)?.map_err(Stop::failed)
+    }
+
+    pub async fn announce(self: &Arc<Self>, moment: Moment) -> Hooked {
+        self.session.parts.toolbox.announce(moment, self.caller("hook"), self.cancel.clone()).await
+    }
+
+    /// What the hooks want the model to read, unless one refuses.
+    pub async fn clear_with_hooks(self: &Arc<Self>, moment: Moment) -> Result<Vec<String>, Stop> {
+        let Hooked { refusal, context } = self.announce(moment).await;
+        self.may_act()?;
+        refusal.map_or(Ok(context), |why| Err(Stop::new(RunStatus::Blocked, why)))
     }
 
     pub fn caller(self: &Arc<Self>, call_id: &str) -> Arc<dyn Caller> {

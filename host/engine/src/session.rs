@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use deepreef_protocol::{
-    AgentId, Answer, CancellationToken, ContextUse, EventKind, Model, Origin, Task, Toolbox,
-    Update, UserMessage, Way, Workbench,
+    AgentId, Answer, CancellationToken, CommandReply, ContextUse, EventKind, Model, Origin, Task,
+    ToolError, Toolbox, Update, UserMessage, Way, Workbench,
 };
 use tokio::sync::mpsc::UnboundedSender;
 
@@ -34,6 +34,12 @@ pub struct Models {
 
 pub enum Job {
     Run(Task),
+    /// A plugin's slash command. If it gives a prompt, that becomes the prompt of `task`.
+    Command {
+        name: String,
+        arguments: String,
+        task: Task,
+    },
     Shell(String),
     Compact,
 }
@@ -71,9 +77,24 @@ impl Session {
         }))
     }
 
-    pub async fn perform(self: Arc<Self>, job: Job) {
+    /// Returns what a command has to say, if it does not start a run.
+    pub async fn perform(self: Arc<Self>, mut job: Job) -> Option<Result<String, ToolError>> {
+        if let Job::Command { name, arguments, mut task } = job {
+            let caller = Arc::new(Run::new(Arc::clone(&self), None)).caller("command");
+            match self
+                .parts
+                .toolbox
+                .run_command(&name, &arguments, caller, self.cancel.clone())
+                .await
+            {
+                Ok(CommandReply::Prompt(text)) => task.prompt.get_or_insert_default().text = text,
+                Ok(CommandReply::Text(text)) => return Some(Ok(text)),
+                Err(error) => return Some(Err(error)),
+            }
+            job = Job::Run(task);
+        }
         let result = match job {
-            Job::Run(task) => {
+            Job::Run(task) | Job::Command { task, .. } => {
                 workflow::perform(Arc::clone(&self), task).await;
                 Ok(())
             }
@@ -85,6 +106,7 @@ impl Session {
         }
         self.has_finished.store(true, Ordering::Relaxed);
         self.journal.sync().await;
+        None
     }
 
     pub fn cancel(&self) {

@@ -230,7 +230,11 @@ impl Jail {
         let mut request = Request {
             program: program.clone(),
             arguments: arguments.to_vec(),
-            environment: environment.finish(&self.layout),
+            environment: environment
+                .finish(&self.layout)
+                .into_iter()
+                .chain(spec.env.iter().cloned())
+                .collect(),
             policy,
         };
         if self.confines(spec) && self.tier == Tier::Seatbelt {

@@ -8,6 +8,8 @@ use std::path::PathBuf;
 #[derive(Clone, Debug, Default)]
 pub struct Spec {
     pub argv: Vec<OsString>,
+    /// Variables of its own, on top of those that every command gets.
+    pub env: Vec<(OsString, OsString)>,
     /// Readable paths, relative to the workspace; `.` is all of it.
     pub read: Vec<PathBuf>,
     /// Writable paths, likewise. A path that does not exist grants nothing.

@@ -17,10 +17,27 @@ pub struct Request<'a> {
 /// Paths are real (no links, `.` or `..`) and relative to the workspace, which itself is `.`.
 #[derive(Debug, Clone, Copy)]
 pub enum Effect<'a> {
-    Read { path: &'a str, is_secret: bool },
-    Write { paths: &'a [WrittenPath<'a>] },
-    Command { program: Program<'a>, network: bool, unconfined: bool },
-    Host { name: &'a str },
+    Read {
+        path: &'a str,
+        is_secret: bool,
+    },
+    Write {
+        paths: &'a [WrittenPath<'a>],
+    },
+    Command {
+        program: Program<'a>,
+        network: bool,
+        unconfined: bool,
+    },
+    /// `is_named` when the user's config gives its origin.
+    Host {
+        name: &'a str,
+        is_named: bool,
+    },
+    /// Starting or reaching what config declares.
+    Declared(crate::Declared<'a>),
+    /// Calling one of the tools that such a server offers.
+    DeclaredTool,
 }
 
 #[derive(Debug, Clone, Copy)]

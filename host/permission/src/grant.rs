@@ -10,6 +10,8 @@ pub struct Grant {
     pub programs: Vec<String>,
     /// Whether it may ask for the network.
     pub network: bool,
+    /// The hosts that it may ask to reach itself; `*` stands for any run of characters.
+    pub hosts: Vec<String>,
 }
 
 impl Grant {

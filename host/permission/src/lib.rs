@@ -6,6 +6,7 @@
 
 mod commands;
 mod decision;
+mod declared;
 mod files;
 mod grant;
 mod pattern;
@@ -14,6 +15,7 @@ mod rule;
 mod shell;
 
 pub use decision::{Access, Decision, Effect, Program, Request, WrittenPath};
+pub use declared::Declared;
 pub use grant::Grant;
 pub use policy::{Confinement, Policy};
 pub use rule::{Rule, RuleError};

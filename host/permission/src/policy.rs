@@ -2,6 +2,7 @@
 
 use deepreef_protocol::{Mode, Scope};
 
+use crate::pattern::wildcard;
 use crate::rule::{Kind, canonical_host};
 use crate::{Decision, Effect, Request, Rule};
 
@@ -46,13 +47,24 @@ impl Policy {
             Effect::Command { program, network, unconfined } => {
                 self.decide_command(request, program, network, unconfined)
             }
-            Effect::Host { name } => self.decide_host(request, &canonical_host(name)),
+            Effect::Host { name, is_named } => {
+                self.decide_host(request, &canonical_host(name), is_named)
+            }
+            Effect::Declared(declared) => self.decide_declared(declared),
+            Effect::DeclaredTool => self.decide_declared_tool(request),
         }
     }
 
     /// Whether a rule denies the tool as a whole, so that it need not be offered.
     pub fn denies_tool(&self, tool: &str) -> bool {
         self.deny.iter().any(|rule| rule.is_whole_tool(tool))
+    }
+
+    /// Whether a rule of the user's own spells this host out, which an answer or a wildcard does not.
+    pub fn names_host(&self, name: &str) -> bool {
+        self.allow.iter().any(|rule| {
+            rule.permits(Kind::Host, "web_fetch") && rule.is_host(&canonical_host(name))
+        })
     }
 
     /// What no tool may read, in `.gitignore` syntax, for the jail to hide.
@@ -69,7 +81,7 @@ impl Policy {
         self.deny.iter().filter(move |rule| rule.restricts_every_tool(kind)).filter_map(Rule::glob)
     }
 
-    fn decide_host(&self, request: &Request, name: &str) -> Decision {
+    fn decide_host(&self, request: &Request, name: &str, is_named: bool) -> Decision {
         let applies = |rule: &&Rule| {
             rule.restricts(Kind::Host, request.tool) && rule.matches_host(name)
                 || rule.is_blanket() && rule.restricts_every_tool(Kind::Network)
@@ -77,8 +89,15 @@ impl Policy {
         if let Some(rule) = self.deny.iter().find(applies) {
             return Decision::denied_by(rule, &format!("reaching {name}"));
         }
-        if let Some(refusal) = self.refuse_network(request) {
-            return refusal;
+        if !is_named && !request.grant.hosts.iter().any(|granted| wildcard(granted, name)) {
+            return Decision::not_granted(
+                &format!("reach {name}"),
+                "http",
+                &format!("hosts = [{name:?}]"),
+            );
+        }
+        if self.mode == Mode::Locked {
+            return self.denied_by_mode("There is no network");
         }
         if let Some(rule) = self.ask.iter().find(applies) {
             return Decision::asked_by(rule);
@@ -86,6 +105,7 @@ impl Policy {
         let mut allowances = self.allowances();
         match allowances.find(|it| it.permits(Kind::Host, request.tool) && it.matches_host(name)) {
             Some(rule) => self.allowed_by([rule]),
+            None if is_named => Decision::allow("the user's config"),
             None => {
                 let remember = Rule::for_effect(Kind::Host, name).filter(|_| !name.contains('*'));
                 let reason = format!("The tool asks to reach {name}.");

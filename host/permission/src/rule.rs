@@ -16,10 +16,13 @@ pub enum Kind {
     Command,
     Network,
     Host,
+    /// An entry of `[mcp]`, `[lsp]` or `[hooks]`.
+    Server,
 }
 
 impl Kind {
-    const ALL: [Self; 5] = [Self::Read, Self::Write, Self::Command, Self::Network, Self::Host];
+    const ALL: [Self; 6] =
+        [Self::Read, Self::Write, Self::Command, Self::Network, Self::Host, Self::Server];
 
     fn name(self) -> &'static str {
         match self {
@@ -28,6 +31,7 @@ impl Kind {
             Self::Command => "command",
             Self::Network => "network",
             Self::Host => "host",
+            Self::Server => "server",
         }
     }
 
@@ -37,7 +41,7 @@ impl Kind {
             Self::Read => &["read_file", "search_files", "list_directory", "workspace_overview"],
             Self::Write => &["write_file", "edit_file", "apply_patch"],
             Self::Command => &["run_command"],
-            Self::Network => &[],
+            Self::Network | Self::Server => &[],
             Self::Host => &["web_fetch"],
         }
     }
@@ -72,6 +76,14 @@ impl Rule {
     /// The rule for an effect, if the pattern can be written as one.
     pub(crate) fn for_effect(kind: Kind, pattern: &str) -> Option<Self> {
         format!("{}({pattern})", kind.name()).parse().ok()
+    }
+
+    pub(crate) fn is_for(&self, kind: Kind) -> bool {
+        self.effect == Some(kind)
+    }
+
+    pub(crate) fn is_host(&self, name: &str) -> bool {
+        self.pattern.as_ref().and_then(|pattern| pattern.host.as_deref()) == Some(name)
     }
 
     pub(crate) fn is_blanket(&self) -> bool {
@@ -165,7 +177,7 @@ impl Pattern {
         match kind {
             Some(Kind::Read | Kind::Write) => pattern.glob = Some(PathGlob::new(text)?),
             Some(Kind::Command | Kind::Network) => pattern.prefix = Some(Prefix::new(text)?),
-            Some(Kind::Host) => pattern.host = Some(host_pattern(text)?),
+            Some(Kind::Host | Kind::Server) => pattern.host = Some(host_pattern(text)?),
             None => {
                 pattern.glob = Some(PathGlob::new(text)?);
                 pattern.prefix = Prefix::new(text).ok();

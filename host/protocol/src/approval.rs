@@ -73,6 +73,7 @@ pub enum Subject {
     Read { path: String },
     Write { paths: Vec<String>, diff: String },
     Command { command: String },
+    Url { url: String },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -108,5 +109,9 @@ pub enum Action {
     },
     Started {
         command: String,
+    },
+    /// Without its query, which can hold a secret.
+    Fetched {
+        url: String,
     },
 }

@@ -8,6 +8,7 @@
 mod agent;
 mod approval;
 mod event;
+mod extension;
 mod goal;
 mod message;
 mod model;
@@ -24,6 +25,7 @@ mod workflow;
 pub use agent::*;
 pub use approval::*;
 pub use event::*;
+pub use extension::*;
 pub use futures_util::future::BoxFuture;
 pub use goal::*;
 pub use message::*;

@@ -37,6 +37,8 @@ pub enum Claim {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Delegate {
     New(Profile),
+    /// With a profile from the catalog.
+    Named(String),
     /// One that has reported before, by name. It keeps its context.
     Existing(String),
 }

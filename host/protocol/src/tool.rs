@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Approval, BoxFuture, CancellationToken, Effect, SessionAccess};
+use crate::{
+    Answer, Approval, BoxFuture, CancellationToken, Catalog, CommandReply, Effect, Hooked, Moment,
+    SessionAccess,
+};
 
 pub trait Toolbox: Send + Sync {
     /// Every installed tool that the user's rules leave usable, in a stable order.
@@ -13,7 +16,28 @@ pub trait Toolbox: Send + Sync {
     /// Runs one call. It never fails: whatever goes wrong is a result for the model to read.
     /// After cancellation it returns promptly, but not in the middle of a write.
     fn call(&self, invocation: Invocation) -> BoxFuture<'_, ToolOutcome>;
+
+    fn catalog(&self) -> &Catalog;
+
+    /// Tells the hooks of a moment.
+    fn announce(
+        &self,
+        moment: Moment,
+        caller: Arc<dyn Caller>,
+        cancel: CancellationToken,
+    ) -> BoxFuture<'_, Hooked>;
+
+    fn run_command<'a>(
+        &'a self,
+        name: &'a str,
+        arguments: &'a str,
+        caller: Arc<dyn Caller>,
+        cancel: CancellationToken,
+    ) -> BoxFuture<'a, Result<CommandReply, ToolError>>;
 }
+
+/// Between a family's name and a member's, as in `docs__search`.
+pub const FAMILY_SEPARATOR: &str = "__";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ToolSpec {
@@ -23,6 +47,9 @@ pub struct ToolSpec {
     pub parameters: serde_json::Value,
     /// The host refuses such a tool every write, which is what lets it run beside others.
     pub read_only: bool,
+    /// It stands for a server's tools, and calling it lists them.
+    #[serde(default)]
+    pub is_family: bool,
 }
 
 pub struct Invocation {
@@ -33,7 +60,8 @@ pub struct Invocation {
     pub read_before_edit: bool,
     pub cancel: CancellationToken,
     pub caller: Arc<dyn Caller>,
-    pub session: Arc<dyn SessionAccess>,
+    /// `None` when no agent is calling.
+    pub session: Option<Arc<dyn SessionAccess>>,
 }
 
 /// Whoever a tool call or a check is running for.

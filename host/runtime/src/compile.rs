@@ -1,16 +1,19 @@
 //! Turns a `.wasm` file into native code and a description. This never happens at start-up.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Duration;
 
-use deepreef_protocol::{CancellationToken, ToolSpec};
+use deepreef_protocol::{CancellationToken, Catalog, FAMILY_SEPARATOR, ToolSpec};
 use serde::{Deserialize, Serialize};
 use wasmtime::component::Component;
 
+use crate::bindings::export;
 use crate::bindings::exports::deepreef::plugin::tools::Tool;
-use crate::instance::Recipe;
-use crate::manifest::{NAME_RULE, is_name};
+use crate::error::at;
+use crate::instance::{Export, Mount, Recipe};
+use crate::manifest::{self, NAME_RULE, is_name};
 use crate::watchdog::Watchdog;
-use crate::{Manifest, PluginError, linker};
+use crate::{Manifest, PluginError, assets, linker};
 
 pub const FORMAT: u32 = 1;
 const DESCRIBE_TIME: Duration = Duration::from_secs(10);
@@ -23,11 +26,22 @@ pub struct Descriptor {
     pub format: u32,
     pub manifest: Manifest,
     pub tools: Vec<ToolSpec>,
+    /// It exports `tools`, though for a plugin that serves they are not known yet.
+    pub has_tools: bool,
+    pub catalog: Catalog,
+    /// In the form of `.mcp.json`.
+    pub declarations: Option<String>,
+    /// Identifies the files that it carries.
+    pub assets: Option<String>,
 }
 
 pub struct Compiled {
     pub descriptor: Descriptor,
     pub code: Vec<u8>,
+    /// Empty if it carries no files.
+    pub assets: Vec<u8>,
+    /// For the user: what it left out of its catalog, and why.
+    pub problems: Vec<String>,
 }
 
 /// Compiles for the baseline CPU of `target`, which must be of this machine's kind, or else for this CPU.
@@ -37,32 +51,78 @@ pub async fn compile(wasm: &[u8], target: Option<&str>) -> Result<Compiled, Plug
     let component = Component::from_binary(&engine, wasm)?;
     let pre = linker::link(&linker::linker(&engine)?, &component, &manifest)?;
 
-    let abort = CancellationToken::new();
-    let recipe = Recipe {
-        pre,
-        plugin: manifest.name.as_str().into(),
-        memory: DESCRIBE_MEMORY,
-        abort: abort.clone(),
-    };
-    let describe = abort.clone().run_until_cancelled_owned(async move {
-        let mut store = recipe.store(None);
-        recipe.tools(&mut store).await?.call_describe(&mut store).await
-    });
-    let watchdog = Watchdog { engine: &engine, abort: &abort, limit: DESCRIBE_TIME };
-    let described = watchdog.run(|| false, describe).await.map_err(wasmtime::Error::from)?;
-    let tools = described
-        .ok_or_else(|| wasmtime::format_err!("it did not describe its tools in time"))??;
+    let assets = manifest::section(wasm, assets::SECTION)?;
+    let scratch = tempfile::tempdir().map_err(at(&std::env::temp_dir()))?;
+    let mount = Mount { host: scratch.path().join("assets"), guest: "/assets", is_writable: false };
+    assets.map_or(Ok(()), |assets| assets::unpack(assets, &mount.host))?;
+    let (plugin, abort) = (manifest.name.as_str().into(), CancellationToken::new());
+    let recipe = Recipe { pre, plugin, memory: DESCRIBE_MEMORY, mounts: [mount].into(), abort };
 
-    let tools = tools.into_iter().map(vet).collect::<Result<_, _>>()?;
+    let exports = |name: &str| {
+        component
+            .component_type()
+            .exports(&engine)
+            .any(|(export, _)| export.starts_with(&format!("deepreef:plugin/{name}@")))
+    };
+    let has_tools = exports("tools");
+    let tools = if has_tools {
+        describe(&recipe, export!(tools.call_describe())).await?
+    } else {
+        Vec::new()
+    };
+    let content = if exports("content") {
+        Some(describe(&recipe, export!(content.call_describe())).await?)
+    } else {
+        None
+    };
+    let mut content =
+        content.transpose().map_err(|failure| PluginError::BadContent(failure.message))?;
+
+    let problems = content.as_ref().map(|content| content.problems.clone()).unwrap_or_default();
+    let descriptor = Descriptor {
+        format: FORMAT,
+        manifest,
+        tools: tools.into_iter().map(vet).collect::<Result<_, _>>()?,
+        has_tools,
+        declarations: content.as_mut().and_then(|content| content.declarations.take()),
+        catalog: content.map(Catalog::from).unwrap_or_default(),
+        assets: assets.map(|assets| blake3::hash(assets).to_hex()[..16].to_owned()),
+    };
     Ok(Compiled {
-        descriptor: Descriptor { format: FORMAT, manifest, tools },
+        descriptor,
         code: component.serialize()?,
+        assets: assets.unwrap_or_default().to_vec(),
+        problems,
     })
+}
+
+/// Changes whenever code that was compiled for `target` must be compiled again.
+pub fn compiler_id(target: &str) -> Result<u64, PluginError> {
+    Ok(BuildHasherDefault::<DefaultHasher>::new()
+        .hash_one(linker::engine(Some(target))?.precompile_compatibility_hash()))
+}
+
+async fn describe<T: Send + 'static>(
+    recipe: &Recipe,
+    export: impl Export<T>,
+) -> wasmtime::Result<T> {
+    let mut store = recipe.store();
+    let pre = recipe.pre.clone();
+    let call = recipe.abort.clone().run_until_cancelled_owned(async move {
+        let instance = pre.instantiate_async(&mut store).await?;
+        export(&mut store, instance).await
+    });
+    let watchdog =
+        Watchdog { engine: recipe.pre.engine(), abort: &recipe.abort, limit: DESCRIBE_TIME };
+    watchdog
+        .run(|| false, call)
+        .await?
+        .ok_or_else(|| wasmtime::format_err!("it did not describe itself in time"))?
 }
 
 fn vet(Tool { name, description, parameters, read_only }: Tool) -> Result<ToolSpec, PluginError> {
     let bad = |problem| PluginError::BadTool { tool: name.clone(), problem };
-    if !is_name(&name) {
+    if !is_name(&name) || name.contains(FAMILY_SEPARATOR) {
         return Err(bad(NAME_RULE));
     }
     if description.len() + parameters.len() > DESCRIPTION_BYTES {
@@ -70,7 +130,7 @@ fn vet(Tool { name, description, parameters, read_only }: Tool) -> Result<ToolSp
     }
     match serde_json::from_str::<serde_json::Value>(&parameters) {
         Ok(parameters) if parameters["type"] == "object" => {
-            Ok(ToolSpec { name, description, parameters, read_only })
+            Ok(ToolSpec { name, description, parameters, read_only, is_family: false })
         }
         _ => Err(bad("has parameters that are not the JSON Schema of an object")),
     }

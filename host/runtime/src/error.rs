@@ -13,6 +13,10 @@ pub enum PluginError {
     NoManifest,
     #[error("its manifest is invalid: {0}")]
     BadManifest(String),
+    #[error("the files that it carries cannot be used: {0}")]
+    BadAssets(String),
+    #[error("it cannot describe its content: {0}")]
+    BadContent(String),
     #[error("it imports {import}, which needs {line} in its manifest")]
     Undeclared { import: String, line: &'static str },
     #[error("it imports {0}, and this host offers WASI 0.2 and {offered}", offered = crate::linker::OFFERED)]

@@ -1,16 +1,19 @@
-//! One instance's state and limits. An instance serves one call and is then thrown away.
+//! One instance's state and limits.
 
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use deepreef_capability::Call;
-use deepreef_protocol::{CancellationToken, SessionAccess};
-use wasmtime::component::{InstancePre, ResourceTable};
+use deepreef_protocol::{BoxFuture, CancellationToken, Declaration, SessionAccess};
+use wasmtime::component::{Instance, InstancePre, ResourceTable};
 use wasmtime::{ResourceLimiter, Store, UpdateDeadline};
 use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
-use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxView, WasiView};
 
-use crate::bindings::exports::deepreef::plugin::tools;
+use crate::Plugin;
+use crate::host::Host;
+use crate::unit::Visit;
 
 /// Enough for a panic's message.
 const STDERR_BYTES: usize = 4 << 10;
@@ -29,7 +32,30 @@ pub struct Limits {
 /// The world as one call may use it.
 pub struct Reach {
     pub call: Call,
-    pub session: Arc<dyn SessionAccess>,
+    pub visit: Visit,
+    pub plugin: Arc<Plugin>,
+    pub declaration: Option<Arc<Declaration>>,
+    pub host: Weak<Host>,
+}
+
+impl Reach {
+    pub fn host(&self) -> wasmtime::Result<Arc<Host>> {
+        self.host.upgrade().ok_or_else(|| wasmtime::format_err!("the session has ended"))
+    }
+
+    pub fn session(&self) -> wasmtime::Result<&dyn SessionAccess> {
+        self.visit
+            .session
+            .as_deref()
+            .ok_or_else(|| wasmtime::format_err!("it used `session` outside a tool call"))
+    }
+}
+
+/// A folder behind WASI.
+pub struct Mount {
+    pub host: PathBuf,
+    pub guest: &'static str,
+    pub is_writable: bool,
 }
 
 /// All that it takes to make instances for one call.
@@ -38,8 +64,32 @@ pub struct Recipe {
     pub pre: InstancePre<State>,
     pub plugin: Arc<str>,
     pub memory: usize,
+    pub mounts: Arc<[Mount]>,
     /// Stops every instance of the call, at once if it waits and at the next epoch if it computes.
     pub abort: CancellationToken,
+}
+
+/// A call of one exported function. `export!` makes these.
+pub trait Export<T>:
+    for<'a> FnOnce(&'a mut Store<State>, Instance) -> BoxFuture<'a, wasmtime::Result<T>>
+    + Send
+    + 'static
+{
+}
+
+impl<T, F> Export<T> for F where
+    F: for<'a> FnOnce(&'a mut Store<State>, Instance) -> BoxFuture<'a, wasmtime::Result<T>>
+        + Send
+        + 'static
+{
+}
+
+/// Gives a closure the signature of an [`Export`], which cannot be inferred from the trait.
+pub fn as_export<T, F>(export: F) -> F
+where
+    F: for<'a> FnOnce(&'a mut Store<State>, Instance) -> BoxFuture<'a, wasmtime::Result<T>>,
+{
+    export
 }
 
 pub struct State {
@@ -56,18 +106,23 @@ pub struct State {
 pub struct OutOfMemory(usize);
 
 impl Recipe {
-    /// Without `reach`, the instance can compute and nothing else.
-    pub fn store(&self, reach: Option<Arc<Reach>>) -> Store<State> {
+    /// Until it is entered with a reach, its instance can use its mounts and nothing else.
+    pub fn store(&self) -> Store<State> {
         let stderr = MemoryOutputPipe::new(STDERR_BYTES);
         let mut wasi = WasiCtx::builder();
         wasi.stderr(stderr.clone()).allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
+        for Mount { host, guest, is_writable } in &*self.mounts {
+            let perms = if *is_writable { FsPerms::ReadWrite } else { FsPerms::ReadOnly };
+            // The call has a thread to itself. A folder that is not there is one that the guest does not find.
+            wasi.allow_blocking_current_thread(true).preopened_dir(host, guest, perms).ok();
+        }
         let mut table = ResourceTable::new();
         table.set_max_capacity(RESOURCES);
 
         let state = State {
             recipe: self.clone(),
             table,
-            reach,
+            reach: None,
             wasi: wasi.build(),
             stderr,
             memory_left: self.memory,
@@ -83,17 +138,16 @@ impl Recipe {
         store
     }
 
-    pub async fn tools(&self, store: &mut Store<State>) -> wasmtime::Result<tools::Guest> {
-        let instance = self.pre.instantiate_async(&mut *store).await?;
-        tools::GuestIndices::new(&self.pre)?.load(store, &instance)
+    /// Hands a store, perhaps one from an earlier call, to this call.
+    pub fn enter(&self, store: &mut Store<State>, reach: Option<Arc<Reach>>) {
+        (store.data_mut().recipe, store.data_mut().reach) = (self.clone(), reach);
+        store.set_epoch_deadline(1);
     }
 }
 
 impl State {
     pub fn reach(&self) -> wasmtime::Result<Arc<Reach>> {
-        self.reach
-            .clone()
-            .ok_or_else(|| wasmtime::format_err!("it used an import outside a tool call"))
+        self.reach.clone().ok_or_else(|| wasmtime::format_err!("it used an import outside a call"))
     }
 
     /// Says why an instance died, in its own words where it left any.

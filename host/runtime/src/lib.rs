@@ -3,9 +3,13 @@
 //! A plugin is compiled once, when it is built in or installed, and its tools are described then.
 //! Start-up reads only those descriptions; native code is mapped on a plugin's first call.
 
+mod assets;
 mod bindings;
 mod compile;
+mod content;
 mod error;
+mod hooks;
+mod host;
 mod imports;
 mod instance;
 mod linker;
@@ -13,10 +17,13 @@ mod manifest;
 mod plugin;
 mod shelf;
 mod toolbox;
+mod unit;
 mod watchdog;
 
-pub use compile::{Compiled, Descriptor, compile};
+pub use assets::pack;
+pub use compile::{Compiled, Descriptor, compile, compiler_id};
 pub use error::PluginError;
+pub use host::Setup;
 pub use instance::Limits;
 pub use manifest::Manifest;
 pub use plugin::Plugin;

@@ -7,7 +7,8 @@ use crate::bindings::Plugin;
 use crate::instance::State;
 use crate::{Manifest, PluginError};
 
-pub const OFFERED: &str = "deepreef:plugin@0.1 (log, workspace, process, session)";
+pub const OFFERED: &str =
+    "deepreef:plugin@0.1 (log, context, workspace, process, http, declared, session, memory)";
 
 /// x86-64-v2, from 2009. With less, WebAssembly SIMD turns into function calls.
 const X86_BASELINE: [&str; 5] = ["has_sse3", "has_ssse3", "has_sse41", "has_sse42", "has_popcnt"];
@@ -49,11 +50,16 @@ pub fn link(
             .strip_prefix("deepreef:plugin/")
             .filter(|_| version.starts_with("0.1."))
         {
-            Some("types" | "log") => None,
+            Some("types" | "memory-types" | "log" | "context") => None,
+            Some("declared") => manifest.serves.is_none().then_some("`serves`"),
+            Some("memory") => (!manifest.memory).then_some("`memory = true`"),
+            // A plugin that serves uses the resources of these two, and its empty grant holds the rest.
+            Some("process" | "http") if manifest.serves.is_some() => None,
+            Some("http") => manifest.http.is_none().then_some("`[http]`"),
             Some("workspace") => manifest.workspace.is_none().then_some("`[workspace]`"),
             Some("process") => manifest.process.is_none().then_some("`[process]`"),
             Some("session") => (!manifest.session).then_some("`session = true`"),
-            // It links, but has no files, no sockets and no environment behind it.
+            // It links, but has no sockets, no environment and only the mounts behind it.
             None if interface.starts_with("wasi:") && version.starts_with("0.2.") => None,
             _ => return Err(PluginError::UnknownImport(import.to_owned())),
         };

@@ -3,6 +3,7 @@
 use std::path::{Component, Path};
 
 use deepreef_permission::Grant;
+use deepreef_protocol::{DeclaredKind, HookPoint};
 use serde::{Deserialize, Serialize};
 use wasmparser::{Parser, Payload};
 
@@ -10,15 +11,45 @@ use crate::PluginError;
 
 pub const SECTION: &str = "deepreef-manifest";
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+/// docs/plugins.md describes each key.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Manifest {
     pub name: String,
     pub version: String,
-    #[serde(default)]
+    pub resident: bool,
+    pub serves: Option<DeclaredKind>,
+    pub hooks: Vec<HookPoint>,
+    pub advisory: bool,
+    pub discovers: bool,
     pub session: bool,
+    pub memory: bool,
+    pub data: bool,
+    pub skills: bool,
+    /// The keys that its `[settings.NAME]` table may have.
+    pub settings: Vec<String>,
     pub workspace: Option<WorkspaceNeeds>,
     pub process: Option<ProcessNeeds>,
+    pub http: Option<HttpNeeds>,
+    pub wake: Option<Wake>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HttpNeeds {
+    pub hosts: Vec<String>,
+    pub secrets: Vec<String>,
+    /// Settings that hold a URL, whose origin the user has thereby named.
+    pub origin_settings: Vec<String>,
+}
+
+/// Unless one of these holds, the plugin is not called before the first request.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Wake {
+    pub paths: Vec<String>,
+    pub skills: bool,
+    pub memories: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -45,20 +76,8 @@ impl Manifest {
             };
             return Err(PluginError::NotAComponent(why.to_owned()));
         }
-        let mut sections = Vec::new();
-        for payload in Parser::new(0).parse_all(wasm) {
-            match payload.map_err(|error| PluginError::NotAComponent(error.to_string()))? {
-                Payload::CustomSection(section) if section.name() == SECTION => {
-                    sections.push(section.data())
-                }
-                _ => {}
-            }
-        }
-        match sections[..] {
-            [] => Err(PluginError::NoManifest),
-            [section] => Self::parse(section).map_err(PluginError::BadManifest),
-            _ => Err(PluginError::BadManifest("there is more than one".to_owned())),
-        }
+        Self::parse(section(wasm, SECTION)?.ok_or(PluginError::NoManifest)?)
+            .map_err(PluginError::BadManifest)
     }
 
     fn parse(bytes: &[u8]) -> Result<Self, String> {
@@ -84,8 +103,23 @@ impl Manifest {
     pub fn grant(&self) -> Grant {
         let WorkspaceNeeds { read, write } = self.workspace.clone().unwrap_or_default();
         let ProcessNeeds { programs, network } = self.process.clone().unwrap_or_default();
-        Grant { read, write, programs, network }
+        let hosts = self.http.iter().flat_map(|needs| needs.hosts.clone()).collect();
+        Grant { read, write, programs, network, hosts }
     }
+}
+
+/// The last custom section of that name, so that one appended to a component takes the place of its own.
+pub fn section<'a>(wasm: &'a [u8], name: &str) -> Result<Option<&'a [u8]>, PluginError> {
+    let mut found = None;
+    for payload in Parser::new(0).parse_all(wasm) {
+        match payload.map_err(|error| PluginError::NotAComponent(error.to_string()))? {
+            Payload::CustomSection(section) if section.name() == name => {
+                found = Some(section.data())
+            }
+            _ => {}
+        }
+    }
+    Ok(found)
 }
 
 pub const NAME_RULE: &str = "is not 1 to 64 letters, digits, `_` and `-`";

@@ -7,7 +7,7 @@ use deepreef_permission::Grant;
 use wasmtime::component::{Component, InstancePre, Linker};
 
 use crate::compile::FORMAT;
-use crate::instance::State;
+use crate::instance::{Mount, State};
 use crate::{Descriptor, PluginError, linker, shelf};
 
 /// The engine answers to these itself.
@@ -17,11 +17,16 @@ pub struct Plugin {
     pub descriptor: Descriptor,
     pub(crate) grant: Arc<Grant>,
     code: Code,
-    linked: OnceLock<Result<InstancePre<State>, String>>,
+    pub(crate) linked: OnceLock<Result<Linked, String>>,
 }
 
+pub(crate) type Linked = (InstancePre<State>, Arc<[Mount]>);
+
 enum Code {
-    Embedded(&'static [u8]),
+    Embedded {
+        code: &'static [u8],
+        assets: &'static [u8],
+    },
     /// The plugin's folder on the shelf.
     Installed(PathBuf),
 }
@@ -30,8 +35,12 @@ impl Plugin {
     /// # Safety
     ///
     /// `code` is run as native code. It must be the output of [`compile`](crate::compile), unchanged.
-    pub unsafe fn embedded(descriptor: &[u8], code: &'static [u8]) -> Result<Self, PluginError> {
-        Self::new(descriptor, Code::Embedded(code))
+    pub unsafe fn embedded(
+        descriptor: &[u8],
+        code: &'static [u8],
+        assets: &'static [u8],
+    ) -> Result<Self, PluginError> {
+        Self::new(descriptor, Code::Embedded { code, assets })
     }
 
     pub(crate) fn installed(descriptor: &[u8], folder: PathBuf) -> Result<Self, PluginError> {
@@ -57,24 +66,26 @@ impl Plugin {
     }
 
     pub fn is_built_in(&self) -> bool {
-        matches!(self.code, Code::Embedded(_))
+        matches!(self.code, Code::Embedded { .. })
     }
 
-    pub(crate) fn link(&self, linker: &Linker<State>) -> Result<InstancePre<State>, String> {
-        let link = || {
-            let component = match &self.code {
+    pub(crate) fn link(&self, linker: &Linker<State>) -> Result<InstancePre<State>, PluginError> {
+        let component = match &self.code {
+            Code::Embedded { code, .. } => {
                 // SAFETY: the caller of `embedded` vouched for these bytes.
-                Code::Embedded(code) => unsafe { Component::deserialize(linker.engine(), code) }?,
-                Code::Installed(folder) => shelf::component(linker.engine(), folder)?,
-            };
-            linker::link(linker, &component, &self.descriptor.manifest)
+                unsafe { Component::deserialize(linker.engine(), code) }?
+            }
+            Code::Installed(folder) => shelf::component(linker.engine(), folder)?,
         };
-        self.linked.get_or_init(|| link().map_err(|error| error.to_string())).clone()
+        linker::link(linker, &component, &self.descriptor.manifest)
     }
 
-    /// Whether its code is in place, so that [`Self::link`] returns at once.
-    pub(crate) fn is_linked(&self) -> bool {
-        self.linked.get().is_some()
+    /// The section with the files that it carries.
+    pub(crate) fn assets(&self) -> Result<Vec<u8>, PluginError> {
+        match &self.code {
+            Code::Embedded { assets, .. } => Ok(assets.to_vec()),
+            Code::Installed(folder) => shelf::assets_of(folder),
+        }
     }
 }
 

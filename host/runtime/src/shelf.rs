@@ -8,21 +8,67 @@ use wasmtime::Engine;
 use wasmtime::component::Component;
 
 use crate::error::at;
-use crate::manifest::is_name;
-use crate::{Compiled, Plugin, PluginError};
+use crate::instance::Mount;
+use crate::manifest::{is_name, section};
+use crate::{Compiled, Descriptor, Plugin, PluginError, assets};
 
 const WASM: &str = "plugin.wasm";
 const CODE: &str = "plugin.cwasm";
 const DESCRIPTOR: &str = "plugin.json";
 const MAX_MIB: u64 = 128;
 
+#[derive(Clone)]
 pub struct Shelf {
+    state: PathBuf,
     folder: PathBuf,
 }
 
 impl Shelf {
-    pub fn new(folder: PathBuf) -> Self {
-        Self { folder }
+    pub fn new(state: &Path) -> Self {
+        Self { state: state.to_owned(), folder: state.join("plugins") }
+    }
+
+    /// The one part of the state folder that commands can read, so that skills' scripts can run.
+    pub fn skills(&self) -> PathBuf {
+        self.state.join("skills")
+    }
+
+    pub(crate) fn data(&self, plugin: &str) -> PathBuf {
+        self.state.join("data").join(plugin)
+    }
+
+    /// Where the files that a plugin carries are unpacked.
+    pub fn assets(&self, descriptor: &Descriptor) -> Option<PathBuf> {
+        Some(self.packs(&descriptor.manifest.name).join(descriptor.assets.as_ref()?))
+    }
+
+    fn packs(&self, plugin: &str) -> PathBuf {
+        self.skills().join(".packs").join(plugin)
+    }
+
+    pub(crate) fn mounts(
+        &self,
+        plugin: &Plugin,
+        is_locked: bool,
+    ) -> Result<Vec<Mount>, PluginError> {
+        let (manifest, mut mounts) = (&plugin.descriptor.manifest, Vec::new());
+        if manifest.data {
+            let host = self.data(&manifest.name);
+            fs::create_dir_all(&host).map_err(at(&host))?;
+            mounts.push(Mount { host, guest: "/data", is_writable: !is_locked });
+        }
+        mounts.extend(manifest.skills.then(|| Mount {
+            host: self.skills(),
+            guest: "/skills",
+            is_writable: false,
+        }));
+        if let Some(host) = self.assets(&plugin.descriptor) {
+            if !host.is_dir() {
+                assets::unpack(&plugin.assets()?, &host)?;
+            }
+            mounts.push(Mount { host, guest: "/assets", is_writable: false });
+        }
+        Ok(mounts)
     }
 
     /// A `.wasm` file's bytes, unless there are too many.
@@ -75,15 +121,18 @@ impl Shelf {
         };
         let staged = stage().map_err(at(&self.folder))?;
         self.remove(name)?;
+        self.assets(&compiled.descriptor)
+            .map_or(Ok(()), |folder| assets::unpack(&compiled.assets, &folder))?;
         fs::rename(staged.keep(), self.folder.join(name)).map_err(at(&self.folder))
     }
 
-    /// Whether it was there.
+    /// Whether it was there. Its data folder stays.
     pub fn remove(&self, name: &str) -> Result<bool, PluginError> {
         let folder = self.folder.join(name);
         if !is_name(name) || !folder.exists() {
             return Ok(false);
         }
+        fs::remove_dir_all(self.packs(name)).ok();
         fs::remove_dir_all(&folder).map(|()| true).map_err(at(&folder))
     }
 }
@@ -98,6 +147,12 @@ pub fn component(engine: &Engine, folder: &Path) -> Result<Component, PluginErro
     let component = Component::from_binary(engine, &Shelf::read_wasm(&folder.join(WASM))?)?;
     write_whole(folder, CODE, &component.serialize()?).map_err(at(folder))?;
     Ok(component)
+}
+
+pub fn assets_of(folder: &Path) -> Result<Vec<u8>, PluginError> {
+    Ok(section(&Shelf::read_wasm(&folder.join(WASM))?, assets::SECTION)?
+        .unwrap_or_default()
+        .to_vec())
 }
 
 fn write_whole(folder: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {

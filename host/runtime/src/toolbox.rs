@@ -1,113 +1,121 @@
-//! The engine's view of the plugins. Whatever a plugin does wrong costs the one call.
+//! The engine's view of the plugins.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use deepreef_capability::{Authority, World};
+use deepreef_capability::World;
 use deepreef_protocol::{
-    BoxFuture, Invocation, ToolError, ToolErrorKind, ToolOutcome, ToolSpec, Toolbox,
+    BoxFuture, Caller, CancellationToken, Catalog, CommandReply, FAMILY_SEPARATOR, HookPoint,
+    Hooked, Invocation, Moment, ToolError, ToolErrorKind, ToolOutcome, ToolSpec, Toolbox,
 };
-use wasmtime::component::{InstancePre, Linker};
+use serde_json::json;
 
-use crate::instance::{Reach, Recipe, State};
-use crate::watchdog::Watchdog;
-use crate::{Limits, Plugin, linker};
+use crate::Plugin;
+use crate::bindings::export;
+use crate::bindings::exports::deepreef::plugin::hooks::{Event, ToolCall, ToolResult};
+use crate::hooks::Unattended;
+use crate::host::{Host, Setup};
+use crate::unit::{Unit, Visit};
 
 const OUTPUT_BYTES: usize = 128 << 10;
 
 pub struct PluginToolbox {
+    host: Arc<Host>,
     tools: Vec<ToolSpec>,
-    loader: Arc<Loader>,
-    world: Arc<World>,
-    limits: Limits,
-}
-
-struct Loader {
-    plugins: Vec<Plugin>,
-    linker: OnceLock<Result<Linker<State>, String>>,
-}
-
-impl Loader {
-    fn link(&self, index: usize) -> Result<InstancePre<State>, String> {
-        let make = || {
-            linker::engine(None)
-                .and_then(|engine| linker::linker(&engine))
-                .map_err(|error| format!("{error:#}"))
-        };
-        self.plugins[index].link(self.linker.get_or_init(make).as_ref()?)
-    }
+    catalog: Catalog,
 }
 
 impl PluginToolbox {
-    pub fn new(plugins: Vec<Plugin>, world: Arc<World>, limits: Limits) -> Self {
-        let tools = plugins.iter().flat_map(|plugin| &plugin.descriptor.tools);
-        let tools = tools.filter(|tool| !world.denies_tool(&tool.name)).cloned().collect();
-        Self { tools, loader: Arc::new(Loader { plugins, linker: OnceLock::new() }), world, limits }
+    pub async fn new(
+        plugins: Vec<Plugin>,
+        world: Arc<World>,
+        setup: Setup,
+        notify: impl Fn(String),
+    ) -> Self {
+        let host = Arc::new(Host::new(plugins, world, setup));
+        let mut tools = Vec::<ToolSpec>::new();
+        for unit in &host.units {
+            match &unit.declaration {
+                None => tools.extend_from_slice(&unit.plugin.descriptor.tools),
+                Some(_) if !unit.plugin.descriptor.has_tools => {}
+                Some(declared) if tools.iter().any(|tool| tool.name == declared.name) => {
+                    notify(format!(
+                        "{}.{} is not offered: a tool has that name already.",
+                        declared.kind, declared.name
+                    ));
+                }
+                Some(declared) => tools.push(ToolSpec {
+                    name: declared.name.clone(),
+                    description: format!("List the tools of this {} server.", declared.kind),
+                    parameters: json!({ "type": "object", "properties": {} }),
+                    // Nothing else is known of its tools, and a server that reaches out may change things there.
+                    read_only: declared.kind == deepreef_protocol::DeclaredKind::Lsp
+                        && !declared.write,
+                    is_family: true,
+                }),
+            }
+        }
+        tools.retain(|tool| !host.world.denies_tool(&tool.name));
+        Self { catalog: host.gather(notify).await, host, tools }
     }
 
     /// Loads a plugin now and not on its first call, to learn whether it can be.
     pub fn require(&self, name: &str) -> Result<(), String> {
-        let index = self.loader.plugins.iter().position(|plugin| plugin.name() == name);
-        self.loader.link(index.ok_or("it is not installed, or cannot be loaded")?).map(drop)
+        let plugin = self.host.plugins.iter().find(|plugin| plugin.name() == name);
+        self.host.link_now(plugin.ok_or("it is not installed, or cannot be loaded")?).map(drop)
     }
 
-    async fn link(&self, index: usize) -> Result<InstancePre<State>, String> {
-        if self.loader.plugins[index].is_linked() {
-            return self.loader.link(index);
-        }
-        let loader = Arc::clone(&self.loader);
-        tokio::task::spawn_blocking(move || loader.link(index))
-            .await
-            .map_err(|error| error.to_string())?
+    /// Ends the session for the hooks that care, and gives up on servers that are still starting.
+    pub async fn close(&self) {
+        self.host.closing.cancel();
+        self.host.announce(Moment::SessionEnd, &Unattended::visit()).await;
+    }
+
+    /// The unit, the tool as that unit knows it, and whether it is read-only.
+    fn find<'a>(&self, tool: &'a str) -> Option<(&Arc<Unit>, &'a str, bool)> {
+        let (family, member) = tool.split_once(FAMILY_SEPARATOR).unwrap_or((tool, ""));
+        let spec = self
+            .tools
+            .iter()
+            .find(|spec| spec.name == if spec.is_family { family } else { tool })?;
+        let unit = self.host.units.iter().find(|unit| match &unit.declaration {
+            Some(declared) => {
+                spec.is_family && unit.plugin.descriptor.has_tools && declared.name == family
+            }
+            None => unit.plugin.descriptor.tools.iter().any(|own| own.name == tool),
+        })?;
+        Some((unit, if spec.is_family { member } else { tool }, spec.read_only))
     }
 
     async fn run(&self, invocation: Invocation) -> Result<ToolOutcome, ToolError> {
         let Invocation { tool, arguments, read_before_edit, cancel, caller, session } = invocation;
-        let found = self.loader.plugins.iter().enumerate().find_map(|(index, plugin)| {
-            Some((index, plugin, plugin.descriptor.tools.iter().find(|spec| spec.name == tool)?))
-        });
-        let (index, plugin, spec) = found.ok_or_else(|| {
+        let host = &self.host;
+        let (unit, name, read_only) = self.find(&tool).ok_or_else(|| {
             ToolErrorKind::UnknownTool.because(format!("There is no tool {tool}."))
         })?;
-        let name: Arc<str> = plugin.name().into();
-        let crashed = |why: String| {
-            ToolErrorKind::Crashed.because(format!("The plugin {name} failed: {why}"))
-        };
-
-        let abort = cancel.child_token();
-        let pre = self.link(index).await.map_err(crashed)?;
-        let recipe = Recipe {
-            pre,
-            plugin: Arc::clone(&name),
-            memory: self.limits.memory,
-            abort: abort.clone(),
-        };
-        let authority = Authority {
-            plugin: Arc::clone(&name),
-            tool: tool.clone(),
-            grant: Arc::clone(&plugin.grant),
-            read_only: spec.read_only,
+        let around = Visit::new(caller, cancel);
+        let visit = Visit {
+            tool: Some(tool.clone()),
+            read_only,
             read_before_edit,
+            session,
+            ..around.clone()
         };
-        let reach =
-            Arc::new(Reach { call: self.world.call(authority, caller, abort.clone()), session });
 
-        let engine = recipe.pre.engine().clone();
-        let watchdog = Watchdog { engine: &engine, abort: &abort, limit: self.limits.time };
-        let work = call_guest(recipe, Arc::clone(&reach), tool, arguments);
-        let (returned, aftermath) = watchdog
-            .run(|| reach.call.is_waiting(), work)
-            .await
-            .map_err(|error| crashed(error.to_string()))?;
+        let call = || ToolCall { tool: tool.clone(), arguments: arguments.clone() };
+        let before = host.hook(HookPoint::BeforeTool, || Event::BeforeTool(call()), &around).await;
+        before.refusal.map_or(Ok(()), |why| Err(ToolErrorKind::Denied.because(why)))?;
+        if unit.declaration.is_some() {
+            let asking = host.world.call(
+                unit.authority(host, &visit),
+                Arc::clone(&visit.caller),
+                visit.cancel.clone(),
+            );
+            asking.permit_declared_tool(&arguments).await?;
+        }
 
-        let result = match returned {
-            Some(Ok(result)) if result.is_ok() || !abort.is_cancelled() => result,
-            Some(Err(why)) if !abort.is_cancelled() => Err(crashed(why)),
-            _ if cancel.is_cancelled() => Err(ToolErrorKind::Cancelled.because("Cancelled.")),
-            _ => Err(ToolErrorKind::TimedOut.because(format!(
-                "The plugin {name} was stopped at its time limit of {} s.",
-                self.limits.time.as_secs()
-            ))),
-        };
+        let (name, given) = (name.to_owned(), arguments.clone());
+        let (result, aftermath) =
+            unit.visit(host, visit, export!(tools.call_call(&name, &given))).await;
         let mut outcome = ToolOutcome {
             files_state: aftermath.files_state,
             waited: aftermath.waited,
@@ -121,29 +129,19 @@ impl PluginToolbox {
                 &outcome.text[..outcome.text.floor_char_boundary(OUTPUT_BYTES)]
             );
         }
+
+        let result = || ToolResult {
+            call: call(),
+            text: outcome.text.clone(),
+            is_error: outcome.error.is_some(),
+            written: aftermath.written.clone(),
+        };
+        let after = host.hook(HookPoint::AfterTool, || Event::AfterTool(result()), &around).await;
+        outcome.text.extend(
+            before.context.iter().chain(&after.context).map(|context| format!("\n\n{context}")),
+        );
         Ok(outcome)
     }
-}
-
-/// `None` if it was aborted while waiting, and `Err` if it trapped.
-type Returned = Option<Result<Result<String, ToolError>, String>>;
-
-async fn call_guest(
-    recipe: Recipe,
-    reach: Arc<Reach>,
-    tool: String,
-    arguments: String,
-) -> (Returned, deepreef_capability::Aftermath) {
-    let mut store = recipe.store(Some(Arc::clone(&reach)));
-    let call =
-        async { recipe.tools(&mut store).await?.call_call(&mut store, &tool, &arguments).await };
-    let returned = recipe.abort.run_until_cancelled(call).await;
-    let returned = returned.map(|result| match result {
-        Ok(result) => Ok(result.map_err(ToolError::from)),
-        Err(error) => Err(store.data().post_mortem(&error)),
-    });
-    drop(store);
-    (returned, reach.call.finish().await)
 }
 
 impl Toolbox for PluginToolbox {
@@ -151,7 +149,30 @@ impl Toolbox for PluginToolbox {
         &self.tools
     }
 
+    fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
     fn call(&self, invocation: Invocation) -> BoxFuture<'_, ToolOutcome> {
         Box::pin(async { self.run(invocation).await.unwrap_or_else(|error| Err(error).into()) })
+    }
+
+    fn announce(
+        &self,
+        moment: Moment,
+        caller: Arc<dyn Caller>,
+        cancel: CancellationToken,
+    ) -> BoxFuture<'_, Hooked> {
+        Box::pin(async move { self.host.announce(moment, &Visit::new(caller, cancel)).await })
+    }
+
+    fn run_command<'a>(
+        &'a self,
+        name: &'a str,
+        arguments: &'a str,
+        caller: Arc<dyn Caller>,
+        cancel: CancellationToken,
+    ) -> BoxFuture<'a, Result<CommandReply, ToolError>> {
+        Box::pin(self.host.run_command(name, arguments, Visit::new(caller, cancel)))
     }
 }

@@ -41,12 +41,17 @@ pub fn explore(Inquiry { task, profile }: Inquiry) -> Result<String> {
 #[derive(Deserialize, JsonSchema)]
 pub struct Task {
     task: String,
+    /// one of the listed profiles
+    profile: Option<String>,
 }
 
 /// Have a subagent that can edit and run commands do a task. It sees only the task.
 #[tool]
-pub fn delegate(Task { task }: Task) -> Result<String> {
-    hand_over(&Subagent::General, &task)
+pub fn delegate(Task { task, profile }: Task) -> Result<String> {
+    hand_over(
+        &profile.filter(|name| name != "general").map_or(Subagent::General, Subagent::Profile),
+        &task,
+    )
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -5,7 +5,9 @@ use std::process::ExitStatus;
 use std::sync::Arc;
 
 use deepreef_jail::{Child, Stdio};
+use futures_util::FutureExt;
 use tokio::net::unix::pipe::{self, Receiver, Sender};
+use tokio::runtime::Handle;
 
 use super::Command;
 use crate::Call;
@@ -35,19 +37,37 @@ pub struct Conversation {
 
 impl Call {
     pub async fn converse(&self, command: Command) -> Result<Conversation> {
-        let pipes = || -> io::Result<_> {
-            let ((stdin, its_stdin), (its_stdout, stdout), (its_stderr, stderr)) =
-                (pipe::pipe()?, pipe::pipe()?, pipe::pipe()?);
-            let stdio = Stdio {
-                stdin: its_stdin.into_blocking_fd()?,
-                stdout: its_stdout.into_blocking_fd()?,
-                stderr: its_stderr.into_blocking_fd()?,
-            };
-            Ok((stdio, stdin, stdout, stderr))
+        let (stdio, pipes) = Pipes::new().map_err(failed)?;
+        Ok(pipes.to(self.launch(&command, stdio, false).await?.0))
+    }
+}
+
+/// The host's ends of a program's streams.
+pub(crate) struct Pipes(Sender, Receiver, Receiver);
+
+impl Pipes {
+    pub fn new() -> io::Result<(Stdio, Self)> {
+        let ((stdin, its_stdin), (its_stdout, stdout), (its_stderr, stderr)) =
+            (pipe::pipe()?, pipe::pipe()?, pipe::pipe()?);
+        let stdio = Stdio {
+            stdin: its_stdin.into_blocking_fd()?,
+            stdout: its_stdout.into_blocking_fd()?,
+            stderr: its_stderr.into_blocking_fd()?,
         };
-        let (stdio, stdin, stdout, stderr) = pipes().map_err(failed)?;
-        let (child, _) = self.launch(&command, stdio, false).await?;
-        Ok(Conversation { child, stdin: Some(stdin), stdout, stderr })
+        Ok((stdio, Self(stdin, stdout, stderr)))
+    }
+
+    pub fn to(self, child: Arc<Child>) -> Conversation {
+        Conversation { child, stdin: Some(self.0), stdout: self.1, stderr: self.2 }
+    }
+}
+
+/// An instance that is thrown away drops nothing in order, and its server must not stay behind.
+impl Drop for Conversation {
+    fn drop(&mut self) {
+        if Handle::try_current().is_ok() {
+            self.child.terminate().now_or_never();
+        }
     }
 }
 

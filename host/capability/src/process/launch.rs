@@ -12,6 +12,7 @@ use super::{Command, Program};
 use crate::call::Owner;
 use crate::error::{Result, failed, from_checkpoint};
 use crate::files::name;
+use crate::gate::Permit;
 use crate::{Call, lock};
 
 /// Models write bash. Where there is none, `sh` runs most of it.
@@ -28,6 +29,17 @@ pub struct Foreground {
     pub(super) jobs: Vec<u32>,
     /// Changes to files are being put down to these commands.
     is_window_open: bool,
+}
+
+/// A command that has passed the gate, and what it may reach.
+pub struct Launch<'a> {
+    pub program: &'a Program,
+    pub read: &'a [String],
+    pub write: &'a [String],
+    pub env: Vec<(OsString, OsString)>,
+    pub network: bool,
+    pub unconfined: bool,
+    pub background: bool,
 }
 
 impl Program {
@@ -55,9 +67,8 @@ impl Call {
         background: bool,
     ) -> Result<(Arc<Child>, Spec)> {
         let _paused = self.pause();
-        let (world, grant) = (&self.world, &self.authority.grant);
-        let Command { program, network, unconfined } = command;
-        let jail = world.assessed_jail()?;
+        let (Command { program, network, unconfined }, grant) = (command, &self.authority.grant);
+        self.world.assessed_jail()?;
         self.close_idle_window()?;
 
         let asked = match program {
@@ -66,7 +77,28 @@ impl Call {
         };
         let effect = Effect::Command { program: asked, network: *network, unconfined: *unconfined };
         let permit = self.permit(effect, || Subject::Command { command: program.shown() }).await?;
+        let (network, unconfined) = (*network, *unconfined);
+        let launch = Launch {
+            program,
+            read: &grant.read,
+            write: &grant.write,
+            env: Vec::new(),
+            network,
+            unconfined,
+            background,
+        };
+        self.launch_permitted(launch, &permit, stdio)
+    }
 
+    pub(crate) fn launch_permitted(
+        &self,
+        launch: Launch,
+        permit: &Permit,
+        stdio: Stdio,
+    ) -> Result<(Arc<Child>, Spec)> {
+        let (world, Launch { program, read, write, env, network, unconfined, background }) =
+            (&self.world, launch);
+        let jail = world.jail()?;
         let may_write = permit.access != Access::ReadOnly;
         let (mut hide, protect) = world.fences.paths();
         hide.extend(
@@ -74,17 +106,18 @@ impl Call {
         );
         let spec = Spec {
             argv: program.argv(),
-            read: grant.read.iter().map(PathBuf::from).collect(),
-            write: grant.write.iter().filter(|_| may_write).map(PathBuf::from).collect(),
+            env,
+            read: read.iter().map(PathBuf::from).collect(),
+            write: write.iter().filter(|_| may_write).map(PathBuf::from).collect(),
             hide,
             protect,
-            network: *network,
+            network,
             git_write: permit.access == Access::GitWrite,
-            unconfined: *unconfined,
+            unconfined,
         };
 
         let mut foreground = lock(&self.foreground);
-        let can_write = may_write || *unconfined || jail.tier() == Tier::None;
+        let can_write = may_write || unconfined || jail.tier() == Tier::None;
         let is_recorded = can_write && self.owner != Owner::User;
         if is_recorded && background {
             world.recorder.before_job().map_err(from_checkpoint)?;
@@ -105,7 +138,7 @@ impl Call {
             let job = Arc::clone(&child);
             world.recorder.follow_job(Box::new(move || job.is_running()));
         }
-        self.record(&permit, Action::Started { command: program.shown() });
+        self.record(permit, Action::Started { command: program.shown() });
         Ok((child, spec))
     }
 

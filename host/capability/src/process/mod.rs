@@ -7,11 +7,12 @@ mod jobs;
 mod launch;
 
 pub use capture::Output;
+pub(crate) use conversation::Pipes;
 pub use conversation::{Channel, Conversation, Readiness};
 pub(crate) use fences::Fences;
 pub use jobs::JobReport;
 pub(crate) use jobs::Jobs;
-pub(crate) use launch::Foreground;
+pub(crate) use launch::{Foreground, Launch};
 
 pub enum Program {
     Shell(String),

@@ -11,6 +11,7 @@ use crate::args::{ConfigCommand, Template, WhichConfig};
 use crate::failure::{Failure, Result};
 use crate::place::Place;
 use crate::providers::Providers;
+use crate::service::rig;
 use crate::terminal::{note, say};
 
 pub fn run(place: &Place, command: ConfigCommand) -> Result {
@@ -56,6 +57,7 @@ pub fn validate(place: &Place) -> Result<Config> {
     for id in providers.configured() {
         providers.locate(id)?;
     }
+    rig::check_settings(&config, &rig::plugins(&place.home, drop)?)?;
     Ok(config)
 }
 

@@ -8,7 +8,7 @@ use deepreef_provider::list_models;
 use crate::failure::{Failure, Result};
 use crate::place::Place;
 use crate::providers::Providers;
-use crate::service::wiring;
+use crate::service::rig;
 use crate::terminal::{note, say};
 
 pub async fn run(place: &Place) -> Result {
@@ -32,7 +32,7 @@ pub async fn run(place: &Place) -> Result {
     };
     report("folder", Ok(trust));
     report("jail", jail(place, config.as_ref().unwrap_or(&Config::default())));
-    let names = wiring::plugins(&place.home, note)
+    let names = rig::plugins(&place.home, note)
         .map(|plugins| plugins.iter().map(|plugin| plugin.name().to_owned()).collect::<Vec<_>>());
     report("plugins", names.map(|names| names.join(", ")));
 
@@ -60,8 +60,8 @@ pub async fn run(place: &Place) -> Result {
 }
 
 fn jail(place: &Place, config: &Config) -> Result<String> {
-    let jail = Jail::start(wiring::layout(&place.home, &place.workspace, config))
-        .map_err(Failure::failed)?;
+    let jail =
+        Jail::start(rig::layout(&place.home, &place.workspace, config)).map_err(Failure::failed)?;
     let mut lines = vec![format!("tier {}", jail.tier())];
     lines.extend(jail.passed_over().iter().map(|(tier, why)| format!("not {tier}: {why}")));
     lines.extend(jail.gaps().iter().map(|gap| format!("lacks: {gap}")));

@@ -2,9 +2,9 @@
 
 use deepreef_eval::{EvalArgs, Host};
 
-use crate::failure::{Failure, Result};
+use crate::failure::{Exit, Failure, Result};
 use crate::place::Place;
-use crate::service::wiring::layout;
+use crate::service::rig::layout;
 
 pub async fn run(place: &Place, args: EvalArgs) -> Result {
     let (home, config) = (place.home.clone(), place.config_with(None)?.config);
@@ -16,6 +16,11 @@ pub async fn run(place: &Place, args: EvalArgs) -> Result {
         layout: Box::new(move |workspace| layout(&home, workspace, &config)),
     };
     deepreef_eval::run(args, host).await.map_err(|error| {
-        if error.is_usage() { Failure::usage(error) } else { Failure::failed(error) }
+        let exit = match error {
+            _ if error.is_cancelled() => Exit::Cancelled,
+            _ if error.is_usage() => Exit::Usage,
+            _ => Exit::Failed,
+        };
+        Failure { exit, message: error.to_string() }
     })
 }

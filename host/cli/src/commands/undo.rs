@@ -11,7 +11,7 @@ use deepreef_tree::Tree;
 
 use crate::failure::{Failure, Result};
 use crate::place::Place;
-use crate::service::wiring::undo_bytes;
+use crate::service::rig::undo_bytes;
 use crate::terminal::{confirm, say};
 
 pub fn undo(place: &Place, yes: bool, redo: bool) -> Result {

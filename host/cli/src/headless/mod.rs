@@ -7,11 +7,12 @@ mod render;
 use std::io;
 
 use deepreef_protocol::{
-    Event, EventKind, Mode, Operation, Receipt, RunFinished, RunStatus, Trust, Update,
+    Event, EventKind, Mode, Operation, Outcome, Receipt, RunFinished, RunStatus, Trust, Update,
 };
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
+pub use questions::approve;
 pub use receipt::bill;
 pub use render::Renderer;
 
@@ -41,7 +42,12 @@ pub async fn run(place: Place, args: &RunArgs) -> Result<Exit> {
     };
     result.await.inspect_err(|failure| {
         if args.json && failure.exit != Exit::Usage {
-            print_json(&never_started(failure));
+            let status = if failure.exit == Exit::Cancelled {
+                RunStatus::Cancelled
+            } else {
+                RunStatus::Failed
+            };
+            print_json(&ending_without_run(status, &failure.message, String::new()));
         }
     })
 }
@@ -79,6 +85,18 @@ async fn follow(
         let event = match update {
             Update::Event(event) => event,
             Update::Refused(refusal) => return Err(refusal.into()),
+            Update::Text(text) if json => {
+                print_json(&ending_without_run(
+                    RunStatus::Completed,
+                    "the command has answered",
+                    text,
+                ));
+                return Ok(Exit::Completed);
+            }
+            Update::Text(text) => {
+                terminal::say(text);
+                return Ok(Exit::Completed);
+            }
             Update::Notice(text) => {
                 terminal::note(text);
                 continue;
@@ -104,16 +122,13 @@ pub fn print_json(event: &Event) {
 }
 
 /// So that a reader of `--json` always gets an ending.
-fn never_started(failure: &Failure) -> Event {
+fn ending_without_run(status: RunStatus, reason: &str, answer: String) -> Event {
+    let outcome = (status == RunStatus::Completed).then_some(Outcome::Unchecked);
     let finished = RunFinished {
-        status: if failure.exit == Exit::Cancelled {
-            RunStatus::Cancelled
-        } else {
-            RunStatus::Failed
-        },
-        reason: failure.message.clone(),
-        outcome: None,
-        answer: String::new(),
+        status,
+        reason: reason.to_owned(),
+        outcome,
+        answer,
         receipt: Receipt::default(),
     };
     Event {

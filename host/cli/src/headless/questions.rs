@@ -49,11 +49,12 @@ fn key(scope: Scope) -> &'static str {
     }
 }
 
-fn approve(approval: &Approval) -> Answer {
+pub fn approve(approval: &Approval) -> Answer {
     let Approval { plugin, tool, subject, reason, scopes, covers } = approval;
     let (verb, shown) = match subject {
         Subject::Read { path } => ("read", path),
         Subject::Write { diff, .. } => ("write", diff),
+        Subject::Url { url } => ("fetch", url),
         Subject::Command { command } => ("run", command),
     };
     // Every line has a margin, so that no line of a command or a diff can pass for the prompt.

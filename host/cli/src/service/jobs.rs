@@ -5,7 +5,9 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use deepreef_engine::{Job, Session};
-use deepreef_protocol::{Change, Check, CheckSource, Operation, Role, Task, UserMessage, Way};
+use deepreef_protocol::{
+    Change, Check, CheckSource, Operation, Role, Task, Update, UserMessage, Way,
+};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::Service;
@@ -60,14 +62,15 @@ impl Service {
 
         early.into_iter().for_each(|operation| self.during(&session, operation));
         let mut performing = pin!(Arc::clone(&session).perform(job));
-        loop {
+        let said = loop {
             tokio::select! {
-                () = &mut performing => break,
+                said = &mut performing => break said,
                 operation = operations.recv(), if !(session.is_cancelled() && operations.is_closed()) => {
                     self.during(&session, operation.unwrap_or(Operation::Cancel));
                 }
             }
-        }
+        };
+        said.transpose()?.into_iter().for_each(|text| self.send(Update::Text(text)));
         Ok(if session.is_cancelled() { Vec::new() } else { session.take_steering() })
     }
 
@@ -75,7 +78,7 @@ impl Service {
         let workflow = &self.loaded.config.workflow;
         let way = workflow.way.unwrap_or(Way::Alone);
         let task = match job {
-            Job::Run(task) => task,
+            Job::Run(task) | Job::Command { task, .. } => task,
             Job::Shell(line) => return self.wire(way, &format!("!{line}"), false).await,
             Job::Compact if self.open.is_none() => {
                 return Err(Failure::usage("there is no conversation to compact"));

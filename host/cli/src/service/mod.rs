@@ -4,8 +4,9 @@ mod choices;
 mod jobs;
 mod queries;
 mod revisions;
+pub mod rig;
 mod settings;
-pub mod wiring;
+mod wiring;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -13,7 +14,7 @@ use std::sync::Arc;
 use deepreef_config::{Loaded, Prompts};
 use deepreef_engine::{Job, OpenSession, Session, Stored};
 use deepreef_jail::Tier;
-use deepreef_protocol::{Mode, Operation, Refusal, RefusalKind, Update};
+use deepreef_protocol::{CommandSummary, Mode, Operation, Refusal, RefusalKind, Task, Update};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use crate::args::RunArgs;
@@ -21,7 +22,8 @@ use crate::failure::{Exit, Failure, Result};
 use crate::logging;
 use crate::place::Place;
 use choices::Choices;
-use wiring::{Connections, Rig};
+use rig::Rig;
+use wiring::Connections;
 
 pub struct Service {
     place: Place,
@@ -35,7 +37,11 @@ pub struct Service {
     /// Each is made when it is first needed.
     open: Option<OpenSession>,
     rig: Option<Rig>,
+    /// One that is no longer wanted, until its hooks have been told.
+    retired: Option<Rig>,
     connections: Connections,
+    /// The plugins' slash commands.
+    commands: Vec<CommandSummary>,
     /// Of the running job, or else the last.
     session: Option<Arc<Session>>,
     is_busy: bool,
@@ -68,6 +74,8 @@ impl Service {
             mode,
             open,
             rig: None,
+            retired: None,
+            commands: Vec::new(),
             connections: Connections::default(),
             session: None,
             is_busy: false,
@@ -81,6 +89,9 @@ impl Service {
 
     /// Serves until the client drops its sender, which also cancels a job in progress.
     pub async fn serve(mut self, mut operations: UnboundedReceiver<Operation>) {
+        if self.is_interactive {
+            self.commands = self.plugin_commands();
+        }
         self.send_status();
         self.loaded.ignored.iter().for_each(|note| self.notify(note));
         if self.is_interactive {
@@ -92,13 +103,44 @@ impl Service {
                 Some(operation) => Some(operation),
                 None => operations.recv().await,
             };
-            let Some(operation) = next else { return };
+            let Some(operation) = next else { break };
             let changes_status = !matches!(operation, Operation::Query(_));
             let result = self.handle(operation, &mut operations).await;
             self.report(result);
+            self.close_retired().await;
             if changes_status {
                 self.send_status();
             }
+        }
+        self.drop_rig();
+        self.close_retired().await;
+    }
+
+    async fn close_retired(&mut self) {
+        if let Some(rig) = self.retired.take() {
+            rig.toolbox.close().await;
+        }
+    }
+
+    fn plugin_commands(&self) -> Vec<CommandSummary> {
+        let plugins = rig::plugins(&self.place.home, drop).unwrap_or_default();
+        plugins.into_iter().flat_map(|plugin| plugin.descriptor.catalog.commands).collect()
+    }
+
+    /// A prompt that starts with a plugin's slash command is that command.
+    fn job_of(&self, task: Task) -> Job {
+        let typed = task
+            .prompt
+            .as_ref()
+            .and_then(|prompt| prompt.text.strip_prefix('/'))
+            .map(|typed| typed.split_once(char::is_whitespace).unwrap_or((typed, "")));
+        match typed
+            .filter(|(name, _)| self.plugin_commands().iter().any(|command| command.name == *name))
+        {
+            Some((name, arguments)) => {
+                Job::Command { name: name.to_owned(), arguments: arguments.to_owned(), task }
+            }
+            None => Job::Run(task),
         }
     }
 
@@ -109,7 +151,7 @@ impl Service {
     ) -> Result {
         self.remember(&operation);
         match operation {
-            Operation::Start(task) => self.work(Job::Run(task), operations).await,
+            Operation::Start(task) => self.work(self.job_of(task), operations).await,
             Operation::Steer(message) => {
                 self.work(jobs::follow_up(vec![message]), operations).await
             }
@@ -117,15 +159,15 @@ impl Service {
             Operation::Compact => self.work(Job::Compact, operations).await,
             // Whatever they were for has ended meanwhile.
             Operation::Cancel | Operation::Approve { .. } | Operation::Reply { .. } => Ok(()),
-            Operation::Command { name, .. } => {
-                Err(Failure::usage(format!("there is no command /{name}")))
+            Operation::Command { name, arguments } => {
+                self.work(Job::Command { name, arguments, task: Task::default() }, operations).await
             }
             Operation::Configure { change, save } => self.configure(change, save),
             Operation::Trust => self.trust(),
             Operation::Login { provider, key } => self.login(&provider, &key),
             Operation::Goal(change) => self.change_goal(change),
             Operation::Propose(revision) => self.propose(revision),
-            Operation::Confirm => self.confirm(),
+            Operation::Confirm => self.confirm().await,
             Operation::Open(id) => self.open_session(id.as_deref()),
             Operation::Query(query) => self.answer(query),
         }

@@ -15,7 +15,7 @@ use deepreef_tree::Tree;
 use nucleo_matcher::Matcher;
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 
-use super::{Service, wiring};
+use super::{Service, rig};
 use crate::commands::undo::Proposal;
 use crate::commands::{config, plugin};
 use crate::failure::{Failure, Result};
@@ -90,7 +90,7 @@ impl Service {
             },
             Query::Permissions => Update::Permissions(self.permissions()?),
             Query::Plugins => Update::Plugins(
-                wiring::plugins(&home, |note| self.notify(note))?.iter().map(summary).collect(),
+                rig::plugins(&home, |note| self.notify(note))?.iter().map(summary).collect(),
             ),
             Query::Config => Update::Config {
                 path: home.config().display().to_string(),

@@ -17,12 +17,13 @@ impl Service {
         Ok(())
     }
 
-    pub(super) fn confirm(&mut self) -> Result {
+    pub(super) async fn confirm(&mut self) -> Result {
         let proposal =
             self.proposal.take().ok_or_else(|| Failure::usage("there is no preview to confirm"))?;
         if self.mode == deepreef_protocol::Mode::Locked {
             // The folder under an overlay must not change while it is mounted.
             self.drop_rig();
+            self.close_retired().await;
         }
         let done = proposal.commit()?;
         self.files.forget();

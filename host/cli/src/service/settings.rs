@@ -10,7 +10,8 @@ use serde::Serialize;
 
 use super::Service;
 use super::choices::Choices;
-use super::wiring::{Connections, accepted_tier, layout};
+use super::rig::{accepted_tier, layout};
+use super::wiring::Connections;
 use crate::commands::{login, session};
 use crate::failure::{Failure, Result};
 use crate::providers::Providers;
@@ -54,7 +55,7 @@ impl Service {
                 .and_then(|_| agent(&config.agents.supervisor)),
             jail,
             goal: self.stored().and_then(|stored| Some(stored.goal().ok()??.goal)),
-            commands: Vec::new(),
+            commands: self.commands.clone(),
             theme: config.ui.theme,
             language: config.ui.language,
         })));
@@ -151,7 +152,7 @@ impl Service {
 
     /// Ends the jail with all that runs in it, and unmounts any private copy.
     pub(super) fn drop_rig(&mut self) {
-        (self.session, self.rig) = (None, None);
+        (self.session, self.retired) = (None, self.rig.take());
     }
 
     fn forget_grants(&mut self) -> Result {

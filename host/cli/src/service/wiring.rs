@@ -1,30 +1,20 @@
 //! Puts an engine session together from the config and the parts.
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use deepreef_capability::{Bench, Setup, World};
-use deepreef_config::{Agent, Config, Home, WeakTier};
-use deepreef_engine::{Limits, Models, OpenSession, Parts, Session, SessionInfo, Settings, Stored};
-use deepreef_jail::{Layout, Tier};
-use deepreef_permission::{Confinement, Policy};
+use deepreef_capability::Bench;
+use deepreef_config::Agent;
+use deepreef_engine::{Limits, Models, OpenSession, Parts, Session, SessionInfo, Settings};
 use deepreef_protocol::{Mode, Model, Way};
-use deepreef_runtime::{Plugin, PluginToolbox, Shelf};
 
 use super::Service;
+use super::rig::Rig;
 use crate::commands::undo::discard_copy;
 use crate::failure::{Failure, Result};
 use crate::providers::Providers;
 use crate::terminal::one_line;
-
-/// What lasts from job to job within a session: the jail with its background jobs, and the plugins.
-#[derive(Clone)]
-pub struct Rig {
-    pub world: Arc<World>,
-    toolbox: Arc<PluginToolbox>,
-}
 
 /// Connected models, by the settings that they were connected with.
 #[derive(Default)]
@@ -57,7 +47,16 @@ impl Service {
         let stored = self.ensure_open(title)?.stored.clone();
         let rig = match self.rig.clone() {
             Some(rig) => rig,
-            None => self.new_rig(&stored).await?,
+            None => {
+                if let Some(open) = self.open.as_ref().filter(|_| self.mode != Mode::Locked) {
+                    // It has nothing left to apply, and would be stale by the time it was next used.
+                    discard_copy(open)?;
+                }
+                Rig::new(&self.place, &self.loaded, self.mode, &stored.id, &stored.folder, |note| {
+                    self.notify(note)
+                })
+                .await?
+            }
         };
         let Rig { world, toolbox } = self.rig.insert(rig).clone();
         let config = &self.loaded.config;
@@ -138,91 +137,5 @@ impl Service {
         let model = tokio::select! { model = connecting => model?, never = slow => never };
         self.connections.0.insert(agent.clone(), Arc::clone(&model));
         Ok(model)
-    }
-
-    async fn new_rig(&self, session: &Stored) -> Result<Rig> {
-        let config = &self.loaded.config;
-        let plugins = plugins(&self.place.home, |note| self.notify(note))?;
-        if let Some(open) = self.open.as_ref().filter(|_| self.mode != Mode::Locked) {
-            // It has nothing left to apply, and would be stale by the time it was next used.
-            discard_copy(open)?;
-        }
-        let rules = config.permissions.clone();
-        let setup = Setup {
-            layout: layout(&self.place.home, &self.place.workspace, config),
-            accepted: accepted_tier(config),
-            policy: Policy {
-                allow: rules.allow,
-                ask: rules.ask,
-                deny: rules.deny,
-                ..Policy::new(self.mode, Confinement::Full)
-            },
-            session_id: session.id.clone(),
-            session_folder: session.folder.clone(),
-            project_folder: self.place.project_state(),
-            undo_bytes: undo_bytes(config),
-        };
-        // A private copy can take a while to make.
-        let world = tokio::task::spawn_blocking(|| World::new(setup))
-            .await
-            .map_err(Failure::failed)?
-            .map_err(Failure::failed)?;
-
-        let limits = deepreef_runtime::Limits {
-            time: Duration::from_secs(config.plugins.time_limit.get().into()),
-            memory: (config.plugins.memory_limit_mb.get() as usize) << 20,
-        };
-        let toolbox = PluginToolbox::new(plugins, Arc::clone(&world), limits);
-        for name in &config.plugins.required {
-            toolbox.require(name).map_err(|why| {
-                Failure::usage(format!("the plugin {name} is required, and {why}"))
-            })?;
-        }
-        Ok(Rig { world, toolbox: Arc::new(toolbox) })
-    }
-}
-
-/// The built-in plugins, then the user's. One that cannot be used is a notice.
-pub fn plugins(home: &Home, notify: impl Fn(String)) -> Result<Vec<Plugin>> {
-    let mut plugins = deepreef_builtin::plugins().map_err(Failure::failed)?;
-    for (name, error) in Shelf::new(home.plugins()).load_into(&mut plugins) {
-        notify(format!("The plugin {name} is not loaded: {error}."));
-    }
-    Ok(plugins)
-}
-
-pub fn undo_bytes(config: &Config) -> u64 {
-    u64::from(config.undo.max_size_mb.get()) << 20
-}
-
-pub fn layout(state: &Home, workspace: &Path, config: &Config) -> Layout {
-    let home = std::env::home_dir().unwrap_or_else(|| state.path().to_owned());
-    let jail = &config.jail;
-    let usual = Layout::new(
-        workspace.into(),
-        state.path().into(),
-        home.clone(),
-        state.project(workspace).join("cache"),
-    );
-    Layout {
-        read: jail.read.iter().map(|root| root.under(&home)).collect(),
-        write: jail.write.iter().map(|root| root.under(&home)).collect(),
-        pass_env: jail.env.iter().map(|name| name.0.clone()).collect(),
-        host_ports: jail.host_ports.iter().map(|port| port.get()).collect(),
-        published_ports: jail.published_ports.iter().map(|port| port.get()).collect(),
-        strongest: jail.tier.map_or(usual.strongest, tier),
-        ..usual
-    }
-}
-
-pub fn accepted_tier(config: &Config) -> Tier {
-    config.jail.accept.map_or(Tier::Namespaces, tier)
-}
-
-fn tier(weak: WeakTier) -> Tier {
-    match weak {
-        WeakTier::Landlock => Tier::Landlock,
-        WeakTier::Seatbelt => Tier::Seatbelt,
-        WeakTier::None => Tier::None,
     }
 }

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use deepreef_protocol::{
-    AgentId, BoxFuture, Claim, Delegate, EventKind, Goal, Harness, Invocation, Mail, MailKind,
-    Report, Role, SessionAccess, TodoItem, ToolError, ToolErrorKind, ToolOutcome, ToolSpec, Way,
+    AgentId, AgentProfile, BoxFuture, Claim, Delegate, EventKind, Goal, Harness, Invocation, Mail,
+    MailKind, Profile, Report, Role, SessionAccess, TodoItem, ToolError, ToolErrorKind,
+    ToolOutcome, ToolSpec, Way,
 };
 use serde_json::Value;
 use tracing::Instrument;
@@ -52,22 +53,41 @@ impl Access {
             read_before_edit: self.harness == Harness::Strict,
             cancel: self.run.cancel.clone(),
             caller: self.run.caller(&self.call_id),
-            session: Arc::new(Self {
+            session: Some(Arc::new(Self {
                 read_only: tool.read_only,
                 depth: self.depth + 1,
                 ..self.clone()
-            }),
+            })),
         };
         let span = tracing::info_span!("tool", tool = tool.name, call_id = self.call_id);
         self.run.session.parts.toolbox.call(invocation).instrument(span).await
     }
 
-    fn subagent(&self, to: Delegate) -> Result<(AgentId, bool), ToolError> {
+    fn profile(&self, name: &str) -> Result<&AgentProfile, ToolError> {
+        let found = self
+            .run
+            .session
+            .parts
+            .toolbox
+            .catalog()
+            .profiles
+            .iter()
+            .find(|profile| profile.name == name);
+        found.ok_or_else(|| {
+            ToolErrorKind::NotFound.because(format!("There is no profile named {name}."))
+        })
+    }
+
+    fn subagent(&self, to: &Delegate) -> Result<(AgentId, bool), ToolError> {
         if self.agent.role() == Role::Subagent {
             return Err(denied("A subagent may not start subagents."));
         }
-        let (profile, number) = match &to {
+        let (profile, number) = match to {
             Delegate::New(profile) => (*profile, None),
+            Delegate::Named(name) => (
+                if self.profile(name)?.read_only { Profile::Explore } else { Profile::General },
+                None,
+            ),
             Delegate::Existing(name) => match name.parse() {
                 Ok(AgentId::Subagent(profile, number)) => (profile, Some(number)),
                 _ => return Err(no_subagent(name)),
@@ -146,7 +166,13 @@ impl SessionAccess for Access {
 
     fn delegate(&self, to: Delegate, task: String) -> BoxFuture<'_, Result<Report, ToolError>> {
         Box::pin(async move {
-            let (id, must_exist) = self.subagent(to)?;
+            let (id, must_exist) = self.subagent(&to)?;
+            let task = match &to {
+                Delegate::Named(name) => {
+                    format!("{}\n\n# Your task\n{task}", self.profile(name)?.prompt)
+                }
+                _ => task,
+            };
             let model = Arc::clone(&self.run.session.parts.models.worker);
             let mut agent = Agent::restore(&self.run, id, Duty::Member, model)?;
             if must_exist && agent.is_new() {
@@ -173,7 +199,7 @@ impl SessionAccess for Access {
                     Err(denied("A tool that was called by a tool may not call another.")).into()
                 }
                 Ok(Resolved::Tool(tool, arguments)) if tool.read_only || !self.read_only => {
-                    let (access, tool) = (self.clone(), tool.clone());
+                    let (access, tool) = (self.clone(), tool.into_owned());
                     let call =
                         self.run.detach(async move { access.invoke(&tool, &arguments).await });
                     call.await.unwrap_or_else(|stop| Err(ToolError::from(stop)).into())

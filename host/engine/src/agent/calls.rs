@@ -31,7 +31,7 @@ struct Planned<'a> {
 
 impl Planned<'_> {
     fn may_write(&self) -> bool {
-        matches!(self.resolved, Ok(Resolved::Tool(tool, _)) if !tool.read_only)
+        matches!(&self.resolved, Ok(Resolved::Tool(tool, _)) if !tool.read_only)
     }
 
     /// The tool and arguments as understood, or else as written.

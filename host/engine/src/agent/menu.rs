@@ -1,6 +1,8 @@
 //! Which tools an agent has. The same menu decides what is offered and what may be called.
 
-use deepreef_protocol::{AgentId, ToolError, ToolErrorKind, ToolSpec};
+use std::borrow::Cow;
+
+use deepreef_protocol::{AgentId, FAMILY_SEPARATOR, ToolError, ToolErrorKind, ToolSpec};
 use serde_json::{Map, Value, json};
 
 use super::arguments::{conform, parse_object, plain};
@@ -35,7 +37,7 @@ pub struct Menu {
 }
 
 pub enum Resolved<'a> {
-    Tool(&'a ToolSpec, Value),
+    Tool(Cow<'a, ToolSpec>, Value),
     /// The dispatcher was asked how to call a tool.
     Usage(String),
     /// A plan or a decision. The workflow checks it.
@@ -73,12 +75,16 @@ impl Menu {
         let is_useful = |name: &&str| {
             self.duty == Duty::Member || !(MAIL.contains(name) || *name == "followup_task")
         };
-        self.indexed.iter().map(|tool| tool.name.as_str()).filter(is_useful)
+        self.indexed
+            .iter()
+            .filter(|tool| !tool.is_family)
+            .map(|tool| tool.name.as_str())
+            .filter(is_useful)
     }
 
     pub fn resolve(&self, name: &str, raw_arguments: &str) -> Result<Resolved<'_>, ToolError> {
         let tool = self.find(name)?;
-        let arguments = parse_object(raw_arguments).map_err(|why| misused(tool, &why))?;
+        let arguments = parse_object(raw_arguments).map_err(|why| misused(&tool, &why))?;
         if tool.name != DISPATCHER {
             return prepare(tool, arguments);
         }
@@ -87,24 +93,26 @@ impl Menu {
         let name =
             ["name", "tool", "tool_name"].iter().find_map(|key| arguments.shift_remove(*key));
         let Some(Value::String(name)) = name else {
-            return Err(misused(tool, "`name` is missing"));
+            return Err(misused(&tool, "`name` is missing"));
         };
         let target = self.find(&name)?;
         // Models also put the target's arguments beside `name`.
         let arguments = match arguments.shift_remove("arguments") {
-            Some(inner) => parse_object(&inner.to_string()).map_err(|why| misused(target, &why))?,
-            None if arguments.is_empty() && takes_arguments(target) => {
-                return Ok(Resolved::Usage(usage(target)));
+            Some(inner) => {
+                parse_object(&inner.to_string()).map_err(|why| misused(&target, &why))?
+            }
+            None if arguments.is_empty() && !target.is_family && takes_arguments(&target) => {
+                return Ok(Resolved::Usage(usage(&target)));
             }
             None => arguments,
         };
         match target.name.as_str() {
-            DISPATCHER => Err(misused(tool, "`name` must be another tool")),
+            DISPATCHER => Err(misused(&tool, "`name` must be another tool")),
             _ => prepare(target, arguments),
         }
     }
 
-    fn find(&self, name: &str) -> Result<&ToolSpec, ToolError> {
+    fn find(&self, name: &str) -> Result<Cow<'_, ToolSpec>, ToolError> {
         let tools = || self.offered.iter().chain(&self.indexed);
         let respelled = || {
             let meant = plain(name.strip_prefix("functions.").unwrap_or(name));
@@ -113,7 +121,18 @@ impl Menu {
         if self.withheld.iter().any(|withheld| withheld == name) {
             return Err(ToolErrorKind::Denied.because(format!("Your role may not use {name}.")));
         }
-        tools().find(|tool| tool.name == name).or_else(respelled).ok_or_else(|| {
+        // Only its server knows a member's schema, and answers with it when the arguments are missing.
+        let member = || {
+            let (family, _) = name.split_once(FAMILY_SEPARATOR)?;
+            let family = tools().find(|tool| tool.is_family && tool.name == family)?;
+            Some(Cow::Owned(ToolSpec {
+                name: name.to_owned(),
+                parameters: json!({ "type": "object" }),
+                ..family.clone()
+            }))
+        };
+        let exact = tools().find(|tool| tool.name == name).map(Cow::Borrowed);
+        exact.or_else(member).or_else(|| respelled().map(Cow::Borrowed)).ok_or_else(|| {
             let is_near = |tool: &&ToolSpec| {
                 strsim::levenshtein(&tool.name, name) <= 3 || tool.name.contains(name)
             };
@@ -137,7 +156,7 @@ fn may_use(id: AgentId, duty: Duty, tool: &ToolSpec) -> bool {
         _ if GOAL.contains(&name) => duty == Duty::LeadWithGoal,
         _ if name == "ask_user" => duty != Duty::Member,
         AgentId::Supervisor => {
-            [READING, DELEGATION, MAIL, &["todo"]].iter().any(|set| set.contains(&name))
+            [READING, DELEGATION, MAIL, &["todo", "skill"]].iter().any(|set| set.contains(&name))
         }
         AgentId::Worker => true,
         AgentId::Subagent(profile, _) => {
@@ -146,11 +165,14 @@ fn may_use(id: AgentId, duty: Duty, tool: &ToolSpec) -> bool {
     }
 }
 
-fn prepare(tool: &ToolSpec, arguments: Map<String, Value>) -> Result<Resolved<'_>, ToolError> {
+fn prepare(
+    tool: Cow<'_, ToolSpec>,
+    arguments: Map<String, Value>,
+) -> Result<Resolved<'_>, ToolError> {
     if replies::is_reply_tool(&tool.name) {
         return Ok(Resolved::Submission(arguments.into()));
     }
-    let arguments = conform(arguments, &tool.parameters).map_err(|why| misused(tool, &why))?;
+    let arguments = conform(arguments, &tool.parameters).map_err(|why| misused(&tool, &why))?;
     Ok(Resolved::Tool(tool, arguments.into()))
 }
 
@@ -178,5 +200,6 @@ fn dispatcher() -> ToolSpec {
             "required": ["name"],
         }),
         read_only: false,
+        is_family: false,
     }
 }

@@ -14,8 +14,8 @@ use std::sync::Arc;
 
 use deepreef_protocol::{
     AgentId, Compacted, Compaction, ContextUse, EventKind, Finish, Harness, Mail, MailKind,
-    Message, MessageAdded, Model, ModelErrorKind, ModelProfile, ModelReplied, Origin, Pins, Role,
-    UserMessage,
+    Message, MessageAdded, Model, ModelErrorKind, ModelProfile, ModelReplied, Moment, Origin, Pins,
+    Role, UserMessage,
 };
 use serde_json::Value;
 
@@ -24,7 +24,7 @@ pub use menu::Duty;
 
 use crate::context::{Context, tokens};
 use crate::run::{Run, Stop};
-use crate::{Parts, Session, StoreError};
+use crate::{Parts, Session, StoreError, lock};
 use gauge::Gauge;
 use menu::Menu;
 use progress::Progress;
@@ -42,8 +42,6 @@ pub struct Agent {
     context: Context,
     gauge: Gauge,
     progress: Progress,
-    /// What the user said during its turns.
-    steering: Vec<String>,
 }
 
 /// How a turn ended.
@@ -75,7 +73,6 @@ impl Agent {
             menu: Arc::new(menu),
             system,
             progress: Progress::default(),
-            steering: Vec::new(),
         };
         agent.settle_unfinished_calls();
         Ok(agent)
@@ -119,7 +116,7 @@ impl Agent {
         loop {
             self.run.may_ask()?;
             self.take_mail()?;
-            self.hear_steering();
+            self.hear_steering().await;
             if matches!(self.context.messages().last(), Some(Message::Assistant(_))) {
                 self.tell(Origin::Note, prompt::GO_ON);
             }
@@ -188,18 +185,20 @@ impl Agent {
         matches!(self.id, AgentId::Worker | AgentId::Supervisor)
     }
 
-    fn hear_steering(&mut self) {
+    async fn hear_steering(&mut self) {
         if self.is_steerable() {
             for message in self.run.session.take_steering() {
-                self.steering.push(message.text.clone());
+                let hooked = self.run.announce(Moment::Prompt(message.text.clone())).await;
+                if let Some(refusal) = hooked.refusal {
+                    self.run.session.journal.notice(refusal);
+                    continue;
+                }
+                lock(&self.run.steering).push(message.text.clone());
                 self.hear(Origin::Constraint, message);
+                hooked.context.into_iter().for_each(|note| self.tell(Origin::Note, note));
                 self.progress = Progress::default();
             }
         }
-    }
-
-    pub fn take_steering(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.steering)
     }
 
     fn harness(&self) -> Harness {
@@ -242,7 +241,7 @@ impl Agent {
 
 fn prefix(parts: &Parts, id: AgentId, duty: Duty, profile: &ModelProfile) -> (Menu, String) {
     let menu = Menu::new(id, duty, parts.toolbox.tools(), &parts.settings.pinned_tools);
-    let system = prompt::system(id, duty, &parts.settings, &menu, profile.harness);
+    let system = prompt::system(id, duty, parts, &menu, profile.harness);
     (menu, system)
 }
 

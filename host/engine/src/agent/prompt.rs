@@ -4,7 +4,7 @@ use deepreef_protocol::{AgentId, Harness, Mail, MailKind, Mode, Profile, Role};
 
 use super::calls::SUPERVISOR_READS;
 use super::menu::{Duty, Menu};
-use crate::Settings;
+use crate::Parts;
 
 const WORKER: &str = "You are deepreef, a coding agent. Do the task with your tools: read before you \
 edit, change only what is needed, then run the tests. End with a short reply that says what you \
@@ -61,13 +61,8 @@ pub const READS_SPENT: &str = "You have used all your reads. Submit your reply n
 pub const SUMMARISER: &str = "You write the notes from which a coding agent carries on after its \
 history is cleared. You call no tools.";
 
-pub fn system(
-    id: AgentId,
-    duty: Duty,
-    settings: &Settings,
-    menu: &Menu,
-    harness: Harness,
-) -> String {
+pub fn system(id: AgentId, duty: Duty, parts: &Parts, menu: &Menu, harness: Harness) -> String {
+    let (settings, catalog) = (&parts.settings, parts.toolbox.catalog());
     let mut lines = vec![
         match id {
             AgentId::Worker | AgentId::Subagent(Profile::General, _) => WORKER,
@@ -103,6 +98,26 @@ pub fn system(
         let names: Vec<_> = menu.index().collect();
         lines.push(format!("Other tools, through use_tool: {}.", names.join(", ")));
     }
+    let has = |name: &str| menu.offered.iter().chain(&menu.indexed).any(|tool| tool.name == name);
+    let mut list = |heading: &str, items: Vec<String>| {
+        lines.extend((!items.is_empty()).then(|| format!("{heading}\n{}", items.join("\n"))))
+    };
+    let servers = menu.indexed.iter().filter(|tool| tool.is_family);
+    list(
+        "Servers; use_tool(NAME) lists the tools of one:",
+        servers.map(|server| format!("- {}", server.name)).collect(),
+    );
+    let skills = catalog.skills.iter().filter(|_| has("skill"));
+    list(
+        "Skills; when one fits, load it first with the tool skill:",
+        skills.map(|skill| format!("- {}: {}", skill.name, skill.description)).collect(),
+    );
+    let profiles = catalog.profiles.iter().filter(|_| has("delegate"));
+    list(
+        "Profiles for delegate:",
+        profiles.map(|profile| format!("- {}: {}", profile.name, profile.description)).collect(),
+    );
+    lines.extend(catalog.rules.iter().map(|rule| format!("\n{rule}")));
     lines.extend(settings.instructions.iter().map(|text| format!("\n# AGENTS.md\n{text}")));
     lines.join("\n")
 }

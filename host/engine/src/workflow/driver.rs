@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use deepreef_protocol::{
-    AgentId, Decision, EventKind, Mail, MailKind, Mode, Origin, Phase, Plan, RunStatus,
+    AgentId, Decision, EventKind, Mail, MailKind, Mode, Moment, Origin, Phase, Plan, RunStatus,
     UserMessage, Verdict, Way,
 };
 use serde_json::Value;
@@ -20,22 +20,24 @@ use crate::run::{Run, Stop};
 /// How often the Supervisor may give an invalid reply before the run fails.
 const REPLY_ATTEMPTS: u32 = 3;
 
+const STOP_REFUSALS: u32 = 3;
+
 pub struct Driver {
     run: Arc<Run>,
     pub work: Workflow,
     /// The user's message, until the agent it is for has heard it.
     prompt: Option<UserMessage>,
-    /// What changed behind the Worker's back since its last run.
-    news: Option<String>,
+    /// For the Worker: what hooks have added, and what changed behind its back since its last run.
+    news: Vec<String>,
     agents: HashMap<AgentId, Agent>,
 }
 
 impl Driver {
     pub fn new(run: Arc<Run>, work: Workflow, prompt: Option<UserMessage>) -> Self {
-        Self { run, work, prompt, news: None, agents: HashMap::new() }
+        Self { run, work, prompt, news: Vec::new(), agents: HashMap::new() }
     }
 
-    pub async fn drive(&mut self, news: Option<String>) -> Result<Ending, Stop> {
+    pub async fn drive(&mut self, news: Vec<String>) -> Result<Ending, Stop> {
         self.news = news;
         if std::mem::take(&mut self.work.is_reworded) && self.work.phase != Phase::Idle {
             let text =
@@ -184,15 +186,16 @@ impl Driver {
         let baseline = brief::baseline(&self.work.ledger).filter(|_| !had_baseline);
         self.run.save_work(&self.work)?;
 
-        let (doer, news) = (self.doer(), self.news.take());
+        let (doer, news) = (self.doer(), std::mem::take(&mut self.news));
         let agent = self.agent(doer)?;
         agent.take_mail()?;
         for note in news.iter().chain(&baseline) {
             agent.tell_within_room(Origin::Note, note);
         }
-        let turn = agent.turn().await;
+        let heard = lock(&self.run.steering).len();
+        let turn = self.turn_until_let_go(doer).await;
         // The Supervisor judges by the whole request, with what the user added on the way.
-        for text in agent.take_steering() {
+        for text in &lock(&self.run.steering)[heard..] {
             self.work.request = format!("{}\n\n{text}", self.work.request);
         }
         let (text, stall) = match turn? {
@@ -207,6 +210,25 @@ impl Driver {
             Some(reason) => Input::Stalled { reason, summary: text },
             None => Input::Reported { text, claim: lock(&self.run.claim).take() },
         })
+    }
+
+    /// A stop hook can send the agent back to work, but not for ever.
+    async fn turn_until_let_go(&mut self, doer: AgentId) -> Result<Turn, Stop> {
+        let mut refusals = 0;
+        loop {
+            let turn = self.agent(doer)?.turn().await?;
+            let Turn::Said(text) = &turn else { return Ok(turn) };
+            let Some(why) = self.run.announce(Moment::Stop(text.clone())).await.refusal else {
+                return Ok(turn);
+            };
+            self.run.may_act()?;
+            refusals += 1;
+            if refusals > STOP_REFUSALS {
+                return Err(Stop::new(RunStatus::Blocked, why));
+            }
+            self.run.session.journal.notice(&why);
+            self.agent(doer)?.tell(Origin::Guidance, why);
+        }
     }
 
     async fn review(&mut self) -> Result<Input, Stop> {

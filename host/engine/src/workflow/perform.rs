@@ -6,7 +6,8 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use deepreef_protocol::{
-    EventKind, GoalStatus, Phase, Receipt, Role, RunFinished, RunStatus, Task, Way,
+    CheckStatus, EventKind, GoalStatus, Moment, Phase, Receipt, Role, RunFinished, RunStatus,
+    RunSummary, Task, Way,
 };
 
 use super::driver::Driver;
@@ -21,8 +22,8 @@ pub async fn perform(session: Arc<Session>, task: Task) {
     let run = Arc::new(Run::new(session, task.max_steps));
     announce(&run, &task);
 
-    let mut receipt = Receipt::default();
-    let mut answer = String::new();
+    let (mut receipt, mut answer) = (Receipt::default(), String::new());
+    let request = task.prompt.as_ref().map(|prompt| prompt.text.clone()).unwrap_or_default();
     let ending = match carry_out(&run, task, &mut receipt, &mut answer).await {
         // A result that the log did not take would be lost on resume.
         Ok(ending) => run.session.journal.failure().map_or(ending, |why| Stop::failed(why).into()),
@@ -32,6 +33,16 @@ pub async fn perform(session: Arc<Session>, task: Task) {
     (receipt.usage, receipt.steps, receipt.duration_ms) =
         (run.usage(), run.steps(), millis(started.elapsed()));
     let Ending { status, reason, outcome } = ending;
+    let passing = receipt.checks.iter().filter(|record| record.after == Some(CheckStatus::Passed));
+    let summary = RunSummary {
+        request,
+        corrections: lock(&run.steering).clone(),
+        is_follow_up: run.session.journal.run() > 1,
+        status,
+        outcome,
+        passing_checks: passing.map(|record| record.check.command.clone()).collect(),
+    };
+    run.announce(Moment::RunFinished(summary)).await;
     run.session.has_finished.store(true, Ordering::Relaxed);
     run.emit(EventKind::RunFinished(RunFinished { status, reason, outcome, answer, receipt }));
 }
@@ -59,6 +70,10 @@ async fn carry_out(
     answer: &mut String,
 ) -> Result<Ending, Stop> {
     let session = &run.session;
+    let mut notes = run.clear_with_hooks(Moment::SessionStart).await?;
+    if let Some(prompt) = &task.prompt {
+        notes.extend(run.clear_with_hooks(Moment::Prompt(prompt.text.clone())).await?);
+    }
     let Intake { work, goal, resumed } = intake::intake(
         &task,
         session.journal.run(),
@@ -73,9 +88,9 @@ async fn carry_out(
     *lock(&run.goal) = goal.map(|goal| GoalRecord { goal, work: work.clone() });
 
     let (number, label) = (work.number, work.label.clone());
-    let news = run.at_bench(move |bench| bench.begin_run(number, &label, resumed)).await?;
+    notes.extend(run.at_bench(move |bench| bench.begin_run(number, &label, resumed)).await?);
     let mut driver = Driver::new(Arc::clone(run), work, task.prompt);
-    let ending = driver.drive(news).await.unwrap_or_else(Ending::from);
+    let ending = driver.drive(notes).await.unwrap_or_else(Ending::from);
     run.join_detached().await;
 
     let work = driver.work;

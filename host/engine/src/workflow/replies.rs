@@ -44,6 +44,7 @@ pub fn tool_of(agent: AgentId) -> Option<ToolSpec> {
         description: description.into(),
         parameters,
         read_only: true,
+        is_family: false,
     })
 }
 

@@ -21,7 +21,13 @@ fn policy(mode: Mode, allow: &[&str], deny: &[&str]) -> Policy {
 
 fn total_grant() -> Grant {
     let all = vec![".".to_owned()];
-    Grant { read: all.clone(), write: all, programs: vec!["*".to_owned()], network: true }
+    Grant {
+        read: all.clone(),
+        write: all,
+        programs: vec!["*".to_owned()],
+        network: true,
+        hosts: vec!["*".to_owned()],
+    }
 }
 
 fn decide(policy: &Policy, tool: &str, effect: Effect) -> Decision {

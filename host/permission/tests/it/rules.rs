@@ -48,7 +48,11 @@ fn hosts_match_whole_names_in_any_case() {
         ("docs.example.com.test", "ask"),
         ("BAD.example.com.", "deny"),
     ] {
-        assert_eq!(verdict(&decide(&policy, "other", Effect::Host { name })), expected, "{name}");
+        assert_eq!(
+            verdict(&decide(&policy, "other", Effect::Host { name, is_named: false })),
+            expected,
+            "{name}"
+        );
     }
 }
 
@@ -59,6 +63,7 @@ fn a_grant_bounds_every_effect_and_its_denial_names_the_line() {
         write: vec!["./docs/".into()],
         programs: vec!["git".into()],
         network: false,
+        hosts: Vec::new(),
     };
     let decide = |effect: Effect<'_>| {
         policy(Mode::Auto, &[], &[]).decide(&Request {

@@ -72,7 +72,13 @@ pub fn tool(name: &str) -> ToolSpec {
         "argv": { "anyOf": [{ "type": "string" }, { "type": "array" }] },
     });
     let parameters = json!({ "type": "object", "properties": properties });
-    ToolSpec { name: name.into(), description: "Reads a file.".into(), parameters, read_only: true }
+    ToolSpec {
+        name: name.into(),
+        description: "Reads a file.".into(),
+        parameters,
+        read_only: true,
+        is_family: false,
+    }
 }
 
 pub fn step(id: &str, arguments: &str) -> [Message; 2] {

@@ -1,12 +1,17 @@
 //! The host's side of each imported interface. These only translate: `deepreef-capability` and the
 //! engine decide.
 
+mod context;
+mod declared;
+mod http;
+mod memory;
 mod process;
 mod scan;
 mod session;
 mod workspace;
 
 use deepreef_protocol::{ToolError, ToolErrorKind};
+use wasmtime::component::Resource;
 
 use crate::bindings::deepreef::plugin::log::{self, Level};
 use crate::bindings::deepreef::plugin::types::{self, Failure, FailureKind};
@@ -19,6 +24,16 @@ type Answer<T> = wasmtime::Result<Result<T, Failure>>;
 
 fn answer<T, U: Into<T>>(result: Result<U, ToolError>) -> Answer<T> {
     Ok(result.map(Into::into).map_err(Failure::from))
+}
+
+impl State {
+    /// Hands the guest a resource, or the reason that there is none.
+    fn keep<T: Send + 'static>(&mut self, made: Result<T, ToolError>) -> Answer<Resource<T>> {
+        Ok(match made {
+            Ok(resource) => Ok(self.table.push(resource)?),
+            Err(error) => Err(error.into()),
+        })
+    }
 }
 
 impl types::Host for State {}

@@ -28,10 +28,8 @@ impl Host for State {
     }
 
     async fn spawn(&mut self, command: Command) -> Answer<Resource<Conversation>> {
-        Ok(match self.reach()?.call.converse(command.into()).await {
-            Ok(child) => Ok(self.table.push(child)?),
-            Err(error) => Err(error.into()),
-        })
+        let spawned = self.reach()?.call.converse(command.into()).await;
+        self.keep(spawned)
     }
 
     async fn poll(
@@ -53,10 +51,9 @@ impl Host for State {
         if waits.is_empty() {
             return Ok(None);
         }
-        let _paused = reach.call.pause();
         let first =
-            tokio::time::timeout(Duration::from_millis(timeout_ms.into()), select_all(waits)).await;
-        Ok(first.ok().map(|((), index, _)| index as u32))
+            reach.call.within(Duration::from_millis(timeout_ms.into()), select_all(waits)).await;
+        Ok(first.map(|((), index, _)| index as u32))
     }
 }
 

@@ -19,7 +19,7 @@ pub struct GuestScanner<'a> {
 impl<'a> GuestScanner<'a> {
     pub fn factory(recipe: &Recipe, query: &'a str) -> impl Fn() -> Self + Sync + use<'a> {
         let (recipe, runtime) = (recipe.clone(), Handle::current());
-        move || Self { query, runtime: runtime.clone(), store: recipe.store(None), guest: None }
+        move || Self { query, runtime: runtime.clone(), store: recipe.store(), guest: None }
     }
 
     async fn call(

@@ -17,10 +17,8 @@ impl Host for State {
     }
 
     async fn open(&mut self, path: String) -> Answer<Resource<OpenFile>> {
-        Ok(match self.reach()?.call.open(&path).await {
-            Ok(file) => Ok(self.table.push(file)?),
-            Err(error) => Err(error.into()),
-        })
+        let opened = self.reach()?.call.open(&path).await;
+        self.keep(opened)
     }
 
     async fn walk(&mut self, selection: Selection, limit: u32) -> Answer<Listing> {

@@ -1,14 +1,17 @@
 //! The command line, as typed. The service resolves it against config.
 
+mod subcommands;
+
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
-use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use deepreef_config::{ModelName, WeakTier};
 use deepreef_protocol::{Mode, Way};
 use serde::de::DeserializeOwned;
+pub use subcommands::*;
 
 /// A terminal coding agent that makes cheap and local models safe to leave alone.
 #[derive(Parser)]
@@ -91,6 +94,12 @@ pub enum Command {
     /// List, show, copy or delete saved sessions, and manage their goals
     #[command(subcommand)]
     Session(SessionCommand),
+    /// Add, list or remove MCP servers
+    #[command(subcommand)]
+    Mcp(McpCommand),
+    /// Use long-term memory, or serve it to other agents
+    #[command(subcommand)]
+    Memory(MemoryCommand),
     /// Run a set of tasks for several configurations, and compare them
     Eval(Box<deepreef_eval::EvalArgs>),
     /// Install, list or remove plugins
@@ -147,121 +156,6 @@ pub struct RunArgs {
     /// Let commands run unasked in a weaker jail, as in a throwaway container
     #[arg(long, value_name = "TIER", value_parser = one_of::<WeakTier>(["landlock", "seatbelt", "none"]))]
     pub accept_jail: Option<WeakTier>,
-}
-
-#[derive(Subcommand)]
-pub enum ConfigCommand {
-    /// Print where the config file is
-    Path(WhichConfig),
-    /// Print the config in force, with secrets redacted
-    Print {
-        /// As JSON instead of TOML
-        #[arg(long)]
-        json: bool,
-    },
-    /// Check the config
-    Validate,
-    /// Open the config in $VISUAL or $EDITOR, then check it
-    Edit(WhichConfig),
-    /// Write a first config
-    Init {
-        #[command(flatten)]
-        which: WhichConfig,
-        /// What to start from
-        #[arg(long)]
-        template: Option<Template>,
-    },
-}
-
-#[derive(Args)]
-pub struct WhichConfig {
-    /// The project's config, not your own
-    #[arg(long)]
-    pub project: bool,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Template {
-    LocalFirst,
-    SafeReadonly,
-    AutonomousCoding,
-}
-
-#[derive(Subcommand)]
-pub enum TrustCommand {
-    /// Trust a folder (the default)
-    Add { folder: Option<PathBuf> },
-    /// List the trusted folders, and what is always allowed in each
-    List,
-    /// Stop trusting a folder, and drop what was always allowed there
-    Remove { folder: Option<PathBuf> },
-}
-
-#[derive(Subcommand)]
-pub enum SessionCommand {
-    /// List this folder's sessions, the last used first
-    List {
-        /// Those of every folder
-        #[arg(long)]
-        all: bool,
-    },
-    /// Print a session's transcript
-    Show {
-        /// By default this folder's last
-        id: Option<String>,
-        /// Print its events instead
-        #[arg(long)]
-        json: bool,
-    },
-    /// Copy a session, and print the copy's id
-    Fork { id: Option<String> },
-    /// Delete a session
-    Delete {
-        id: String,
-        /// Even if it has changes that were never applied
-        #[arg(long)]
-        force: bool,
-    },
-    /// Show or change a session's goal
-    Goal {
-        #[command(subcommand)]
-        command: Option<GoalCommand>,
-        /// By default this folder's last session
-        #[arg(long, global = true)]
-        id: Option<String>,
-    },
-}
-
-#[derive(Subcommand)]
-pub enum GoalCommand {
-    /// Keep runs from working on it
-    Pause,
-    /// Let runs work on it again
-    Resume,
-    /// Drop it
-    Clear,
-    /// Replace its budget; with neither flag, remove it
-    Budget {
-        #[arg(long, value_name = "N")]
-        tokens: Option<u64>,
-        #[arg(long, value_name = "USD", value_parser = dollars)]
-        cost: Option<f64>,
-    },
-}
-
-#[derive(Subcommand)]
-pub enum PluginCommand {
-    /// Show what a .wasm component asks for, then compile and install it
-    Install {
-        path: PathBuf,
-        /// Do not ask
-        #[arg(long)]
-        yes: bool,
-    },
-    /// List the plugins and their tools
-    List,
-    /// Remove an installed plugin
-    Remove { name: String },
 }
 
 /// A choice that is spelled as in the config, whose types know nothing of clap.

@@ -1,0 +1,122 @@
+//! Reaching a program or server that config declares, with its grant and not the plugin's.
+
+use std::ffi::OsString;
+
+use deepreef_permission::{Declared, Effect};
+use deepreef_protocol::{Declaration, DeclaredKind, Secret, Subject, Target};
+use reqwest::Url;
+
+use crate::error::{Result, failed};
+use crate::gate::Permit;
+use crate::process::{Launch, Pipes};
+use crate::{Call, Conversation, HttpRequest, NamedOrigin, Program, Response, lock};
+
+impl Call {
+    /// `outlasts` the call when the plugin is resident.
+    pub async fn start_declared(
+        &self,
+        declaration: &Declaration,
+        outlasts: bool,
+    ) -> Result<Conversation> {
+        let program = match &declaration.target {
+            Target::Shell(line) => Program::Shell(line.clone()),
+            Target::Argv(argv) => Program::Argv(argv.clone()),
+            Target::Url(_) => return Err(failed("It has a url, and no command.")),
+        };
+        let _paused = self.pause();
+        self.world.assessed_jail()?;
+        let permit = self.permit_declared(declaration).await?;
+        let variable =
+            |(name, value): (&String, &String)| Ok((OsString::from(name), expand(value)?.into()));
+        let mut env = declaration.secrets.iter().map(variable).collect::<Result<Vec<_>>>()?;
+        env.push(("CLAUDE_PROJECT_DIR".into(), self.world.tree.path().into()));
+
+        let all = vec![".".to_owned()];
+        let launch = Launch {
+            program: &program,
+            read: &all,
+            write: &all,
+            env,
+            network: declaration.network,
+            unconfined: false,
+            background: outlasts,
+        };
+        let (stdio, pipes) = Pipes::new().map_err(failed)?;
+        Ok(pipes.to(self.launch_permitted(launch, &permit, stdio)?.0))
+    }
+
+    /// The request's URL is the declaration's, whatever it says.
+    pub async fn send_declared(
+        &self,
+        declaration: &Declaration,
+        request: HttpRequest,
+    ) -> Result<Response> {
+        let Target::Url(url) = &declaration.target else {
+            return Err(failed("It has a command, and no url."));
+        };
+        let permit = self.permit_declared(declaration).await?;
+        let url = Url::parse(&expand(url)?)
+            .map_err(|error| failed(format!("Its url is not one: {error}.")))?;
+        let header =
+            |(name, value): (&String, &String)| Ok((name.clone(), Secret::new(expand(value)?)));
+        let named = NamedOrigin {
+            origin: url.origin(),
+            secrets: declaration.secrets.iter().map(header).collect::<Result<_>>()?,
+        };
+        self.follow(HttpRequest { url: url.into(), ..request }, &[named], Some(&permit)).await
+    }
+
+    /// Asks about a call of a declared tool, if a rule on its name says to.
+    pub async fn permit_declared_tool(&self, arguments: &str) -> Result<()> {
+        self.permit(Effect::DeclaredTool, || Subject::Command {
+            command: format!("{} {arguments}", self.authority.tool),
+        })
+        .await
+        .map(drop)
+    }
+
+    async fn permit_declared(&self, declaration: &Declaration) -> Result<Permit> {
+        let digest = blake3::hash(format!("{declaration:?}").as_bytes()).to_hex();
+        // Trust covers a project's hooks and language servers as long as they ask for nothing.
+        let asks_for_more =
+            declaration.write || declaration.network || !declaration.secrets.is_empty();
+        let needs_consent =
+            declaration.is_from_project && (declaration.kind == DeclaredKind::Mcp || asks_for_more);
+        // A yes is to the server, and not to each request that keeps it talking.
+        let has_consent = lock(&self.world.consented).contains(digest.as_str());
+        let declared = Declared {
+            name: &declaration.name,
+            consent: (needs_consent && !has_consent).then(|| &digest[..16]),
+            is_local: !matches!(declaration.target, Target::Url(_)),
+            write: declaration.write,
+            network: declaration.network,
+        };
+        let permit = self
+            .permit(Effect::Declared(declared), || Subject::Command {
+                command: declaration.to_string(),
+            })
+            .await?;
+        lock(&self.world.consented).insert(digest.to_string());
+        Ok(permit)
+    }
+}
+
+/// Fills in `${NAME}`, `${NAME:-default}` and `${env:NAME}` from the host's environment.
+fn expand(text: &str) -> Result<String> {
+    let mut parts = text.split("${");
+    let mut expanded = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let (reference, rest) =
+            part.split_once('}').ok_or_else(|| failed("Its config has a `${` with no `}`."))?;
+        let reference = reference.strip_prefix("env:").unwrap_or(reference);
+        let (name, default) = reference
+            .split_once(":-")
+            .map_or((reference, None), |(name, default)| (name, Some(default.to_owned())));
+        let value = std::env::var(name).ok().or(default);
+        expanded += &value.ok_or_else(|| {
+            failed(format!("It needs the environment variable {name}, which is not set."))
+        })?;
+        expanded += rest;
+    }
+    Ok(expanded)
+}

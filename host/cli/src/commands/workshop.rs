@@ -1,0 +1,60 @@
+//! The plugins, for a subcommand that needs them and no model or session.
+
+use std::sync::Arc;
+
+use deepreef_protocol::{
+    Answer, Approval, BoxFuture, Caller, CancellationToken, CommandReply, Effect, Mode, Toolbox,
+};
+use tempfile::TempDir;
+
+use crate::failure::{Failure, Result};
+use crate::headless::approve;
+use crate::place::Place;
+use crate::service::rig::Rig;
+use crate::terminal::{self, note};
+
+pub struct Workshop {
+    pub rig: Rig,
+    /// Stands in for a session's folder.
+    _scratch: TempDir,
+}
+
+impl Workshop {
+    pub async fn open(place: &Place) -> Result<Self> {
+        let scratch = tempfile::tempdir_in(place.home.path()).map_err(Failure::failed)?;
+        let rig =
+            Rig::new(place, &place.config()?, Mode::ReadOnly, "", scratch.path(), note).await?;
+        Ok(Self { rig, _scratch: scratch })
+    }
+
+    /// What a slash command has to say.
+    pub async fn command(&self, name: &str, arguments: &str) -> Result<String> {
+        let reply = self
+            .rig
+            .toolbox
+            .run_command(name, arguments, Arc::new(AtTerminal), CancellationToken::new())
+            .await?;
+        let (CommandReply::Text(text) | CommandReply::Prompt(text)) = reply;
+        Ok(text)
+    }
+}
+
+pub struct AtTerminal;
+
+impl Caller for AtTerminal {
+    fn ask(&self, approval: Approval) -> BoxFuture<'_, Answer> {
+        Box::pin(async move {
+            if terminal::is_attended() { approve(&approval) } else { Answer::Nobody }
+        })
+    }
+
+    fn record(&self, effect: Effect) {
+        tracing::debug!(?effect);
+    }
+
+    fn show_output(&self, _: String) {}
+
+    fn warn(&self, text: String) {
+        note(text);
+    }
+}

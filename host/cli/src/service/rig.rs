@@ -1,0 +1,187 @@
+//! What lasts from job to job within a session: the jail with all that runs in it, and the plugins.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use deepreef_capability::{Setup, World};
+use deepreef_config::{Config, Home, Loaded, WeakTier, declarations_from_json, key_from_env};
+use deepreef_jail::{Layout, Tier};
+use deepreef_permission::{Confinement, Policy};
+use deepreef_protocol::{Declaration, Mode};
+use deepreef_runtime::{Descriptor, Limits, Plugin, PluginToolbox, Shelf};
+
+use crate::failure::{Failure, Result};
+use crate::logging;
+use crate::place::Place;
+
+#[derive(Clone)]
+pub struct Rig {
+    pub world: Arc<World>,
+    pub toolbox: Arc<PluginToolbox>,
+}
+
+impl Rig {
+    /// `folder` is the session's.
+    pub async fn new(
+        place: &Place,
+        loaded: &Loaded,
+        mode: Mode,
+        id: &str,
+        folder: &Path,
+        notify: impl Fn(String),
+    ) -> Result<Self> {
+        let config = &loaded.config;
+        let plugins = plugins(&place.home, &notify)?;
+        check_settings(config, &plugins)?;
+        let rules = config.permissions.clone();
+        let setup = Setup {
+            layout: layout(&place.home, &place.workspace, config),
+            accepted: accepted_tier(config),
+            policy: Policy {
+                allow: rules.allow,
+                ask: rules.ask,
+                deny: rules.deny,
+                ..Policy::new(mode, Confinement::Full)
+            },
+            session_id: id.to_owned(),
+            session_folder: folder.to_owned(),
+            project_folder: place.project_state(),
+            undo_bytes: undo_bytes(config),
+        };
+        // A private copy can take a while to make.
+        let world = tokio::task::spawn_blocking(|| World::new(setup))
+            .await
+            .map_err(Failure::failed)?
+            .map_err(Failure::failed)?;
+
+        let secret = |(name, secret): (&String, &deepreef_config::PluginSecret)| {
+            (
+                name.clone(),
+                (
+                    secret.origin.0.to_string(),
+                    key_from_env(&secret.env.0).inspect(logging::keep_secret),
+                ),
+            )
+        };
+        let setup = deepreef_runtime::Setup {
+            limits: Limits {
+                time: Duration::from_secs(config.plugins.time_limit.get().into()),
+                memory: (config.plugins.memory_limit_mb.get() as usize) << 20,
+            },
+            shelf: Shelf::new(place.home.path()),
+            workspace: place.workspace.clone(),
+            is_locked: mode == Mode::Locked,
+            loads_project: mode != Mode::Locked && place.trusted_workspace().is_some(),
+            declarations: declarations(&place.home, loaded, &plugins, &notify),
+            settings: config
+                .settings
+                .iter()
+                .map(|(name, table)| (name.clone(), serde_json::json!(table)))
+                .collect(),
+            secrets: config.secrets.iter().map(secret).collect(),
+            memory_backend: config.memory.backend.clone(),
+            redact: logging::redact,
+        };
+        let toolbox = PluginToolbox::new(plugins, Arc::clone(&world), setup, notify).await;
+        for name in &config.plugins.required {
+            toolbox.require(name).map_err(|why| {
+                Failure::usage(format!("the plugin {name} is required, and {why}"))
+            })?;
+        }
+        Ok(Self { world, toolbox: Arc::new(toolbox) })
+    }
+}
+
+/// Those of the config, and then those of installed packs.
+pub fn declarations(
+    home: &Home,
+    loaded: &Loaded,
+    plugins: &[Plugin],
+    notify: impl Fn(String),
+) -> Vec<Declaration> {
+    let mut all = Loaded { declarations: loaded.declarations.clone(), ..Loaded::default() };
+    for plugin in plugins {
+        match declared_by(home, &plugin.descriptor) {
+            Ok(declarations) => all.declare(declarations),
+            Err(failure) => notify(failure.message),
+        }
+    }
+    all.declarations
+}
+
+pub fn declared_by(home: &Home, descriptor: &Descriptor) -> Result<Vec<Declaration>> {
+    let Some(json) = &descriptor.declarations else { return Ok(Vec::new()) };
+    let root = serde_json::json!(
+        Shelf::new(home.path()).assets(descriptor).unwrap_or_default().to_string_lossy()
+    )
+    .to_string();
+    let json = json.replace("${CLAUDE_PLUGIN_ROOT}", root.trim_matches('"'));
+    let name = &descriptor.manifest.name;
+    declarations_from_json(&json, false).map_err(|(_, why)| {
+        Failure::failed(format!("The servers and hooks of {name} cannot be used: {why}."))
+    })
+}
+
+pub fn check_settings(config: &Config, plugins: &[Plugin]) -> Result {
+    for manifest in plugins.iter().map(|plugin| &plugin.descriptor.manifest) {
+        let mut keys = config.settings.get(&manifest.name).into_iter().flat_map(toml::Table::keys);
+        if let Some(key) = keys.find(|key| !manifest.settings.contains(key)) {
+            let (name, known) = (&manifest.name, manifest.settings.join(", "));
+            return Err(Failure::usage(format!(
+                "the config's settings.{name} has an unknown key `{key}`; that plugin takes: {known}"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// The built-in plugins, then the user's. One that cannot be used is a notice.
+pub fn plugins(home: &Home, notify: impl Fn(String)) -> Result<Vec<Plugin>> {
+    let mut plugins = deepreef_builtin::plugins().map_err(Failure::failed)?;
+    for (name, error) in Shelf::new(home.path()).load_into(&mut plugins) {
+        notify(format!("The plugin {name} is not loaded: {error}."));
+    }
+    Ok(plugins)
+}
+
+pub fn undo_bytes(config: &Config) -> u64 {
+    u64::from(config.undo.max_size_mb.get()) << 20
+}
+
+pub fn layout(state: &Home, workspace: &Path, config: &Config) -> Layout {
+    let home = std::env::home_dir().unwrap_or_else(|| state.path().to_owned());
+    let jail = &config.jail;
+    let usual = Layout::new(
+        workspace.into(),
+        state.path().into(),
+        home.clone(),
+        state.project(workspace).join("cache"),
+    );
+    Layout {
+        read: jail
+            .read
+            .iter()
+            .map(|root| root.under(&home))
+            .chain([Shelf::new(state.path()).skills()])
+            .collect(),
+        write: jail.write.iter().map(|root| root.under(&home)).collect(),
+        pass_env: jail.env.iter().map(|name| name.0.clone()).collect(),
+        host_ports: jail.host_ports.iter().map(|port| port.get()).collect(),
+        published_ports: jail.published_ports.iter().map(|port| port.get()).collect(),
+        strongest: jail.tier.map_or(usual.strongest, tier),
+        ..usual
+    }
+}
+
+pub fn accepted_tier(config: &Config) -> Tier {
+    config.jail.accept.map_or(Tier::Namespaces, tier)
+}
+
+fn tier(weak: WeakTier) -> Tier {
+    match weak {
+        WeakTier::Landlock => Tier::Landlock,
+        WeakTier::Seatbelt => Tier::Seatbelt,
+        WeakTier::None => Tier::None,
+    }
+}

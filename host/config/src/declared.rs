@@ -1,0 +1,163 @@
+//! MCP servers, language servers and hooks: tables of the config, and `.mcp.json` as other agents write it.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+
+use deepreef_protocol::{Declaration, DeclaredKind, HookPoint, REDACTED, Target};
+use serde::{Deserialize, Serialize, Serializer};
+
+/// These fetch what they run, so they are of no use without the network.
+const FETCHERS: [&str; 5] = ["npx", "uvx", "bunx", "pnpx", "pipx"];
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Declared {
+    pub command: Option<CommandLine>,
+    #[serde(serialize_with = "without_query")]
+    pub url: Option<String>,
+    #[serde(serialize_with = "names_only")]
+    pub env: BTreeMap<String, String>,
+    #[serde(serialize_with = "names_only")]
+    pub headers: BTreeMap<String, String>,
+    pub write: bool,
+    pub network: bool,
+    pub required: bool,
+    pub timeout: Option<NonZeroU32>,
+    pub on: Vec<HookPoint>,
+    pub tools: Option<String>,
+    pub extensions: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(untagged, expecting = "a shell line, or an array of strings")]
+pub enum CommandLine {
+    Shell(String),
+    Argv(Vec<String>),
+}
+
+fn names_only<S: Serializer>(
+    values: &BTreeMap<String, String>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(values.keys().map(|name| (name, REDACTED)))
+}
+
+fn without_query<S: Serializer>(url: &Option<String>, serializer: S) -> Result<S::Ok, S::Error> {
+    let shown = |url: &String| {
+        crate::BaseUrl::try_from(url.clone())
+            .map_or_else(|_| REDACTED.to_owned(), |url| url.to_string())
+    };
+    url.as_ref().map(shown).serialize(serializer)
+}
+
+pub fn needs_network(program: &str) -> bool {
+    program.rsplit('/').next().is_some_and(|name| FETCHERS.contains(&name))
+}
+
+impl Declared {
+    /// The error says what is wrong with the entry.
+    pub fn declare(
+        self,
+        kind: DeclaredKind,
+        name: &str,
+        is_from_project: bool,
+    ) -> Result<Declaration, String> {
+        let wrong = |problem: &str| Err(format!("{kind}.{name} {problem}"));
+        let is_legal = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
+        if name.is_empty()
+            || name.len() > 24
+            || name.contains("__")
+            || name.ends_with('_')
+            || !name.chars().all(is_legal)
+        {
+            return wrong("needs a name of up to 24 letters, digits, `-` and single `_`");
+        }
+        let (target, secrets) = match (self.command, self.url) {
+            (Some(CommandLine::Shell(line)), None) if !line.trim().is_empty() => {
+                (Target::Shell(line), self.env)
+            }
+            (Some(CommandLine::Argv(argv)), None) if !argv.is_empty() => {
+                (Target::Argv(argv), self.env)
+            }
+            (None, Some(url)) if kind == DeclaredKind::Mcp => (Target::Url(url), self.headers),
+            _ if kind == DeclaredKind::Mcp => return wrong("needs either a command or a url"),
+            _ => return wrong("needs a command"),
+        };
+        match kind {
+            DeclaredKind::Hooks if self.on.is_empty() => {
+                return wrong("needs `on`, the moments to run at");
+            }
+            DeclaredKind::Lsp if self.extensions.is_empty() => {
+                return wrong("needs `extensions`, the file endings that it is for");
+            }
+            _ => {}
+        }
+        Ok(Declaration {
+            kind,
+            name: name.to_owned(),
+            target,
+            secrets,
+            write: self.write,
+            network: self.network,
+            is_from_project,
+            required: self.required,
+            on: self.on,
+            tools: self.tools,
+            extensions: self
+                .extensions
+                .iter()
+                .map(|ending| ending.trim_start_matches('.').to_owned())
+                .collect(),
+            timeout: self.timeout.map(NonZeroU32::get),
+        })
+    }
+}
+
+#[derive(Deserialize)]
+struct McpJson {
+    #[serde(default, rename = "mcpServers", alias = "servers")]
+    servers: BTreeMap<String, JsonServer>,
+    #[serde(default)]
+    hooks: BTreeMap<String, Declared>,
+}
+
+/// Other agents add keys of their own, which are passed over.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct JsonServer {
+    command: Option<String>,
+    args: Vec<String>,
+    #[serde(alias = "httpUrl", alias = "serverUrl")]
+    url: Option<String>,
+    env: BTreeMap<String, String>,
+    headers: BTreeMap<String, String>,
+    disabled: bool,
+}
+
+/// The entries of a text in the form of `.mcp.json`, or the line and cause of a fault.
+pub fn from_json(text: &str, is_from_project: bool) -> Result<Vec<Declaration>, (usize, String)> {
+    let McpJson { servers, hooks } =
+        serde_json::from_str(text).map_err(|error| (error.line(), error.to_string()))?;
+    let server = |(name, server): (String, JsonServer)| {
+        let JsonServer { command, args, url, env, headers, .. } = server;
+        let network = command.as_deref().is_some_and(needs_network);
+        let command = command.map(|program| CommandLine::Argv([vec![program], args].concat()));
+        // Such files have names like `io.github/My Server`.
+        let words =
+            name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let name: String = words.collect::<Vec<_>>().join("-").chars().take(24).collect();
+        Declared { command, url, env, headers, network, ..Declared::default() }.declare(
+            DeclaredKind::Mcp,
+            &name,
+            is_from_project,
+        )
+    };
+    let hook = |(name, hook): (String, Declared)| {
+        hook.declare(DeclaredKind::Hooks, &name, is_from_project)
+    };
+    let servers = servers.into_iter().filter(|(_, server)| !server.disabled).map(server);
+    servers
+        .chain(hooks.into_iter().map(hook))
+        .collect::<Result<_, _>>()
+        .map_err(|problem| (1, problem))
+}

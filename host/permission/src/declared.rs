@@ -1,0 +1,80 @@
+//! Programs and servers that config declares, and the tools that they offer.
+
+use deepreef_protocol::{Mode, Scope};
+
+use crate::policy::UP_TO_ALWAYS;
+use crate::rule::Kind;
+use crate::{Access, Confinement, Decision, Policy, Request, Rule};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Declared<'a> {
+    pub name: &'a str,
+    /// Identifies what a project declared, when the user must agree to it first.
+    pub consent: Option<&'a str>,
+    /// It is a program here, and not a server elsewhere.
+    pub is_local: bool,
+    pub write: bool,
+    pub network: bool,
+}
+
+impl Policy {
+    pub(crate) fn decide_declared(&self, declared: Declared) -> Decision {
+        let name = declared.name.to_ascii_lowercase();
+        let names = |rule: &&Rule, name: &str| rule.is_for(Kind::Server) && rule.matches_host(name);
+        if let Some(rule) = self.deny.iter().find(|rule| names(rule, &name)) {
+            return Decision::denied_by(rule, &format!("using {name}"));
+        }
+        let is_unjailed = declared.is_local && matches!(self.confinement, Confinement::None { .. });
+        match self.mode {
+            Mode::Locked if declared.network || !declared.is_local => {
+                return self.denied_by_mode("There is no network");
+            }
+            Mode::Locked | Mode::ReadOnly if is_unjailed => {
+                return self.denied_by_mode("With no jail, no program may run");
+            }
+            _ => {}
+        }
+
+        let access = if declared.write && self.mode != Mode::ReadOnly {
+            Access::Write
+        } else {
+            Access::ReadOnly
+        };
+        let ask = |reason: &str, scopes, remember| Decision::Ask {
+            reason: reason.to_owned(),
+            scopes,
+            remember,
+            access,
+        };
+        if declared.is_local && self.mode != Mode::Locked && !self.confinement.is_accepted() {
+            return ask(
+                "This machine's jail is a weaker one; --accept-jail accepts it.",
+                &[Scope::Once],
+                Vec::new(),
+            );
+        }
+        let Some(digest) = declared.consent else {
+            return Decision::Allow { by: "the user's config".to_owned(), access };
+        };
+        let pinned = format!("{name}.{digest}");
+        match self.allowances().find(|rule| names(rule, &name) || names(rule, &pinned)) {
+            Some(rule) => Decision::Allow { by: rule.to_string(), access },
+            None => {
+                let reason = format!(
+                    "The project declares it. The rule `server({name})` under permissions.allow allows it."
+                );
+                ask(&reason, UP_TO_ALWAYS, Vec::from_iter(Rule::for_effect(Kind::Server, &pinned)))
+            }
+        }
+    }
+
+    /// The host cannot see what such a tool does, so rules on its name are all that can apply.
+    pub(crate) fn decide_declared_tool(&self, request: &Request) -> Decision {
+        let names = |rule: &&Rule| rule.is_whole_tool(request.tool);
+        match (self.deny.iter().find(names), self.ask.iter().find(names)) {
+            (Some(rule), _) => Decision::denied_by(rule, request.tool),
+            (None, Some(rule)) => Decision::asked_by(rule),
+            (None, None) => self.allowed_by_mode(),
+        }
+    }
+}

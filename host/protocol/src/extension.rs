@@ -1,0 +1,147 @@
+//! What plugins add beside tools: content, hooks, and the programs and servers declared for them.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{CommandSummary, Outcome, RunStatus};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Catalog {
+    pub skills: Vec<SkillSummary>,
+    pub rules: Vec<String>,
+    pub commands: Vec<CommandSummary>,
+    pub profiles: Vec<AgentProfile>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SkillSummary {
+    pub name: String,
+    pub description: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct AgentProfile {
+    pub name: String,
+    pub description: String,
+    pub prompt: String,
+    pub read_only: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum CommandReply {
+    /// For the model, as if the user had typed it.
+    Prompt(String),
+    /// For the user.
+    Text(String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum HookPoint {
+    SessionStart,
+    SessionEnd,
+    Prompt,
+    BeforeTool,
+    AfterTool,
+    Stop,
+    RunFinished,
+}
+
+/// The moments that the engine and the service announce. The toolbox announces tool calls itself.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Moment {
+    /// It counts once, however often it is announced.
+    SessionStart,
+    SessionEnd,
+    Prompt(String),
+    Stop(String),
+    RunFinished(RunSummary),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct RunSummary {
+    pub request: String,
+    pub corrections: Vec<String>,
+    pub is_follow_up: bool,
+    pub status: RunStatus,
+    pub outcome: Option<Outcome>,
+    pub passing_checks: Vec<String>,
+}
+
+/// What all the hooks of one moment had to say. The first refusal ends the round.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Hooked {
+    pub refusal: Option<String>,
+    pub context: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DeclaredKind {
+    Mcp,
+    Lsp,
+    Hooks,
+}
+
+impl fmt::Display for DeclaredKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A program or server from config, with the grant that it asks for.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Declaration {
+    pub kind: DeclaredKind,
+    pub name: String,
+    pub target: Target,
+    /// Variables for a program, or headers for a server. `${NAME}` is read from the host's environment.
+    pub secrets: BTreeMap<String, String>,
+    pub write: bool,
+    pub network: bool,
+    /// A project declared it, and a project cannot grant.
+    pub is_from_project: bool,
+    pub required: bool,
+    pub on: Vec<HookPoint>,
+    pub tools: Option<String>,
+    pub extensions: Vec<String>,
+    pub timeout: Option<u32>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub enum Target {
+    Shell(String),
+    Argv(Vec<String>),
+    Url(String),
+}
+
+/// All that it would do, in plain words and with no secret's value.
+impl fmt::Display for Declaration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}: ", self.kind, self.name)?;
+        match &self.target {
+            Target::Shell(line) => write!(f, "runs {line:?}")?,
+            Target::Argv(argv) => write!(f, "runs {argv:?}")?,
+            Target::Url(url) => write!(f, "talks to {url}")?,
+        }
+        if !matches!(self.target, Target::Url(_)) {
+            let files = if self.write { "reads and writes" } else { "reads" };
+            write!(
+                f,
+                ", {files} the workspace, {} network",
+                if self.network { "uses the" } else { "no" }
+            )?;
+        }
+        for (name, value) in &self.secrets {
+            let variables: Vec<_> =
+                value.split("${").skip(1).filter_map(|rest| rest.split('}').next()).collect();
+            write!(f, ", gets {name}")?;
+            if !variables.is_empty() {
+                write!(f, " from your {}", variables.join(" and "))?;
+            }
+        }
+        Ok(())
+    }
+}

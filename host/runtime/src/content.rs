@@ -1,0 +1,163 @@
+//! The skills, rules, commands and profiles of all plugins together.
+
+use std::sync::Arc;
+
+use deepreef_protocol::{
+    AgentProfile, Catalog, CommandReply, CommandSummary, SkillSummary, ToolError, ToolErrorKind,
+};
+
+use crate::bindings::export;
+use crate::bindings::exports::deepreef::plugin::content::{self as wit, Reply};
+use crate::hooks::Unattended;
+use crate::host::Host;
+use crate::unit::Visit;
+
+/// The Agent Skills format's own limit.
+const DESCRIPTION_CHARS: usize = 1024;
+
+impl From<wit::Catalog> for Catalog {
+    fn from(catalog: wit::Catalog) -> Self {
+        let line = |text: String| {
+            text.split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
+                .chars()
+                .take(DESCRIPTION_CHARS)
+                .collect()
+        };
+        let profile = |wit::Profile { name, description, prompt, read_only }| AgentProfile {
+            name: line(name),
+            description: line(description),
+            prompt,
+            read_only,
+        };
+        Self {
+            skills: catalog
+                .skills
+                .into_iter()
+                .map(|skill| SkillSummary {
+                    name: line(skill.name),
+                    description: line(skill.description),
+                })
+                .collect(),
+            rules: catalog.rules,
+            commands: catalog
+                .commands
+                .into_iter()
+                .map(|command| CommandSummary {
+                    name: line(command.name),
+                    description: line(command.description),
+                })
+                .collect(),
+            profiles: catalog.profiles.into_iter().map(profile).collect(),
+        }
+    }
+}
+
+impl Host {
+    /// What the plugins described when they were compiled, and what they find now. Of two skills
+    /// with one name, the first counts.
+    pub async fn gather(self: &Arc<Self>, notify: impl Fn(String)) -> Catalog {
+        let (mut all, mut skills) = (Catalog::default(), Vec::<(SkillSummary, usize)>::new());
+        for (index, unit) in
+            self.units.iter().enumerate().filter(|(_, unit)| unit.declaration.is_none())
+        {
+            let descriptor = &unit.plugin.descriptor;
+            let mut found = Catalog::default();
+            if descriptor.manifest.discovers && self.wakes(&unit.plugin) {
+                let visit = Visit { read_only: true, loads_content: true, ..Unattended::visit() };
+                match unit.call(self, visit, export!(content.call_discover())).await {
+                    Ok(catalog) => {
+                        catalog.problems.iter().cloned().for_each(&notify);
+                        found = catalog.into();
+                    }
+                    Err(error) => notify(format!("{}: {error}", unit.name())),
+                }
+            }
+            for catalog in [found, descriptor.catalog.clone()] {
+                for skill in catalog.skills {
+                    if skills.iter().all(|(known, _)| known.name != skill.name) {
+                        skills.push((skill, index));
+                    }
+                }
+                all.rules.extend(catalog.rules);
+                all.profiles.extend(catalog.profiles);
+            }
+        }
+        all.skills =
+            self.skills.get_or_init(|| skills).iter().map(|(skill, _)| skill.clone()).collect();
+        all
+    }
+
+    pub async fn load_skill(
+        self: &Arc<Self>,
+        name: String,
+        file: Option<String>,
+        visit: Visit,
+    ) -> Result<String, ToolError> {
+        let skills = self.skills.get().map(Vec::as_slice).unwrap_or_default();
+        let Some((_, unit)) = skills.iter().find(|(skill, _)| skill.name == name) else {
+            let names: Vec<_> = skills.iter().map(|(skill, _)| skill.name.as_str()).collect();
+            return Err(ToolErrorKind::NotFound.because(format!(
+                "There is no skill named {name}. There are: {}.",
+                names.join(", ")
+            )));
+        };
+        let visit = Visit { read_only: true, loads_content: true, session: None, ..visit };
+        self.units[*unit]
+            .call(self, visit, export!(content.call_load_skill(&name, file.as_deref())))
+            .await
+    }
+
+    pub async fn run_command(
+        self: &Arc<Self>,
+        name: &str,
+        arguments: &str,
+        visit: Visit,
+    ) -> Result<CommandReply, ToolError> {
+        let has_it = |plugin: &&Arc<crate::Plugin>| {
+            plugin.descriptor.catalog.commands.iter().any(|command| command.name == name)
+        };
+        let plugin = self.plugins.iter().rfind(has_it);
+        let plugin = plugin.ok_or_else(|| {
+            ToolErrorKind::NotFound.because(format!("There is no command /{name}."))
+        })?;
+
+        let mut units: Vec<_> =
+            self.units.iter().filter(|unit| Arc::ptr_eq(&unit.plugin, plugin)).collect();
+        let (first, rest) =
+            arguments.trim().split_once(char::is_whitespace).unwrap_or((arguments.trim(), ""));
+        let is_named = |unit: &&Arc<crate::unit::Unit>| {
+            unit.declaration.as_ref().is_some_and(|declared| declared.name == first)
+        };
+        let arguments = if units.iter().any(is_named) {
+            units.retain(is_named);
+            rest.trim()
+        } else {
+            arguments.trim()
+        };
+
+        let mut texts = Vec::new();
+        for unit in &units {
+            let (name, arguments) = (name.to_owned(), arguments.to_owned());
+            match unit
+                .call(self, visit.clone(), export!(content.call_run_command(&name, &arguments)))
+                .await
+            {
+                Ok(Reply::Prompt(prompt)) => return Ok(CommandReply::Prompt(prompt)),
+                Ok(Reply::Text(text)) => texts.push(text),
+                Err(error) if units.len() == 1 => return Err(error),
+                Err(error) => texts.push(format!("{}: {error}", unit.name())),
+            }
+        }
+        texts.extend(
+            plugin
+                .descriptor
+                .manifest
+                .serves
+                .filter(|_| units.is_empty())
+                .map(|kind| format!("The config has no [{kind}.NAME] table.")),
+        );
+        Ok(CommandReply::Text(texts.join("\n")))
+    }
+}

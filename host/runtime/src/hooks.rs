@@ -1,0 +1,143 @@
+//! Telling the plugins that listen of a moment, and gathering what they say.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use deepreef_protocol::{
+    Answer, Approval, BoxFuture, Caller, CancellationToken, Effect, HookPoint, Hooked, Moment,
+    ToolErrorKind,
+};
+
+use crate::bindings::export;
+use crate::bindings::exports::deepreef::plugin::hooks::{Event, RunSummary, Verdict};
+use crate::host::Host;
+use crate::unit::{Unit, Visit};
+
+const CONTEXT_BYTES: usize = 8 << 10;
+
+impl Host {
+    pub async fn announce(self: &Arc<Self>, moment: Moment, visit: &Visit) -> Hooked {
+        let (point, event) = match moment {
+            Moment::SessionStart if self.has_started.swap(true, Ordering::Relaxed) => {
+                return Hooked::default();
+            }
+            Moment::SessionEnd if !self.has_started.load(Ordering::Relaxed) => {
+                return Hooked::default();
+            }
+            Moment::SessionStart => (HookPoint::SessionStart, Event::SessionStart),
+            Moment::SessionEnd => (HookPoint::SessionEnd, Event::SessionEnd),
+            Moment::Prompt(text) => (HookPoint::Prompt, Event::Prompt(text)),
+            Moment::Stop(text) => (HookPoint::Stop, Event::Stop(text)),
+            Moment::RunFinished(run) => (
+                HookPoint::RunFinished,
+                Event::RunFinished(RunSummary {
+                    request: run.request,
+                    corrections: run.corrections,
+                    is_follow_up: run.is_follow_up,
+                    status: run.status.to_string(),
+                    outcome: run.outcome.map(|outcome| outcome.to_string()),
+                    passing_checks: run.passing_checks,
+                }),
+            ),
+        };
+        self.hook(point, || event.clone(), visit).await
+    }
+
+    pub async fn hook(
+        self: &Arc<Self>,
+        point: HookPoint,
+        event: impl Fn() -> Event,
+        visit: &Visit,
+    ) -> Hooked {
+        let mut hooked = Hooked::default();
+        for unit in self.units.iter().filter(|unit| self.listens(unit, point)) {
+            let (manifest, event) = (&unit.plugin.descriptor.manifest, event());
+            let is_required =
+                unit.declaration.as_ref().is_some_and(|declaration| declaration.required);
+            if point == HookPoint::SessionStart && manifest.resident && !is_required {
+                self.start_in_background(unit);
+                continue;
+            }
+            let guards = match point {
+                HookPoint::Prompt | HookPoint::BeforeTool | HookPoint::Stop => !manifest.advisory,
+                HookPoint::SessionStart => is_required,
+                _ => false,
+            };
+            let name = unit.name();
+            let visit = Visit { tool: None, session: None, ..visit.clone() };
+            let caller = Arc::clone(&visit.caller);
+            match unit.call(self, visit, export!(hooks.call_handle(&event))).await {
+                Ok(Verdict::Proceed) => {}
+                Ok(Verdict::Refuse(why)) if guards => {
+                    hooked.refusal = Some(format!("The hook {name} refused: {}", cut(&why)))
+                }
+                Ok(Verdict::AddContext(text) | Verdict::Refuse(text)) => {
+                    hooked.context.push(cut(&text).to_owned())
+                }
+                Err(error) if guards => {
+                    hooked.refusal =
+                        Some(format!("{name} must agree, and failed: {}", cut(&error.message)))
+                }
+                Err(error) if error.kind == ToolErrorKind::Cancelled => {}
+                Err(error) => caller.warn(format!("{name}: {}", cut(&error.message))),
+            }
+            if hooked.refusal.is_some() {
+                break;
+            }
+        }
+        hooked
+    }
+
+    fn listens(&self, unit: &Unit, point: HookPoint) -> bool {
+        let is_wanted = unit
+            .declaration
+            .as_ref()
+            .is_none_or(|declared| declared.on.is_empty() || declared.on.contains(&point));
+        let delays_start = matches!(point, HookPoint::SessionStart | HookPoint::Prompt);
+        unit.plugin.descriptor.manifest.hooks.contains(&point)
+            && is_wanted
+            && (!delays_start || self.wakes(&unit.plugin))
+    }
+
+    /// Nobody is asked anything, so a server that needs a yes starts at its first call instead.
+    fn start_in_background(self: &Arc<Self>, unit: &Arc<Unit>) {
+        let (host, unit) = (Arc::clone(self), Arc::clone(unit));
+        tokio::spawn(async move {
+            let visit = Visit::new(Arc::new(Unattended), host.closing.clone());
+            if let Err(error) =
+                unit.call(&host, visit, export!(hooks.call_handle(&Event::SessionStart))).await
+            {
+                tracing::info!(unit = unit.name(), %error, "not started");
+            }
+        });
+    }
+}
+
+fn cut(text: &str) -> &str {
+    text[..text.floor_char_boundary(CONTEXT_BYTES)].trim()
+}
+
+/// The caller of what happens outside any run.
+pub struct Unattended;
+
+impl Unattended {
+    pub fn visit() -> Visit {
+        Visit::new(Arc::new(Self), CancellationToken::new())
+    }
+}
+
+impl Caller for Unattended {
+    fn ask(&self, _: Approval) -> BoxFuture<'_, Answer> {
+        Box::pin(async { Answer::Nobody })
+    }
+
+    fn record(&self, effect: Effect) {
+        tracing::debug!(?effect);
+    }
+
+    fn show_output(&self, _: String) {}
+
+    fn warn(&self, text: String) {
+        tracing::warn!(text);
+    }
+}

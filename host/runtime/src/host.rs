@@ -1,0 +1,126 @@
+//! The plugins of one session, and what they share.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
+
+use deepreef_capability::World;
+use deepreef_protocol::{CancellationToken, Declaration, Secret, SkillSummary};
+use wasmtime::component::Linker;
+
+use crate::instance::State;
+use crate::plugin::Linked;
+use crate::unit::Unit;
+use crate::{Limits, Plugin, Shelf, linker};
+
+pub struct Setup {
+    pub limits: Limits,
+    pub shelf: Shelf,
+    pub workspace: PathBuf,
+    pub is_locked: bool,
+    /// The folder is trusted and the mode is not locked, so its skills may be loaded.
+    pub loads_project: bool,
+    pub declarations: Vec<Declaration>,
+    /// By plugin.
+    pub settings: BTreeMap<String, serde_json::Value>,
+    /// By name, each with the one URL whose origin may be sent it.
+    pub secrets: BTreeMap<String, (String, Option<Secret>)>,
+    /// The plugin that `memory` imports lead to.
+    pub memory_backend: String,
+    /// Takes the keys that the host knows out of a text that is to be remembered.
+    pub redact: fn(&str) -> String,
+}
+
+pub struct Host {
+    pub setup: Setup,
+    pub world: Arc<World>,
+    pub plugins: Vec<Arc<Plugin>>,
+    pub units: Vec<Arc<Unit>>,
+    /// Each with the index of the unit that has it.
+    pub skills: OnceLock<Vec<(SkillSummary, usize)>>,
+    pub has_started: AtomicBool,
+    pub closing: CancellationToken,
+    linker: OnceLock<Result<Linker<State>, String>>,
+}
+
+impl Host {
+    pub fn new(plugins: Vec<Plugin>, world: Arc<World>, setup: Setup) -> Self {
+        let plugins: Vec<_> = plugins.into_iter().map(Arc::new).collect();
+        let mut units: Vec<_> = plugins
+            .iter()
+            .filter(|plugin| plugin.descriptor.manifest.serves.is_none())
+            .map(|plugin| Arc::new(Unit::new(Arc::clone(plugin), None)))
+            .collect();
+        for declaration in &setup.declarations {
+            // The last, so that an installed plugin can take the place of a built-in one.
+            let server = plugins
+                .iter()
+                .rfind(|plugin| plugin.descriptor.manifest.serves == Some(declaration.kind));
+            units.extend(server.map(|plugin| {
+                Arc::new(Unit::new(Arc::clone(plugin), Some(Arc::new(declaration.clone()))))
+            }));
+        }
+        Self {
+            setup,
+            world,
+            plugins,
+            units,
+            skills: OnceLock::new(),
+            has_started: AtomicBool::new(false),
+            closing: CancellationToken::new(),
+            linker: OnceLock::new(),
+        }
+    }
+
+    /// A plugin's code and folders. The first time, this maps the one and makes the others.
+    pub async fn link(self: &Arc<Self>, plugin: &Arc<Plugin>) -> Result<Linked, String> {
+        if let Some(linked) = plugin.linked.get() {
+            return linked.clone();
+        }
+        let (host, plugin) = (Arc::clone(self), Arc::clone(plugin));
+        tokio::task::spawn_blocking(move || host.link_now(&plugin))
+            .await
+            .map_err(|error| error.to_string())?
+    }
+
+    pub fn link_now(&self, plugin: &Plugin) -> Result<Linked, String> {
+        let make = || {
+            linker::engine(None)
+                .and_then(|engine| linker::linker(&engine))
+                .map_err(|error| format!("{error:#}"))
+        };
+        let link = || {
+            let pre = plugin
+                .link(self.linker.get_or_init(make).as_ref()?)
+                .map_err(|error| error.to_string())?;
+            Ok((
+                pre,
+                self.setup
+                    .shelf
+                    .mounts(plugin, self.setup.is_locked)
+                    .map_err(|error| error.to_string())?
+                    .into(),
+            ))
+        };
+        plugin.linked.get_or_init(link).clone()
+    }
+
+    /// Whether there is anything for the plugin to find. If not, start-up does not wait for it.
+    pub fn wakes(&self, plugin: &Plugin) -> bool {
+        let Some(wake) = &plugin.descriptor.manifest.wake else { return true };
+        let Setup { shelf, workspace, loads_project, memory_backend, .. } = &self.setup;
+        (*loads_project && wake.paths.iter().any(|path| workspace.join(path).exists()))
+            || (wake.skills && has_entries(&shelf.skills()))
+            || (wake.memories && has_entries(&shelf.data(memory_backend)))
+    }
+}
+
+fn has_entries(folder: &Path) -> bool {
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .any(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
+}

@@ -1,0 +1,85 @@
+//! `deepreef:plugin/memory`: each call is passed on to the backend that the user chose.
+
+use deepreef_protocol::ToolErrorKind;
+
+use super::{Answer, answer};
+use crate::bindings::deepreef::plugin::memory::Host;
+use crate::bindings::deepreef::plugin::memory_types::{self, Draft, Entry, Scope, Stats};
+use crate::bindings::deepreef::plugin::types::Failure;
+use crate::bindings::export;
+use crate::instance::{Export, State};
+use crate::unit::Visit;
+
+#[derive(PartialEq)]
+enum Use {
+    Read,
+    Write,
+}
+
+impl State {
+    async fn ask_backend<T: Send + 'static>(
+        &mut self,
+        purpose: Use,
+        export: impl Export<Result<T, Failure>>,
+    ) -> Answer<T> {
+        let reach = self.reach()?;
+        let host = reach.host()?;
+        let name = &host.setup.memory_backend;
+        if purpose == Use::Write && host.setup.is_locked {
+            return answer::<T, T>(Err(
+                ToolErrorKind::Denied.because("Memory cannot be changed in locked mode.")
+            ));
+        }
+        let is_backend = |unit: &&std::sync::Arc<crate::unit::Unit>| {
+            unit.plugin.name() == name && !unit.plugin.descriptor.manifest.memory
+        };
+        let Some(backend) = host.units.iter().find(is_backend) else {
+            return answer::<T, T>(Err(ToolErrorKind::NotFound
+                .because(format!("The memory backend {name} is not installed."))));
+        };
+        let _paused = reach.call.pause();
+        answer(backend.call(&host, Visit { session: None, ..reach.visit.clone() }, export).await)
+    }
+}
+
+impl memory_types::Host for State {}
+
+impl Host for State {
+    async fn save(&mut self, mut drafts: Vec<Draft>) -> Answer<Vec<String>> {
+        let host = self.reach()?.host()?;
+        for draft in &mut drafts {
+            draft.text = (host.setup.redact)(&draft.text);
+        }
+        self.ask_backend(Use::Write, export!(memory.call_save(&drafts))).await
+    }
+
+    async fn recall(&mut self, id: String) -> Answer<Option<Entry>> {
+        self.ask_backend(Use::Read, export!(memory.call_recall(&id))).await
+    }
+
+    async fn search(
+        &mut self,
+        query: String,
+        scope: Option<Scope>,
+        limit: u32,
+    ) -> Answer<Vec<Entry>> {
+        self.ask_backend(Use::Read, export!(memory.call_search(&query, scope, limit))).await
+    }
+
+    async fn timeline(
+        &mut self,
+        scope: Option<Scope>,
+        skip: u32,
+        limit: u32,
+    ) -> Answer<Vec<Entry>> {
+        self.ask_backend(Use::Read, export!(memory.call_timeline(scope, skip, limit))).await
+    }
+
+    async fn forget(&mut self, id: String) -> Answer<bool> {
+        self.ask_backend(Use::Write, export!(memory.call_forget(&id))).await
+    }
+
+    async fn status(&mut self) -> Answer<Stats> {
+        self.ask_backend(Use::Read, export!(memory.call_status())).await
+    }
+}

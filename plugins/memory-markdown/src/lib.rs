@@ -1,0 +1,7 @@
+//! A memory backend of Markdown files.
+
+struct Plugin;
+
+impl deepreef_sdk::content::Content for Plugin {}
+
+deepreef_sdk::plugin!(content: Plugin);

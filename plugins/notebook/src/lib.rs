@@ -1,0 +1,7 @@
+//! Read and edit Jupyter notebooks.
+
+struct Plugin;
+
+impl deepreef_sdk::content::Content for Plugin {}
+
+deepreef_sdk::plugin!(content: Plugin);

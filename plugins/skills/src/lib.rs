@@ -1,0 +1,7 @@
+//! Find and load skills.
+
+struct Plugin;
+
+impl deepreef_sdk::content::Content for Plugin {}
+
+deepreef_sdk::plugin!(content: Plugin);
