@@ -67,7 +67,7 @@ def resume(scratch: Path, _: Path) -> None:
     """Start to first request after 5,000 steps, beside reading the log with cat."""
     tree = make_tree(scratch / "tree", 5000)
     calls: list[Call] = [("read_file", {"path": str(path.relative_to(tree))}) for path in tree.rglob("*.txt")]
-    for window in (128_000, 10**9):
+    for window in (128_000, 1_000_000, 10**9):
         state = scratch / f"state{window}"
         play(tree, state, calls, window=window)
         [log] = state.glob("sessions/*/events.jsonl")

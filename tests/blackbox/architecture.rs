@@ -43,7 +43,7 @@ fn dependencies_point_one_way() {
     assert_eq!(users("wasmtime"), ["deepreef-runtime"]);
     assert_eq!(users("reqwest"), ["deepreef-capability", "deepreef-provider"]);
     assert!(ours("deepreef-protocol").is_empty());
-    for name in ["deepreef-engine", "deepreef-provider", "deepreef-permission"] {
+    for name in ["deepreef-engine", "deepreef-provider", "deepreef-permission", "deepreef-tui"] {
         assert_eq!(ours(name), ["deepreef-protocol"], "{name}");
     }
     assert!(

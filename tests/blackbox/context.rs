@@ -139,6 +139,30 @@ fn after_a_compaction_the_request_is_word_for_word_and_the_last_one_is_done() {
 }
 
 #[test]
+fn ollamas_real_window_is_kept_to_and_the_user_is_told_how_to_enlarge_it() {
+    let lab = Lab::new();
+    lab.server.page(
+        "/api/ps",
+        json!({ "models": [{ "name": "worker", "model": "worker", "context_length": 4096 }] }),
+    );
+    lab.config(&format!(
+        "providers.ollama.base_url = '{}'\nagents.worker.model = 'ollama/worker'",
+        lab.server.url()
+    ));
+    let mut script = (0..20).map(wordy_step);
+    lab.server.respond("worker", move |request| {
+        if is_summary(request) {
+            say("Wrote files.")
+        } else {
+            script.next().unwrap_or_else(|| say("Done."))
+        }
+    });
+    let run = lab.auto_flags(&["Do it."]).ok();
+    assert!(run.requests.iter().all(|request| request.tokens() < 4096));
+    assert_eq!(run.stderr.matches("OLLAMA_CONTEXT_LENGTH").count(), 1);
+}
+
+#[test]
 fn a_request_that_cannot_fit_is_refused_and_not_truncated() {
     let lab = Lab::new();
     let run = lab.config(SMALL).piped(&AUTO, "語".repeat(9000).as_bytes()).exits(1);

@@ -13,6 +13,11 @@ impl Agent {
         if !self.gauge.is_crowded(self.context.weight()) {
             return Ok(());
         }
+        if let Some(advice) = self.window_advice.take() {
+            self.run.session.journal.notice(format!(
+                "The window is full, so older history is being shortened. {advice}"
+            ));
+        }
         let mut method = Compaction::DroppedOutput;
         let mut messages = shrink::drop_old_output(self.context.messages(), self.gauge.share(4));
         let mut obstacle = None;

@@ -42,6 +42,8 @@ pub struct Agent {
     context: Context,
     gauge: Gauge,
     progress: Progress,
+    /// How to enlarge the window, until the user has been told.
+    window_advice: Option<String>,
 }
 
 /// How a turn ended.
@@ -68,6 +70,7 @@ impl Agent {
             id,
             context: run.session.journal.restore(id)?,
             gauge: Gauge::new(model.profile(), tokens::of_prefix(&system, &menu.offered)),
+            window_advice: model.profile().window_advice.clone(),
             run: Arc::clone(run),
             model,
             menu: Arc::new(menu),

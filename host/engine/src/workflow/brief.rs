@@ -1,6 +1,6 @@
 //! What the host writes for each role. All of it is bounded, whatever the Worker read or wrote.
 
-use deepreef_protocol::{CheckSource, CheckStatus};
+use deepreef_protocol::{ChangedFile, CheckSource, CheckStatus, WorkbenchError};
 
 use super::ledger::{CheckEntry, Ledger};
 use super::machine::{Trouble, Workflow};
@@ -121,6 +121,17 @@ pub fn try_again(blocker: &str) -> String {
     format!(
         "The work may be blocked:\n> {blocker}\nSee whether it still is, and try another honest way. Do not fake a program or a result."
     )
+}
+
+pub fn after_undo(failure: Option<&WorkbenchError>, left: &[ChangedFile]) -> String {
+    let paths = bullets(left.iter().map(|file| file.path.clone())).join("\n");
+    match failure {
+        Some(why) => format!("Its changes could not be undone: {why}."),
+        None if left.is_empty() => "Its changes have been undone.".to_owned(),
+        None => format!(
+            "Its changes have been undone, but for these, which may be the user's:\n{paths}"
+        ),
+    }
 }
 
 pub fn new_checks(ledger: &Ledger) -> String {

@@ -310,20 +310,19 @@ impl Driver {
     }
 
     async fn start_over(&mut self) -> Result<(), Stop> {
-        let undone = self.run.at_bench(|bench| Ok(bench.start_over())).await?;
-        let state = match &undone {
-            Ok(()) => "Its changes have been undone.".to_owned(),
-            Err(why) => {
-                format!("Its changes are still in the files, as undoing them failed: {why}.")
-            }
-        };
+        let (undone, left) =
+            self.run.at_bench(|bench| Ok((bench.start_over(), bench.changed_files()))).await?;
+        let state = brief::after_undo(undone.as_ref().err(), &left);
         let is_recoverable = undone.is_ok() && self.run.session.parts.settings.mode != Mode::Locked;
-        let way_back =
-            if is_recoverable { " `deepreef undo --redo` brings them back." } else { "" };
+        let way_back = if is_recoverable {
+            " A second `deepreef undo` after this run brings it back."
+        } else {
+            ""
+        };
         self.run
             .session
             .journal
-            .notice(format!("Giving up this attempt for a fresh one. {state}{way_back}"));
+            .notice(format!("Giving up this attempt for a fresh one.{way_back} {state}"));
 
         // The next one may have another model.
         self.agents.remove(&AgentId::Worker);

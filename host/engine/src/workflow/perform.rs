@@ -100,9 +100,9 @@ async fn carry_out(
         *answer = work.report;
     }
     let (files, remark) =
-        run.at_bench(|bench| Ok((bench.changed_files(), bench.end_run()?))).await?;
+        run.at_bench(|bench| Ok((bench.changed_files(), bench.end_run()))).await?;
     receipt.files = files;
-    if let Some(remark) = remark {
+    if let Some(remark) = remark.map_err(Stop::failed)? {
         session.journal.notice(remark);
     }
     settled.map(|()| ending)
