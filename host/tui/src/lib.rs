@@ -1,12 +1,31 @@
-//! The terminal client.
+//! The terminal client. It sends operations, shows updates, and knows nothing else of the host.
+//!
+//! [`app`] is the state, which keys and updates change. [`transcript`] turns events into finished rows,
+//! which go to the terminal's own scrollback once, and [`view`] draws the live area below them.
+//! Only [`client`] and [`terminal`] touch the terminal.
+
+mod app;
+mod client;
+mod commands;
+mod composer;
+mod markdown;
+mod pager;
+mod panel;
+mod reports;
+mod terminal;
+mod text;
+mod transcript;
+mod view;
+mod words;
 
 use deepreef_protocol::{Operation, Task, Update};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 
+/// Runs until the user leaves. `first` is started once the first-run questions are over.
 pub async fn run(
-    _: UnboundedSender<Operation>,
-    _: UnboundedReceiver<Update>,
-    _: Option<Task>,
+    operations: UnboundedSender<Operation>,
+    updates: UnboundedReceiver<Update>,
+    first: Option<Task>,
 ) -> std::io::Result<()> {
-    Err(std::io::Error::other("this build has no terminal client: use `deepreef run`"))
+    client::Client::new(operations, first)?.run(updates).await
 }

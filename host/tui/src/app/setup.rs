@@ -1,0 +1,60 @@
+//! The questions before the first task: a model, trust in the folder, and a weaker jail.
+
+use deepreef_protocol::{Operation, ProviderChoice, Query, Role, Trust};
+
+use super::App;
+use crate::panel::questions;
+
+#[derive(Default)]
+pub struct Setup {
+    /// The second status comes when the jail has been tried, even if that failed.
+    pub is_jail_tried: bool,
+    asked_model: bool,
+    asked_trust: bool,
+    asked_jail: bool,
+}
+
+impl App {
+    /// Asks the next question, or starts the task that waited for them. Each is asked once.
+    pub(super) fn advance_setup(&mut self) {
+        let words = self.words();
+        let is_free = self.panels.is_empty() && self.choosing.is_none() && !self.is_busy();
+        let (Some(status), setup) = (self.status.as_ref().filter(|_| is_free), &mut self.setup)
+        else {
+            return;
+        };
+        let is_first_time = |asked: &mut bool| !std::mem::replace(asked, true);
+        let weak_jail =
+            status.jail.as_ref().filter(|jail| !jail.is_accepted && !jail.gaps.is_empty());
+        if status.worker.is_none() {
+            if is_first_time(&mut setup.asked_model) {
+                self.choose_model(Role::Worker);
+            }
+        } else if status.trust != Trust::Trusted && is_first_time(&mut setup.asked_trust) {
+            self.panels.push_back(questions::trust(status, words));
+        } else if let Some(jail) = weak_jail.filter(|_| is_first_time(&mut setup.asked_jail)) {
+            self.panels.push_back(questions::jail(jail, words));
+        } else if let Some(task) = self.held.take_if(|_| setup.is_jail_tried) {
+            let typed = task.prompt.as_ref().map(|prompt| prompt.text.clone());
+            self.start(task, &typed.unwrap_or_default());
+        }
+    }
+
+    pub fn choose_model(&mut self, role: Role) {
+        self.choosing = Some(role);
+        self.send(Operation::Query(Query::Providers));
+    }
+
+    pub(super) fn choose_provider(&mut self, role: Role, provider: ProviderChoice) {
+        if provider.needs_key && !provider.is_ready {
+            self.panels.push_front(questions::key(role, provider, self.words()));
+        } else {
+            self.list_models(role, provider);
+        }
+    }
+
+    pub(super) fn list_models(&mut self, role: Role, provider: ProviderChoice) {
+        self.panels.push_front(questions::model(role, &provider, self.words()));
+        self.send(Operation::Query(Query::Models { provider: provider.id }));
+    }
+}

@@ -1,0 +1,13 @@
+//! The real terminal: its modes, its keys, and the bytes that draw on it.
+
+mod editor;
+mod keyboard;
+mod modes;
+mod palette;
+mod screen;
+
+pub use editor::edit;
+pub use keyboard::Keyboard;
+pub use modes::Modes;
+pub use palette::Palette;
+pub use screen::{Frame, Screen, Size};

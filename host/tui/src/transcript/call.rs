@@ -1,0 +1,181 @@
+//! A tool call, a check or the user's shell line: live while it runs, and one row when it has ended.
+
+use std::time::Instant;
+
+use deepreef_protocol::{AgentId, CheckStatus, Role, ToolFinished, ToolStarted};
+use ratatui::style::Style;
+use serde_json::Value;
+
+use super::paper::more_lines;
+use super::{Look, Paper};
+use crate::text::diff::Diff;
+use crate::text::style::{self, BAD, BOLD, FAINT, GOOD, PLAIN};
+use crate::text::{Row, clip, first_line, rows, units};
+use crate::words::Words;
+
+pub const CHECK: &str = "check";
+pub const SHELL: &str = "shell";
+
+const DIFF_ROWS: usize = 30;
+const FAILURE_ROWS: usize = 4;
+const SHELL_ROWS: usize = 40;
+
+pub struct Call {
+    pub id: String,
+    pub agent: Option<AgentId>,
+    pub since: Instant,
+    /// The last lines that it printed.
+    pub tail: String,
+    pub diff: String,
+    verb: String,
+    subject: String,
+    arguments: Value,
+}
+
+impl Call {
+    pub fn of_tool(started: ToolStarted, look: Look) -> Self {
+        let ToolStarted { agent, call_id, tool, arguments } = started;
+        let call = Self::new(&call_id, verb(&tool, look.words), &subject(&arguments), look.now);
+        Self { agent: Some(agent), arguments, ..call }
+    }
+
+    pub fn new(id: &str, verb: &str, subject: &str, since: Instant) -> Self {
+        let (id, verb, subject) = (id.to_owned(), verb.to_owned(), subject.to_owned());
+        let (tail, diff) = Default::default();
+        Self { id, agent: None, since, tail, diff, verb, subject, arguments: Value::Null }
+    }
+
+    /// The subject gives way, so that the outcome is always in sight.
+    pub fn heading(&self, mark: (&str, Style), outcome: Row, columns: usize) -> Row {
+        let subagent = self.agent.filter(|agent| agent.role() == Role::Subagent);
+        let name = subagent.map(|agent| format!("{agent} ")).unwrap_or_default();
+        let head = Row::of(name, style::of_role(Role::Subagent).1).then(&self.verb, BOLD);
+        let head = head.behind(format!("  {} ", mark.0), mark.1);
+        let room = columns.saturating_sub(head.width() + outcome.width()).max(8);
+        let subject = format!(" {}", first_line(&self.subject));
+        head.then(clip(subject.trim_end(), room), PLAIN).join(outcome).clipped()
+    }
+
+    pub fn print_tool(mut self, finished: &ToolFinished, paper: &mut Paper, look: Look) {
+        let ToolFinished { tool, text, error, duration_ms, .. } = finished;
+        let mut diff = Diff::new(&self.diff);
+        let is_command = tool == "run_command" || tool == "job";
+        let exit = text
+            .lines()
+            .rev()
+            .find_map(exit_of)
+            .filter(|exit| is_command && *exit != "exit status 0");
+
+        let mut outcome = Row::default();
+        if diff.files == 1 {
+            self.subject = diff.rows.remove(0).body().iter().map(|span| &*span.content).collect();
+        }
+        if diff.files > 0 {
+            outcome = outcome.then(" · ", FAINT).join(diff.tally());
+        }
+        if let Some(exit) = exit {
+            outcome = outcome.then(" · ", FAINT).then(exit.replace(" status", ""), BAD);
+        }
+        let outcome = outcome.then(format!(" · {}", units::took(*duration_ms)), FAINT);
+        self.print_heading(error.is_none() && exit.is_none(), outcome, paper, look);
+
+        if error.is_some() {
+            let why = first_line(text.strip_prefix("Error: ").unwrap_or(text));
+            paper.brief([Row::of(clip(&why, 2 * look.columns), FAINT).indented(4)]);
+            paper.detail([Row::of(self.arguments.to_string(), FAINT).indented(4)]);
+        } else if exit.is_some() {
+            paper.brief(last_lines(
+                text.lines().filter(|line| exit_of(line).is_none()),
+                FAILURE_ROWS,
+            ));
+        }
+        paper.excerpt(diff.rows, DIFF_ROWS, look.words);
+        paper.detail(rows(text, PLAIN).map(quoted));
+    }
+
+    pub fn print_check(self, status: CheckStatus, output: &str, paper: &mut Paper, look: Look) {
+        let (word, has_passed) =
+            (look.words.check_status(Some(status)), status == CheckStatus::Passed);
+        let outcome = Row::of(" · ", FAINT).then(word, if has_passed { GOOD } else { BAD });
+        self.print_heading(has_passed, outcome.join(self.time_taken(look)), paper, look);
+        if !has_passed {
+            paper.brief(last_lines(
+                output.lines().filter(|line| exit_of(line).is_none()),
+                FAILURE_ROWS,
+            ));
+        }
+        paper.detail(rows(output, PLAIN).map(quoted));
+    }
+
+    /// The user asked for this output, so more of it is shown.
+    pub fn print_shell(self, has_succeeded: bool, output: &str, paper: &mut Paper, look: Look) {
+        self.print_heading(has_succeeded, self.time_taken(look), paper, look);
+        let all: Vec<_> = rows(output, PLAIN).map(quoted).collect();
+        let skipped = all.len().saturating_sub(SHELL_ROWS);
+        paper.brief((skipped > 0).then(|| more_lines(skipped, look.words)));
+        paper.brief(all[skipped..].iter().cloned());
+        paper.detail(all);
+    }
+
+    /// A replayed call has no time of its own.
+    fn time_taken(&self, look: Look) -> Row {
+        match (look.now - self.since).as_millis() as u64 {
+            0 => Row::default(),
+            millis => Row::of(format!(" · {}", units::took(millis)), FAINT),
+        }
+    }
+
+    fn print_heading(&self, is_good: bool, outcome: Row, paper: &mut Paper, look: Look) {
+        let mark = if is_good { ("✓", GOOD) } else { ("✗", BAD) };
+        paper.begin_listed();
+        paper.brief([self.heading(mark, outcome.clone(), look.columns)]);
+        paper.detail([self.heading(mark, outcome, usize::MAX)]);
+        paper.detail(rows(self.subject.trim(), PLAIN).skip(1).map(|row| row.indented(6)));
+    }
+}
+
+/// What these tools do is shown by an event of its own.
+pub fn is_shown(finished: &ToolFinished) -> bool {
+    let tools = ["submit_plan", "submit_decision", "todo", "ask_user"];
+    finished.error.is_some() || !tools.contains(&finished.tool.as_str())
+}
+
+pub fn last_lines<'a>(lines: impl DoubleEndedIterator<Item = &'a str>, count: usize) -> Vec<Row> {
+    let said = lines.rev().filter(|line| !line.trim().is_empty()).take(count);
+    let mut rows: Vec<_> = said.map(|line| quoted(Row::of(line, FAINT)).clipped()).collect();
+    rows.reverse();
+    rows
+}
+
+fn quoted(row: Row) -> Row {
+    row.behind("    │ ", FAINT)
+}
+
+/// How a command ended, if this line of its result says so.
+fn exit_of(line: &str) -> Option<&str> {
+    let text = line.strip_prefix('[')?.strip_suffix(']')?;
+    (text.starts_with("exit status ") || text.starts_with("ended by signal ")).then_some(text)
+}
+
+fn verb<'a>(tool: &'a str, words: &Words) -> &'a str {
+    match tool {
+        "read_file" => words.call_read,
+        "write_file" => words.call_write,
+        "edit_file" | "apply_patch" => words.call_edit,
+        "list_directory" => words.call_list,
+        "search_files" => words.call_search,
+        "run_command" => words.call_run,
+        "explore" | "delegate" | "followup_task" => words.call_delegate,
+        other => other,
+    }
+}
+
+/// The argument that says most about a call.
+fn subject(arguments: &Value) -> String {
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let keys = ["command", "pattern", "glob", "path", "task", "question", "url", "name", "id"];
+    match keys.iter().find_map(|key| arguments.get(key).filter(|value| !value.is_null())) {
+        Some(Value::Array(words)) => words.iter().map(text).collect::<Vec<_>>().join(" "),
+        other => other.map(text).unwrap_or_default(),
+    }
+}
