@@ -199,6 +199,8 @@ fn the_supervisor_can_mend_its_own_check_but_not_the_users() {
     assert_has(early.of("boss")[1].last(), "the very same output");
     let late = pair(&project(), boss(), [fix(), say("BLOCKED: no runner")]).ok();
     assert_eq!([&early.ending()["outcome"], &late.ending()["outcome"]], ["verified", "reviewed"]);
+    assert_has(late.of("boss")[2].last(), "was not run before the work");
+    assert_eq!(late.ending()["answer"], "BLOCKED: no runner", "the Worker was asked again");
 
     let lab = project();
     pair(lab.config("workflow.checks = ['false']"), boss(), [fix()]).exits(1);

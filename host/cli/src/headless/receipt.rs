@@ -43,10 +43,9 @@ pub fn lines(finished: &RunFinished, session: &str) -> Vec<(Tone, String)> {
     for (role, usage) in &receipt.usage {
         row(role, bill(usage));
     }
-    row(
-        &"session",
-        format!("{session}, {} steps, {:.1} s", receipt.steps, receipt.duration_ms as f64 / 1000.0),
-    );
+    let steps = if receipt.steps == 1 { "step" } else { "steps" };
+    let seconds = receipt.duration_ms as f64 / 1000.0;
+    row(&"session", format!("{session}, {} {steps}, {seconds:.1} s", receipt.steps));
     if *status == RunStatus::NeedsUser {
         row(&"next", "deepreef run --continue \"your answer\"".to_owned());
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::{self, IsTerminal};
 
 use deepreef_protocol::{
-    AgentId, CheckStatus, Compaction, EventKind, Phase, Role, RunFinished, ToolFinished,
+    AgentId, CheckStatus, Compaction, EventKind, Phase, Role, RunFinished, ToolFinished, Verdict,
 };
 use serde_json::Value;
 
@@ -226,7 +226,10 @@ fn progress(event: &EventKind) -> Option<(Tone, String)> {
             (Tone::Plain, format!("supervisor: {}{}{terms}", plan.summary, list(&plan.steps, "-")))
         }
         EventKind::Decided { decision } => {
-            (Tone::Plain, format!("supervisor: {}: {}", decision.decision, decision.reason))
+            let is_replanned = !matches!(decision.decision, Verdict::Approve | Verdict::AskUser);
+            let checks =
+                if is_replanned { list(&decision.checks, "check:") } else { String::new() };
+            (Tone::Plain, format!("supervisor: {}: {}{checks}", decision.decision, decision.reason))
         }
         EventKind::CheckStarted { command } => {
             (Tone::Faint, format!("· check {}", one_line(command, WIDTH)))

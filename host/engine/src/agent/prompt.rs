@@ -11,8 +11,9 @@ edit, change only what is needed, then run the tests. End with a short reply tha
 changed and what you checked. Never claim what you did not see.";
 
 const UNDER_SUPERVISOR: &str = "A Supervisor plans and reviews. Your last reply is your report to \
-it, and the host then runs the checks itself. Never weaken a test to make it pass. If something you \
-cannot change stops you, start your report with BLOCKED: and say what.";
+it and to the user, so cover all the work so far. The host then runs the checks itself. Never weaken \
+a test to make it pass, nor work around a check that is itself wrong. If something you cannot change \
+stops you, do what you can, start your report with BLOCKED: and say what.";
 
 const LEAD_SUPERVISOR: &str = "You are deepreef's Supervisor. You talk with the user, and you never \
 edit or run anything yourself. Hand changes to a Worker with delegate, and broad reading to \
@@ -32,7 +33,8 @@ submit_decision with one of:
 - approve: every part of the request is met, and not by weakening tests or special-casing them. Give \
 an audit: each requirement, with evidence copied exactly from the brief's list.
 - continue (unfinished) or revise (wrong, or tests changed that the request did not ask to change): \
-give guidance that the Worker can act on. If one of your checks is itself at fault, give checks too.
+give guidance that the Worker can act on. If one of your checks is itself at fault, give checks: \
+without guidance, the host runs them at once.
 - ask_user: only the user can settle it. Give the question.
 - blocked: nobody here can remove the obstacle. Name it in reason.";
 

@@ -198,7 +198,7 @@ fn check(entry: &CheckEntry, failure_tokens: u64) -> String {
         (Some(CheckStatus::Passed), true) => "passes, but already passed before the work",
         (Some(CheckStatus::Passed), false) => "FAILS, and passed before the work",
         (Some(_), true) => "passes, and failed before the work",
-        (None, true) => "passes",
+        (None, true) => "passes, and was not run before the work",
         (_, false) if entry.output == entry.baseline => {
             "FAILS, with the very same output as before the work"
         }

@@ -292,6 +292,9 @@ impl Workflow {
         self.retries = 0;
 
         let mut orders = Vec::new();
+        let has_work_to_judge = guidance.as_deref().is_none_or(|text| text.trim().is_empty())
+            && !self.ledger.changes.is_empty()
+            && !matches!(self.trouble, Some(Trouble::Stalled(_)));
         let mut text = if verdict == Verdict::Blocked { brief::try_again(&reason) } else { reason };
         text.extend(guidance.map(|guidance| format!("\n{guidance}")));
         if verdict == Verdict::AskUser {
@@ -309,6 +312,12 @@ impl Workflow {
                 kind: MailKind::Plan,
                 text: brief::new_checks(&self.ledger),
             });
+            if has_work_to_judge {
+                self.trouble = None;
+                self.ledger.forget_results();
+                self.phase = Phase::WorkerReport;
+                return orders;
+            }
         } else if verdict != Verdict::Blocked && self.escalate(means) {
             orders.extend([Order::StartOver, self.plan_order()]);
         }

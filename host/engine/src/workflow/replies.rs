@@ -117,11 +117,11 @@ impl Reply for Decision {
             "type": "object",
             "properties": {
                 "decision": { "type": "string", "enum": ["continue", "revise", "approve", "blocked", "ask_user"] },
-                "reason": { "type": "string" },
+                "reason": { "type": "string", "description": "The Worker and the user read it" },
                 "audit": { "type": "array", "items": item, "description": "Needed for approve" },
                 "guidance": { "type": "string" },
                 "question": { "type": "string" },
-                "checks": { "type": "array", "items": { "type": "string" }, "description": "With revise: replaces all of your checks" },
+                "checks": { "type": "array", "items": { "type": "string" }, "description": "With continue or revise: replaces all of your checks" },
             },
             "required": ["decision", "reason"],
         })
