@@ -9,7 +9,10 @@ use reqwest::Url;
 use crate::error::{Result, failed};
 use crate::gate::Permit;
 use crate::process::{Launch, Pipes};
-use crate::{Call, Conversation, HttpRequest, NamedOrigin, Program, Response, lock};
+use crate::{Call, Conversation, HttpRequest, NamedOrigin, Program, Response, World, lock};
+
+/// A value that is written out in config counts as a secret if its name has one of these in it.
+const SECRET_WORDS: [&str; 7] = ["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL", "COOKIE"];
 
 impl Call {
     /// `outlasts` the call when the plugin is resident.
@@ -18,7 +21,7 @@ impl Call {
         declaration: &Declaration,
         outlasts: bool,
     ) -> Result<Conversation> {
-        let program = match &declaration.target {
+        let written = match &declaration.target {
             Target::Shell(line) => Program::Shell(line.clone()),
             Target::Argv(argv) => Program::Argv(argv.clone()),
             Target::Url(_) => return Err(failed("It has a url, and no command.")),
@@ -26,6 +29,14 @@ impl Call {
         let _paused = self.pause();
         self.world.assessed_jail()?;
         let permit = self.permit_declared(declaration).await?;
+        let expand = |text: &String| self.world.expand(text);
+        let program = match &written {
+            // Other agents do this for `.mcp.json`, so such files count on it.
+            Program::Argv(argv) if declaration.kind == DeclaredKind::Mcp => {
+                Program::Argv(argv.iter().map(expand).collect::<Result<_>>()?)
+            }
+            other => other.clone(),
+        };
         let variable =
             |(name, value): (&String, &String)| Ok((OsString::from(name), expand(value)?.into()));
         let mut env = declaration.secrets.iter().map(variable).collect::<Result<Vec<_>>>()?;
@@ -34,6 +45,7 @@ impl Call {
         let all = vec![".".to_owned()];
         let launch = Launch {
             program: &program,
+            shown: written.shown(),
             read: &all,
             write: &all,
             env,
@@ -55,6 +67,7 @@ impl Call {
             return Err(failed("It has a command, and no url."));
         };
         let permit = self.permit_declared(declaration).await?;
+        let expand = |text: &String| self.world.expand(text);
         let url = Url::parse(&expand(url)?)
             .map_err(|error| failed(format!("Its url is not one: {error}.")))?;
         let header =
@@ -101,22 +114,59 @@ impl Call {
     }
 }
 
-/// Fills in `${NAME}`, `${NAME:-default}` and `${env:NAME}` from the host's environment.
-fn expand(text: &str) -> Result<String> {
-    let mut parts = text.split("${");
-    let mut expanded = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let (reference, rest) =
-            part.split_once('}').ok_or_else(|| failed("Its config has a `${` with no `}`."))?;
+impl World {
+    /// `text` without the entry's secrets, which a server may repeat in a result or an error.
+    pub fn redact(&self, declaration: &Declaration, text: &str) -> String {
+        let target = match &declaration.target {
+            Target::Shell(_) => &[][..],
+            Target::Argv(argv) => argv,
+            Target::Url(url) => std::slice::from_ref(url),
+        };
+        let texts = target.iter().chain(declaration.secrets.values());
+        let references = texts.flat_map(|text| text.split("${").skip(1));
+        let from_environment = references
+            .filter_map(|rest| self.look_up(rest.split_once('}')?.0).ok())
+            .filter(|value| !value.starts_with('/'));
+        let is_secret =
+            |name: &str| SECRET_WORDS.iter().any(|word| name.to_uppercase().contains(word));
+        let written_out = declaration.secrets.iter().filter(|(name, _)| is_secret(name));
+        let written_out = written_out.map(|(_, value)| value.trim_start_matches("Bearer ").into());
+        from_environment
+            .chain(written_out)
+            .fold(text.to_owned(), |text, secret| Secret::new(secret).redact(&text).into_owned())
+    }
+
+    /// Fills in each `${…}`.
+    fn expand(&self, text: &str) -> Result<String> {
+        let mut parts = text.split("${");
+        let mut expanded = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            let (reference, rest) =
+                part.split_once('}').ok_or_else(|| failed("Its config has a `${` with no `}`."))?;
+            expanded += &self.look_up(reference)?;
+            expanded += rest;
+        }
+        Ok(expanded)
+    }
+
+    /// `NAME`, `NAME:-default` or `env:NAME` from the host's environment, or an editor's name for a folder.
+    fn look_up(&self, reference: &str) -> Result<String> {
         let reference = reference.strip_prefix("env:").unwrap_or(reference);
         let (name, default) = reference
             .split_once(":-")
             .map_or((reference, None), |(name, default)| (name, Some(default.to_owned())));
-        let value = std::env::var(name).ok().or(default);
-        expanded += &value.ok_or_else(|| {
+        let value = match name {
+            "workspaceFolder" | "CLAUDE_PROJECT_DIR" => self.tree.path().to_str().map(Into::into),
+            "userHome" => std::env::var("HOME").ok(),
+            _ if name.starts_with("input:") => {
+                return Err(failed(format!(
+                    "Its config has ${{{name}}}, which only VS Code asks for. Name an environment variable there."
+                )));
+            }
+            _ => std::env::var(name).ok(),
+        };
+        value.filter(|value| !value.is_empty() || default.is_none()).or(default).ok_or_else(|| {
             failed(format!("It needs the environment variable {name}, which is not set."))
-        })?;
-        expanded += rest;
+        })
     }
-    Ok(expanded)
 }

@@ -124,7 +124,10 @@ impl fmt::Display for Declaration {
         match &self.target {
             Target::Shell(line) => write!(f, "runs {line:?}")?,
             Target::Argv(argv) => write!(f, "runs {argv:?}")?,
-            Target::Url(url) => write!(f, "talks to {url}")?,
+            Target::Url(url) => {
+                write!(f, "talks to {}", without_secrets(url))?;
+                write_variables(f, " with", url)?;
+            }
         }
         if !matches!(self.target, Target::Url(_)) {
             let files = if self.write { "reads and writes" } else { "reads" };
@@ -135,13 +138,26 @@ impl fmt::Display for Declaration {
             )?;
         }
         for (name, value) in &self.secrets {
-            let variables: Vec<_> =
-                value.split("${").skip(1).filter_map(|rest| rest.split('}').next()).collect();
             write!(f, ", gets {name}")?;
-            if !variables.is_empty() {
-                write!(f, " from your {}", variables.join(" and "))?;
-            }
+            write_variables(f, " from", value)?;
         }
         Ok(())
     }
+}
+
+fn write_variables(f: &mut fmt::Formatter<'_>, preposition: &str, text: &str) -> fmt::Result {
+    let variables: Vec<_> =
+        text.split("${").skip(1).filter_map(|rest| rest.split('}').next()).collect();
+    if variables.is_empty() {
+        return Ok(());
+    }
+    write!(f, "{preposition} your {}", variables.join(" and "))
+}
+
+/// A key may be in a URL's login or its query.
+fn without_secrets(url: &str) -> String {
+    let url = url.split('?').next().unwrap_or(url);
+    let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
+    let (authority, path) = rest.split_at(rest.find(['/', '\\', '#']).unwrap_or(rest.len()));
+    format!("{scheme}://{}{path}", authority.rsplit('@').next().unwrap_or(authority))
 }

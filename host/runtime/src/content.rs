@@ -132,7 +132,8 @@ impl Host {
         };
         let arguments = if units.iter().any(is_named) {
             units.retain(is_named);
-            rest.trim()
+            // Alone, the name stays, so that the plugin can tell `/mcp NAME` from `/mcp`.
+            if rest.is_empty() { first } else { rest.trim() }
         } else {
             arguments.trim()
         };
@@ -144,8 +145,10 @@ impl Host {
                 .call(self, visit.clone(), export!(content.call_run_command(&name, &arguments)))
                 .await
             {
-                Ok(Reply::Prompt(prompt)) => return Ok(CommandReply::Prompt(prompt)),
-                Ok(Reply::Text(text)) => texts.push(text),
+                Ok(Reply::Prompt(prompt)) => {
+                    return Ok(CommandReply::Prompt(unit.redact(self, prompt)));
+                }
+                Ok(Reply::Text(text)) => texts.push(unit.redact(self, text)),
                 Err(error) if units.len() == 1 => return Err(error),
                 Err(error) => texts.push(format!("{}: {error}", unit.name())),
             }

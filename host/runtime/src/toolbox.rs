@@ -46,7 +46,7 @@ impl PluginToolbox {
                 Some(declared) => tools.push(ToolSpec {
                     name: declared.name.clone(),
                     description: format!("List the tools of this {} server.", declared.kind),
-                    parameters: json!({ "type": "object", "properties": {} }),
+                    parameters: json!({ "type": "object" }),
                     // Nothing else is known of its tools, and a server that reaches out may change things there.
                     read_only: declared.kind == deepreef_protocol::DeclaredKind::Lsp
                         && !declared.write,
@@ -120,7 +120,7 @@ impl PluginToolbox {
             files_state: aftermath.files_state,
             waited: aftermath.waited,
             command_failed: aftermath.command_failed,
-            ..result.into()
+            ..result.map(|text| unit.redact(host, text)).into()
         };
         if outcome.text.len() > OUTPUT_BYTES {
             let cut = outcome.text.len() - OUTPUT_BYTES;

@@ -102,9 +102,19 @@ impl Unit {
         visit: Visit,
         export: impl Export<Result<T, Failure>>,
     ) -> (Result<T, ToolError>, Aftermath) {
-        self.try_visit(host, visit, export)
+        let (result, aftermath) = self
+            .try_visit(host, visit, export)
             .await
-            .unwrap_or_else(|error| (Err(error), Aftermath::default()))
+            .unwrap_or_else(|error| (Err(error), Aftermath::default()));
+        (result.map_err(|error| error.kind.because(self.redact(host, error.message))), aftermath)
+    }
+
+    /// Whatever a declared server says passes through here before anyone reads it.
+    pub fn redact(&self, host: &Host, text: String) -> String {
+        match &self.declaration {
+            Some(declaration) => host.world.redact(declaration, &text),
+            None => text,
+        }
     }
 
     async fn try_visit<T: Send + 'static>(

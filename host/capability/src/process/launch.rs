@@ -34,6 +34,8 @@ pub struct Foreground {
 /// A command that has passed the gate, and what it may reach.
 pub struct Launch<'a> {
     pub program: &'a Program,
+    /// For the record, which must hold no secret that was filled in.
+    pub shown: String,
     pub read: &'a [String],
     pub write: &'a [String],
     pub env: Vec<(OsString, OsString)>,
@@ -51,7 +53,7 @@ impl Program {
         }
     }
 
-    fn shown(&self) -> String {
+    pub(crate) fn shown(&self) -> String {
         match self {
             Self::Shell(line) | Self::Check(line) => line.clone(),
             Self::Argv(argv) => format!("{argv:?}"),
@@ -80,6 +82,7 @@ impl Call {
         let (network, unconfined) = (*network, *unconfined);
         let launch = Launch {
             program,
+            shown: program.shown(),
             read: &grant.read,
             write: &grant.write,
             env: Vec::new(),
@@ -96,7 +99,7 @@ impl Call {
         permit: &Permit,
         stdio: Stdio,
     ) -> Result<(Arc<Child>, Spec)> {
-        let (world, Launch { program, read, write, env, network, unconfined, background }) =
+        let (world, Launch { program, shown, read, write, env, network, unconfined, background }) =
             (&self.world, launch);
         let jail = world.jail()?;
         let may_write = permit.access != Access::ReadOnly;
@@ -138,7 +141,7 @@ impl Call {
             let job = Arc::clone(&child);
             world.recorder.follow_job(Box::new(move || job.is_running()));
         }
-        self.record(permit, Action::Started { command: program.shown() });
+        self.record(permit, Action::Started { command: shown });
         Ok((child, spec))
     }
 

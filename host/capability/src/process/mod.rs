@@ -14,6 +14,7 @@ pub use jobs::JobReport;
 pub(crate) use jobs::Jobs;
 pub(crate) use launch::{Foreground, Launch};
 
+#[derive(Clone)]
 pub enum Program {
     Shell(String),
     /// A shell line that fails when any stage of a pipeline does.
