@@ -5,7 +5,9 @@ use std::num::NonZeroU32;
 
 use deepreef_protocol::{Declaration, DeclaredKind, HookPoint, REDACTED, Target};
 use serde::{Deserialize, Serialize, Serializer};
+use serde_json::Value;
 
+const NAME_CHARS: usize = 24;
 /// These fetch what they run, so they are of no use without the network.
 const FETCHERS: [&str; 5] = ["npx", "uvx", "bunx", "pnpx", "pipx"];
 
@@ -54,6 +56,23 @@ pub fn needs_network(program: &str) -> bool {
     program.rsplit('/').next().is_some_and(|name| FETCHERS.contains(&name))
 }
 
+/// One that can stand before `__` in a tool's name.
+fn is_name(name: &str) -> bool {
+    (1..=NAME_CHARS).contains(&name.len())
+        && !name.contains("__")
+        && !name.ends_with('_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
+}
+
+/// The last words that fit, since long names differ at their ends.
+fn name_like(name: &str) -> String {
+    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let name = words.collect::<Vec<_>>().join("-");
+    let end = &name[name.len().saturating_sub(NAME_CHARS)..];
+    let is_cut = end.len() < name.len();
+    end.split_once('-').filter(|_| is_cut).map_or(end, |(_, words)| words).to_owned()
+}
+
 impl Declared {
     /// The error says what is wrong with the entry.
     pub fn declare(
@@ -63,13 +82,7 @@ impl Declared {
         is_from_project: bool,
     ) -> Result<Declaration, String> {
         let wrong = |problem: &str| Err(format!("{kind}.{name} {problem}"));
-        let is_legal = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
-        if name.is_empty()
-            || name.len() > 24
-            || name.contains("__")
-            || name.ends_with('_')
-            || !name.chars().all(is_legal)
-        {
+        if !is_name(name) {
             return wrong("needs a name of up to 24 letters, digits, `-` and single `_`");
         }
         let (target, secrets) = match (self.command, self.url) {
@@ -129,23 +142,31 @@ struct JsonServer {
     args: Vec<String>,
     #[serde(alias = "httpUrl", alias = "serverUrl")]
     url: Option<String>,
-    env: BTreeMap<String, String>,
+    /// VS Code also takes numbers here, and `null` to leave a variable out.
+    env: BTreeMap<String, Value>,
     headers: BTreeMap<String, String>,
     disabled: bool,
 }
 
 /// The entries of a text in the form of `.mcp.json`, or the line and cause of a fault.
 pub fn from_json(text: &str, is_from_project: bool) -> Result<Vec<Declaration>, (usize, String)> {
+    // VS Code allows comments and trailing commas. They become spaces, so lines keep their numbers.
+    let mut text = text.to_owned();
+    json_strip_comments::strip(&mut text).map_err(|error| (1, error.to_string()))?;
     let McpJson { servers, hooks } =
-        serde_json::from_str(text).map_err(|error| (error.line(), error.to_string()))?;
+        serde_json::from_str(&text).map_err(|error| (error.line(), error.to_string()))?;
     let server = |(name, server): (String, JsonServer)| {
         let JsonServer { command, args, url, env, headers, .. } = server;
         let network = command.as_deref().is_some_and(needs_network);
         let command = command.map(|program| CommandLine::Argv([vec![program], args].concat()));
+        let variable = |(name, value)| match value {
+            Value::Null => None,
+            Value::String(text) => Some((name, text)),
+            other => Some((name, other.to_string())),
+        };
+        let env = env.into_iter().filter_map(variable).collect();
         // Such files have names like `io.github/My Server`.
-        let words =
-            name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        let name: String = words.collect::<Vec<_>>().join("-").chars().take(24).collect();
+        let name = if is_name(&name) { name } else { name_like(&name) };
         Declared { command, url, env, headers, network, ..Declared::default() }.declare(
             DeclaredKind::Mcp,
             &name,
