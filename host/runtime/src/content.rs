@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use deepreef_protocol::{
-    AgentProfile, Catalog, CommandReply, CommandSummary, SkillSummary, ToolError, ToolErrorKind,
+    AgentProfile, Catalog, CommandReply, CommandSummary, DeclaredKind, SkillSummary, ToolError,
+    ToolErrorKind,
 };
 
 use crate::bindings::export;
@@ -132,8 +133,9 @@ impl Host {
         };
         let arguments = if units.iter().any(is_named) {
             units.retain(is_named);
-            // Alone, the name stays, so that the plugin can tell `/mcp NAME` from `/mcp`.
-            if rest.is_empty() { first } else { rest.trim() }
+            // `/mcp NAME` shows more than `/mcp`, so there the name stays if it is all there is.
+            let is_mcp = plugin.descriptor.manifest.serves == Some(DeclaredKind::Mcp);
+            if is_mcp && rest.is_empty() { first } else { rest.trim() }
         } else {
             arguments.trim()
         };

@@ -62,7 +62,9 @@ impl List {
 
 /// Lists the tools anew, and keeps them for the calls that follow.
 pub fn refresh_tools(server: &mut Server) -> Result<Vec<Value>> {
-    let tools = TOOLS.fetch(server)?;
+    let mut tools = TOOLS.fetch(server)?;
+    // This client runs no tasks, so a call of one of these could only fail.
+    tools.retain(|tool| tool["execution"]["taskSupport"] != "required");
     server.connect()?.tools = Some(tools.clone());
     Ok(tools)
 }

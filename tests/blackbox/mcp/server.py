@@ -17,7 +17,8 @@ def tools():
         return [{"name": f"tool{n}", "description": "Does it. " * 20, "inputSchema": schema} for n in range(100)]
     schema = {"type": "object", "properties": NUMBERS, "required": ["a", "b"]}
     add = {"name": "add", "description": "Add two numbers.", "inputSchema": schema}
-    return [add] + [{"name": name, "inputSchema": {"type": "object"}} for name in NAMES + added]
+    task = {"name": "task", "inputSchema": schema, "execution": {"taskSupport": "required"}}
+    return [add, task] + [{"name": name, "inputSchema": {"type": "object"}} for name in NAMES + added]
 
 
 def text(words, **more):

@@ -18,6 +18,7 @@ fn tools_resources_and_prompts_are_listed_and_used() {
     {
         assert_has(&results[0], line);
     }
+    assert_lacks(&results[0], "s__task");
     assert_eq!(results[1..4], ["5", "Text of note://1", "Greet Ada."]);
     assert_eq!(
         results[4],
