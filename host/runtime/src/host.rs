@@ -19,6 +19,7 @@ pub struct Setup {
     pub limits: Limits,
     pub shelf: Shelf,
     pub workspace: PathBuf,
+    pub session_folder: PathBuf,
     pub is_locked: bool,
     /// The folder is trusted and the mode is not locked, so its skills may be loaded.
     pub loads_project: bool,

@@ -71,6 +71,7 @@ impl Rig {
             },
             shelf: Shelf::new(place.home.path()),
             workspace: place.workspace.clone(),
+            session_folder: folder.to_owned(),
             is_locked: mode == Mode::Locked,
             loads_project: mode != Mode::Locked && place.trusted_workspace().is_some(),
             declarations: declarations(&place.home, loaded, &plugins, &notify),

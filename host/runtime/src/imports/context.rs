@@ -1,6 +1,7 @@
 //! `deepreef:plugin/context`.
 
 use std::fs::{File, TryLockError};
+use std::io::{self, Read, Write};
 use std::path::Path;
 use std::time::Duration;
 
@@ -12,6 +13,9 @@ use crate::bindings::deepreef::plugin::context::{Host, HostDataLock};
 use crate::instance::State;
 
 const LOCK_RETRY: Duration = Duration::from_millis(2);
+/// In a session's folder: a hash on each line. The name has the format's version.
+const SEEN: &str = "seen.v1";
+const SEEN_BYTES: usize = 256 << 10;
 
 impl Host for State {
     async fn workspace_path(&mut self) -> wasmtime::Result<String> {
@@ -43,6 +47,13 @@ impl Host for State {
         Ok(self.reach()?.visit.cancel.is_cancelled())
     }
 
+    async fn is_first_time(&mut self, key: String) -> wasmtime::Result<bool> {
+        let file = self.reach()?.host()?.setup.session_folder.join(SEEN);
+        let hash = blake3::hash(format!("{} {key}", self.recipe.plugin).as_bytes()).to_hex();
+        // Saying a thing twice is better than never saying it.
+        Ok(add_line(&file, &hash).unwrap_or(true))
+    }
+
     async fn lock_data(&mut self) -> Answer<Resource<File>> {
         let folder = self
             .recipe
@@ -61,8 +72,20 @@ impl Host for State {
     }
 }
 
+/// False if the file has that line already, or is full.
+fn add_line(file: &Path, line: &str) -> io::Result<bool> {
+    let mut file = File::options().read(true).append(true).create(true).open(file)?;
+    let mut lines = String::new();
+    file.read_to_string(&mut lines)?;
+    let is_new = lines.len() < SEEN_BYTES && !lines.contains(line);
+    if is_new {
+        file.write_all(format!("{line}\n").as_bytes())?;
+    }
+    Ok(is_new)
+}
+
 /// By polling, since a thread that blocks on the lock could not be cancelled.
-async fn lock(folder: &Path) -> std::io::Result<File> {
+async fn lock(folder: &Path) -> io::Result<File> {
     let folder = File::open(folder)?;
     loop {
         match folder.try_lock() {
