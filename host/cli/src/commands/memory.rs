@@ -1,6 +1,6 @@
 //! `deepreef memory`: the `/memory` command outside a session, and its tools as an MCP server.
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::sync::Arc;
 
 use deepreef_protocol::{CancellationToken, Invocation, Toolbox};
@@ -18,6 +18,8 @@ const PROTOCOL_VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", 
 
 pub async fn run(place: &Place, command: MemoryCommand) -> Result {
     let workshop = Workshop::open(place).await?;
+    // Making text safe for a terminal would change it.
+    let is_verbatim = matches!(command, MemoryCommand::Export) && !io::stdout().is_terminal();
     let arguments = match command {
         MemoryCommand::Save { user, text } => {
             format!("save {}{}", if user { "--user " } else { "" }, text.join(" "))
@@ -36,16 +38,19 @@ pub async fn run(place: &Place, command: MemoryCommand) -> Result {
         }
         MemoryCommand::Serve => return serve(&*workshop.rig.toolbox).await,
     };
-    Some(workshop.command("memory", &arguments).await?)
-        .filter(|text| !text.is_empty())
-        .inspect(|text| say(text));
+    match workshop.command("memory", &arguments).await? {
+        text if text.is_empty() => {}
+        text if is_verbatim => terminal::write(io::stdout(), &(text + "\n")),
+        text => say(text),
+    }
     Ok(())
 }
 
 async fn serve(toolbox: &dyn Toolbox) -> Result {
-    let mut lines = BufReader::new(tokio::io::stdin()).lines();
-    while let Some(line) = lines.next_line().await.map_err(Failure::failed)? {
-        let (id, answer) = match serde_json::from_str::<Value>(&line) {
+    let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
+    while let Some(line) = lines.next_segment().await.map_err(Failure::failed)? {
+        let (id, answer) = match serde_json::from_slice::<Value>(&line) {
+            Err(_) if line.trim_ascii().is_empty() => continue,
             Ok(message) if message["id"].is_null() || message["method"].is_null() => continue,
             Ok(request) => (
                 request["id"].clone(),

@@ -1,5 +1,7 @@
 //! `deepreef:plugin/memory`: each call is passed on to the backend that the user chose.
 
+use std::sync::Arc;
+
 use deepreef_protocol::ToolErrorKind;
 
 use super::{Answer, answer};
@@ -8,7 +10,7 @@ use crate::bindings::deepreef::plugin::memory_types::{self, Draft, Entry, Scope,
 use crate::bindings::deepreef::plugin::types::Failure;
 use crate::bindings::export;
 use crate::instance::{Export, State};
-use crate::unit::Visit;
+use crate::unit::{Unit, Visit};
 
 #[derive(PartialEq)]
 enum Use {
@@ -30,7 +32,12 @@ impl State {
                 ToolErrorKind::Denied.because("Memory cannot be changed in locked mode.")
             ));
         }
-        let is_backend = |unit: &&std::sync::Arc<crate::unit::Unit>| {
+        if purpose == Use::Write && reach.visit.read_only {
+            return answer::<T, T>(Err(
+                ToolErrorKind::Denied.because("A read-only tool cannot change memory.")
+            ));
+        }
+        let is_backend = |unit: &&Arc<Unit>| {
             unit.plugin.name() == name && !unit.plugin.descriptor.manifest.memory
         };
         let Some(backend) = host.units.iter().find(is_backend) else {
@@ -63,6 +70,8 @@ impl Host for State {
         scope: Option<Scope>,
         limit: u32,
     ) -> Answer<Vec<Entry>> {
+        // A backend may send it to an embeddings endpoint.
+        let query = (self.reach()?.host()?.setup.redact)(&query);
         self.ask_backend(Use::Read, export!(memory.call_search(&query, scope, limit))).await
     }
 
