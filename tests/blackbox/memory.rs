@@ -138,7 +138,7 @@ fn the_model_saves_finds_and_forgets(lab: &Lab) {
     ];
     assert_eq!(results.len(), expected.len());
     results.iter().zip(expected).for_each(|(result, wanted)| assert_has(result, wanted));
-    assert_eq!(stored(lab), [""; 0].map(PathBuf::from));
+    assert!(stored(lab).is_empty());
 }
 
 fn search_knows_stems_accents_and_cjk(lab: &Lab) {

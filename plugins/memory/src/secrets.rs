@@ -16,6 +16,7 @@ const LABELS: [&str; 9] = [
     "bearer",
     "authorization",
 ];
+const QUOTES: [char; 3] = ['"', '\'', '`'];
 
 pub fn appear_in(text: &str) -> bool {
     let is_in_key = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
@@ -51,30 +52,37 @@ fn has_login(rest: &str) -> bool {
     password.is_some_and(|(_, password)| is_literal(password))
 }
 
-/// As in `TOKEN=…`, `"password": "…"`, `--api-key …` and `the password is …`.
+/// As in `TOKEN=…`, `"password": "…"`, `--api-key …` and `the password for staging is …`.
 fn has_labelled_value(text: &str) -> bool {
     let lower = text.to_ascii_lowercase();
-    let is_quote = |c: char| " \t\"'`".contains(c);
-    let is_given = |label: &str, rest: &str| {
-        let rest = rest.strip_prefix(['"', '\'']).unwrap_or(rest);
-        let assigned = rest.trim_start().strip_prefix(['=', ':']);
-        let Some(value) = assigned.or(rest.strip_prefix(" is ")).or(rest.strip_prefix(' ')) else {
-            return false;
-        };
-        let value = value.trim_start_matches(|c| is_quote(c) || c == ':');
-        let value =
-            value.split(|c: char| is_quote(c) || c.is_whitespace()).next().unwrap_or_default();
-        let value = value.trim_end_matches(['.', ',', ';', ')']);
-        // "Key" and "token" are everyday words, and so is whatever follows them in a sentence.
-        let shortest = if label == "key" { 12 } else { 6 };
-        let is_password = assigned.is_some() && label.starts_with("pass");
-        let is_plain = !value.contains(|c: char| c.is_ascii_digit());
-        let is_variable = rest.starts_with('=') && label != "key";
-        value.len() >= shortest && is_literal(value) && (is_password || is_variable || !is_plain)
-    };
     LABELS.iter().any(|label| {
-        lower.match_indices(label).any(|(start, _)| is_given(label, &text[start + label.len()..]))
+        lower
+            .match_indices(label)
+            .any(|(start, _)| gives_value(label, &text[start + label.len()..]))
     })
+}
+
+/// `rest` is what follows the label.
+fn gives_value(label: &str, rest: &str) -> bool {
+    let rest = rest.trim_start_matches(QUOTES);
+    let assigned = rest.trim_start().strip_prefix(['=', ':']);
+    let after_purpose = || Some(rest.strip_prefix(" for ")?.split_once(" is ")?.1);
+    let stated = || rest.strip_prefix(" is ").or_else(after_purpose).or(rest.strip_prefix(' '));
+    let value =
+        assigned.or_else(stated).unwrap_or_default().trim_start().trim_start_matches(QUOTES);
+    let value = value.split(|c: char| c.is_whitespace() || QUOTES.contains(&c)).next();
+    let value = value.unwrap_or_default().trim_end_matches(['.', ',', ';', ')']);
+
+    let is_password = label.starts_with("pass");
+    let shortest = match label {
+        "key" => 12,
+        _ if is_password => 5,
+        _ => 8,
+    };
+    // In a sentence, a plain word after the label is only the next word.
+    let is_set = rest.starts_with('=') || (is_password && assigned.is_some());
+    let has_digit = value.contains(|c: char| c.is_ascii_digit());
+    value.len() >= shortest && is_literal(value) && (is_set || has_digit)
 }
 
 /// Not a variable, a placeholder or a path.
@@ -97,6 +105,8 @@ mod tests {
             "DEPLOY_TOKEN=swordfish make ship",
             r#"{"password": "swordfish"}"#,
             "The staging password is hunter2.",
+            "The password for the test box is `hunter2`",
+            "API_KEY=abcdefghijklmnop",
             "tool --api-key 0f3a9c1e5b7d2468",
             "Authorization: Bearer abc123def",
         ] {
@@ -113,6 +123,7 @@ mod tests {
             "postgres://app:${PASSWORD}@db:5432/main and http://localhost:8080/a@b",
             "Broken since 730e6ac1f0b94c2d8e7a5b3c9d1f2e4a6b8c0d12",
             "Call Base64UrlSafeEncoderFactory from the sk-learn-compatible-wrapper",
+            "Encode the token base64 first",
             "The sort key: created_at",
         ] {
             assert!(!appear_in(text), "{text}");
