@@ -147,6 +147,11 @@ impl World {
         jail.as_ref().map_err(failed)
     }
 
+    /// What commands call the workspace. `None` if no command can run.
+    pub fn jailed_workspace(&self) -> Option<&Path> {
+        self.jail().ok().map(Jail::workspace)
+    }
+
     /// The jail, once the gate knows how far it can be relied on.
     pub(crate) fn assessed_jail(&self) -> Result<&Jail> {
         let jail = self.jail()?;

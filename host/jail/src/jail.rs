@@ -90,6 +90,11 @@ impl Jail {
         &self.temp
     }
 
+    /// Where commands find the workspace. Without namespaces, a private copy lies elsewhere.
+    pub fn workspace(&self) -> &Path {
+        &self.roots.workspace
+    }
+
     /// The top folder of the merged view, if the view is an overlay.
     pub fn view(&self) -> Option<BorrowedFd<'_>> {
         self.helper.view.as_ref().map(AsFd::as_fd)

@@ -36,6 +36,10 @@ impl Host for State {
     }
 
     async fn real_path(&mut self, path: String) -> wasmtime::Result<Option<String>> {
+        if path == "." {
+            let host = self.reach()?.host()?;
+            return Ok(host.world.jailed_workspace().map(|path| path.to_string_lossy().into()));
+        }
         let mut visible = self.recipe.mounts.iter().filter(|mount| mount.guest != "/data");
         let real = visible.find_map(|mount| {
             Some(mount.host.join(Path::new(&path).strip_prefix(mount.guest).ok()?))
