@@ -4,7 +4,7 @@ mod address;
 mod clients;
 
 use std::error::Error;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use deepreef_permission::Effect;
 use deepreef_protocol::{Action, Secret, Subject, ToolError, ToolErrorKind};
@@ -54,10 +54,10 @@ impl Call {
     pub(crate) async fn follow(
         &self,
         request: HttpRequest,
-        named: &[NamedOrigin],
+        mut named: &[NamedOrigin],
         permit: Option<&Permit>,
     ) -> Result<Response> {
-        let HttpRequest { method, url, mut headers, mut body, timeout } = request;
+        let HttpRequest { method, url, mut headers, mut body, mut timeout } = request;
         let mut method: Method =
             method.parse().map_err(|_| invalid(format!("{method:?} is not an HTTP method.")))?;
         let mut url =
@@ -68,29 +68,29 @@ impl Call {
 
         for _ in 0..=REDIRECTS {
             let own: Vec<_> = named.iter().filter(|named| named.origin == url.origin()).collect();
-            let client = self.admit(&url, !own.is_empty(), permit).await?;
-            let mut hop =
-                client.request(method.clone(), url.clone()).body(body.clone().unwrap_or_default());
-            let secrets = own
-                .iter()
-                .flat_map(|named| &named.secrets)
-                .map(|(name, value)| (name, value.expose()));
-            for (name, value) in
-                headers.iter().map(|(name, value)| (name, value.as_str())).chain(secrets)
-            {
-                hop = hop.header(name, value);
-            }
-            let response = self.within(timeout, hop.send()).await;
-            let response = response
-                .ok_or_else(|| {
-                    ToolErrorKind::TimedOut.because("The server did not answer in time.")
-                })?
-                .map_err(broken)?;
+            let may_be_private = self.admit(&url, !own.is_empty(), permit).await?;
+            let hop = async {
+                let client = self.world.clients.for_url(&url, may_be_private).await?;
+                let mut hop = client.request(method.clone(), url.clone());
+                for (name, value) in &headers {
+                    hop = hop.header(name, value);
+                }
+                for (name, value) in own.iter().flat_map(|named| &named.secrets) {
+                    hop = hop.header(name, value.expose());
+                }
+                hop.body(body.clone().unwrap_or_default()).send().await.map_err(broken)
+            };
+            // Lookups and redirects share the one limit. The user's time to answer is not counted.
+            let started = Instant::now();
+            let response = self.within(timeout, hop).await.ok_or_else(|| {
+                ToolErrorKind::TimedOut.because("The server did not answer in time.")
+            })??;
+            timeout = timeout.saturating_sub(started.elapsed());
 
             let location =
                 response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
-            let Some(next) = location.and_then(|location| url.join(location.to_str().ok()?).ok())
-            else {
+            let location = location.map(|location| String::from_utf8_lossy(location.as_bytes()));
+            let Some(next) = location.and_then(|location| url.join(&location).ok()) else {
                 return Ok(Response(response));
             };
             if ![StatusCode::TEMPORARY_REDIRECT, StatusCode::PERMANENT_REDIRECT]
@@ -99,6 +99,8 @@ impl Call {
                 (method, body) = (Method::GET, None);
             }
             if next.origin() != url.origin() {
+                // Another origin chooses the path from here on, so it may not borrow a name or a secret.
+                named = &[];
                 headers.retain(|(name, _)| {
                     !["authorization", "cookie"].contains(&name.to_lowercase().as_str())
                 });
@@ -108,12 +110,8 @@ impl Call {
         Err(failed(format!("It redirects more than {REDIRECTS} times.")))
     }
 
-    async fn admit(
-        &self,
-        url: &Url,
-        is_named: bool,
-        permit: Option<&Permit>,
-    ) -> Result<reqwest::Client> {
+    /// Passes one hop through the gate, and says whether its address may be a private one.
+    async fn admit(&self, url: &Url, is_named: bool, permit: Option<&Permit>) -> Result<bool> {
         let host = url.host_str().filter(|_| matches!(url.scheme(), "http" | "https"));
         let host =
             host.ok_or_else(|| invalid("Only http and https URLs can be fetched.".to_owned()))?;
@@ -136,8 +134,7 @@ impl Call {
                 );
             }
         }
-        let may_be_private = is_named || self.world.gate.policy().names_host(host);
-        self.world.clients.for_url(url, may_be_private).await
+        Ok(is_named || self.world.gate.policy().names_host(host))
     }
 
     /// The next part of the body. Empty if the time runs out first, and `None` at the end.
