@@ -1,7 +1,13 @@
 //! Read and edit Jupyter notebooks.
+//!
+//! A notebook is never written out anew. An edit is spliced into its JSON text, so a diff shows the
+//! one cell and nothing else.
 
-struct Plugin;
+mod edit;
+mod layout;
+mod notebook;
+mod outputs;
+mod tools;
+mod view;
 
-impl deepreef_sdk::content::Content for Plugin {}
-
-deepreef_sdk::plugin!(content: Plugin);
+deepreef_sdk::plugin!(tools: [tools::notebook_read, tools::notebook_edit], content: tools::Command);
