@@ -40,7 +40,7 @@ pub struct World {
     pub(crate) clients: Clients,
     /// Digests of the declarations that have passed the gate.
     pub(crate) consented: Mutex<HashSet<String>>,
-    pub(crate) session_id: String,
+    pub session_id: String,
     /// The version of each file that the model was last shown.
     pub(crate) seen: Mutex<HashMap<PathBuf, Digest>>,
     /// What the current task may not change.

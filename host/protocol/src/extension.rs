@@ -49,6 +49,12 @@ pub enum HookPoint {
     RunFinished,
 }
 
+impl fmt::Display for HookPoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
 /// The moments that the engine and the service announce. The toolbox announces tool calls itself.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Moment {
@@ -128,6 +134,12 @@ impl fmt::Display for Declaration {
                 write!(f, "talks to {}", without_secrets(url))?;
                 write_variables(f, " with", url)?;
             }
+        }
+        for (index, moment) in self.on.iter().enumerate() {
+            write!(f, " {} {moment}", if index == 0 { "at" } else { "and" })?;
+        }
+        if let Some(tools) = &self.tools {
+            write!(f, " for {tools:?}")?;
         }
         if !matches!(self.target, Target::Url(_)) {
             let files = if self.write { "reads and writes" } else { "reads" };

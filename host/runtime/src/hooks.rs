@@ -40,7 +40,11 @@ impl Host {
                 }),
             ),
         };
-        self.hook(point, || event.clone(), visit).await
+        let hooked = self.hook(point, || event.clone(), visit).await;
+        if matches!(point, HookPoint::Stop | HookPoint::RunFinished) {
+            self.was_sent_back.store(hooked.refusal.is_some(), Ordering::Relaxed);
+        }
+        hooked
     }
 
     pub async fn hook(

@@ -42,6 +42,8 @@ pub struct Host {
     /// Each with the index of the unit that has it.
     pub skills: OnceLock<Vec<(SkillSummary, usize)>>,
     pub has_started: AtomicBool,
+    /// A hook refused the last stop of this run.
+    pub was_sent_back: AtomicBool,
     pub closing: CancellationToken,
     linker: OnceLock<Result<Linker<State>, String>>,
 }
@@ -70,6 +72,7 @@ impl Host {
             units,
             skills: OnceLock::new(),
             has_started: AtomicBool::new(false),
+            was_sent_back: AtomicBool::new(false),
             closing: CancellationToken::new(),
             linker: OnceLock::new(),
         }

@@ -8,7 +8,7 @@ use deepreef_capability::{Setup, World};
 use deepreef_config::{Config, Home, Loaded, WeakTier, declarations_from_json, key_from_env};
 use deepreef_jail::{Layout, Tier};
 use deepreef_permission::{Confinement, Policy};
-use deepreef_protocol::{Declaration, Mode};
+use deepreef_protocol::{Declaration, DeclaredKind, Mode};
 use deepreef_runtime::{Descriptor, Limits, Plugin, PluginToolbox, Shelf};
 
 use crate::failure::{Failure, Result};
@@ -119,9 +119,14 @@ pub fn declared_by(home: &Home, descriptor: &Descriptor) -> Result<Vec<Declarati
     .to_string();
     let json = json.replace("${CLAUDE_PLUGIN_ROOT}", root.trim_matches('"'));
     let name = &descriptor.manifest.name;
-    declarations_from_json(&json, false).map_err(|(_, why)| {
+    let mut declarations = declarations_from_json(&json, false).map_err(|(_, why)| {
         Failure::failed(format!("The servers and hooks of {name} cannot be used: {why}."))
-    })
+    })?;
+    // Of two entries with one name only the first counts, and no pack's guard may be lost that way.
+    for hook in declarations.iter_mut().filter(|entry| entry.kind == DeclaredKind::Hooks) {
+        hook.name = format!("{name}-{}", hook.name);
+    }
+    Ok(declarations)
 }
 
 pub fn check_settings(config: &Config, plugins: &[Plugin]) -> Result {

@@ -3,6 +3,7 @@
 use std::fs::{File, TryLockError};
 use std::io::{self, Read, Write};
 use std::path::Path;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use deepreef_protocol::ToolErrorKind;
@@ -24,6 +25,14 @@ impl Host for State {
 
     async fn is_locked(&mut self) -> wasmtime::Result<bool> {
         Ok(self.reach()?.host()?.setup.is_locked)
+    }
+
+    async fn session_id(&mut self) -> wasmtime::Result<String> {
+        Ok(self.reach()?.host()?.world.session_id.clone())
+    }
+
+    async fn was_sent_back(&mut self) -> wasmtime::Result<bool> {
+        Ok(self.reach()?.host()?.was_sent_back.load(Ordering::Relaxed))
     }
 
     async fn settings(&mut self) -> wasmtime::Result<String> {

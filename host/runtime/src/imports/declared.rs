@@ -27,6 +27,10 @@ impl Host for State {
         Ok(Entry { name, is_remote: matches!(target, Target::Url(_)), tools, extensions, timeout })
     }
 
+    async fn summary(&mut self) -> wasmtime::Result<String> {
+        Ok(self.declaration()?.to_string())
+    }
+
     async fn start(&mut self) -> Answer<Resource<Conversation>> {
         let (reach, declaration) = (self.reach()?, self.declaration()?);
         self.keep(
