@@ -34,18 +34,18 @@ fn broken(error: impl ToString) -> WorkbenchError {
 }
 
 impl Workbench for Bench {
-    fn begin_run(
-        &self,
-        task: u32,
-        label: &str,
-        resumed: bool,
-    ) -> Result<Option<String>, WorkbenchError> {
+    fn begin_run(&self, task: u32, label: &str, resumed: bool) -> Result<(), WorkbenchError> {
         let World { recorder, session_id, .. } = &*self.0;
         let task = Task { session: session_id.clone(), number: task, label: label.to_owned() };
         recorder.begin_run(&task).map_err(broken)?;
         if resumed {
             recorder.recall_earlier_runs().map_err(broken)?;
         }
+        Ok(())
+    }
+
+    fn take_news(&self) -> Result<Option<String>, WorkbenchError> {
+        let World { recorder, session_id, .. } = &*self.0;
         let notices = recorder.take_notices(session_id).map_err(broken)?;
         Ok(notices.iter().map(news).reduce(|a, b| format!("{a}\n{b}")))
     }

@@ -8,13 +8,11 @@ use crate::{BoxFuture, Caller, CancellationToken, ChangedFile, Check, CheckStatu
 /// All but [`Workbench::check`] may block on the disk.
 pub trait Workbench: Send + Sync {
     /// Opens a checkpoint for a task, which is known by the run that it began in. A `resumed` one
-    /// keeps its first. Returns what the model should know of changes behind its back, such as an undo.
-    fn begin_run(
-        &self,
-        task: u32,
-        label: &str,
-        resumed: bool,
-    ) -> Result<Option<String>, WorkbenchError>;
+    /// keeps its first.
+    fn begin_run(&self, task: u32, label: &str, resumed: bool) -> Result<(), WorkbenchError>;
+
+    /// What the model should know of changes behind its back, such as an undo. Each is given once.
+    fn take_news(&self) -> Result<Option<String>, WorkbenchError>;
 
     /// Closes the checkpoint. Returns what the user should know about where the changes are.
     fn end_run(&self) -> Result<Option<String>, WorkbenchError>;

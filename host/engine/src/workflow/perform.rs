@@ -70,16 +70,19 @@ async fn carry_out(
     answer: &mut String,
 ) -> Result<Ending, Stop> {
     let session = &run.session;
-    let mut notes = run.clear_with_hooks(Moment::SessionStart).await?;
-    if let Some(prompt) = &task.prompt {
-        notes.extend(run.clear_with_hooks(Moment::Prompt(prompt.text.clone())).await?);
-    }
     let Intake { work, goal, resumed } = intake::intake(
         &task,
         session.journal.run(),
         session.parts.settings.way,
         session.stored.goal()?,
     )?;
+    // The checkpoint comes first, so that undo covers what the hooks change.
+    let (number, label) = (work.number, work.label.clone());
+    run.at_bench(move |bench| bench.begin_run(number, &label, resumed)).await?;
+    let mut notes = match clear_to_start(run, &task).await {
+        Ok(notes) => notes,
+        Err(stop) => return run.at_bench(|bench| bench.end_run()).await.and(Err(stop)),
+    };
     if resumed && work.phase != Phase::WaitingUser {
         session
             .journal
@@ -87,8 +90,7 @@ async fn carry_out(
     }
     *lock(&run.goal) = goal.map(|goal| GoalRecord { goal, work: work.clone() });
 
-    let (number, label) = (work.number, work.label.clone());
-    notes.extend(run.at_bench(move |bench| bench.begin_run(number, &label, resumed)).await?);
+    notes.extend(run.at_bench(|bench| bench.take_news()).await?);
     let mut driver = Driver::new(Arc::clone(run), work, task.prompt);
     let ending = driver.drive(notes).await.unwrap_or_else(Ending::from);
     run.join_detached().await;
@@ -106,6 +108,15 @@ async fn carry_out(
         session.journal.notice(remark);
     }
     settled.map(|()| ending)
+}
+
+/// What the hooks have to add, unless one refuses.
+async fn clear_to_start(run: &Arc<Run>, task: &Task) -> Result<Vec<String>, Stop> {
+    let mut notes = run.clear_with_hooks(Moment::SessionStart).await?;
+    if let Some(prompt) = &task.prompt {
+        notes.extend(run.clear_with_hooks(Moment::Prompt(prompt.text.clone())).await?);
+    }
+    Ok(notes)
 }
 
 fn settle_goal(run: &Run, work: &Workflow, ending: &Ending) -> Result<(), Stop> {
