@@ -54,6 +54,7 @@ fn main() -> Result<()> {
         &root.join("packs").join(PACK),
         PACK,
         &env::var("CARGO_PKG_VERSION")?,
+        |remark| println!("cargo::warning={remark}"),
     )?;
     fs::write(out.join("pack.wasm"), reader)?;
 

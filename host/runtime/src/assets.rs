@@ -1,6 +1,7 @@
 //! The files that a component carries, and making a content pack out of a folder.
 
-use std::fs::{self, File};
+use std::ffi::OsStr;
+use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
@@ -13,7 +14,7 @@ use crate::{Manifest, PluginError};
 
 pub const SECTION: &str = "deepreef-assets";
 const MAX_MIB: u64 = 64;
-const LEFT_OUT: [&str; 3] = [".git", "node_modules", "__pycache__"];
+const LEFT_OUT: [&str; 4] = [".git", ".venv", "node_modules", "__pycache__"];
 
 #[derive(Serialize, Deserialize)]
 struct Asset<'a> {
@@ -58,12 +59,13 @@ pub fn pack(
     folder: &Path,
     name: &str,
     version: &str,
+    notify: impl Fn(String),
 ) -> Result<Vec<u8>, PluginError> {
     if !is_name(name) {
         return Err(PluginError::BadManifest(format!("the name {name:?} {NAME_RULE}")));
     }
     let mut files = Vec::new();
-    collect(folder, &mut files, &mut 0)?;
+    collect(folder, &mut files, &mut 0, &notify)?;
     let assets: Vec<_> = files
         .iter()
         .filter_map(|(path, is_executable, bytes)| {
@@ -91,26 +93,38 @@ pub fn pack(
     Ok(wasm)
 }
 
+fn objection(name: &OsStr, metadata: &Metadata) -> Option<&'static str> {
+    Some(match name.to_str() {
+        None => "its name is not UTF-8",
+        Some(name) if name.starts_with(".env") => "it may hold secrets",
+        Some(name) if name.ends_with(".wasm") => "it may be an earlier pack",
+        _ if metadata.is_dir() || metadata.is_file() => return None,
+        _ => "it is a link, or not a regular file",
+    })
+}
+
 /// Links are not followed, so nothing from outside the folder is packed.
 fn collect(
     folder: &Path,
     files: &mut Vec<(PathBuf, bool, Vec<u8>)>,
     size: &mut u64,
+    notify: &impl Fn(String),
 ) -> Result<(), PluginError> {
     let mut entries = fs::read_dir(folder)
         .and_then(Iterator::collect::<io::Result<Vec<_>>>)
         .map_err(at(folder))?;
     entries.sort_by_key(fs::DirEntry::file_name);
     for entry in entries {
-        let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+        let (path, name) = (entry.path(), entry.file_name());
         let metadata = entry.metadata().map_err(at(&path))?;
-        if LEFT_OUT.contains(&name.as_str()) || name.starts_with(".env") || name.ends_with(".wasm")
-        {
+        if LEFT_OUT.iter().any(|left_out| name == *left_out) {
             continue;
         }
-        if metadata.is_dir() {
-            collect(&path, files, size)?;
-        } else if metadata.is_file() {
+        if let Some(why) = objection(&name, &metadata) {
+            notify(format!("{} is left out: {why}.", path.display()));
+        } else if metadata.is_dir() {
+            collect(&path, files, size, notify)?;
+        } else {
             *size += metadata.len();
             if *size > MAX_MIB << 20 {
                 return Err(PluginError::TooLarge(MAX_MIB));

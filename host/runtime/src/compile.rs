@@ -9,6 +9,7 @@ use wasmtime::component::Component;
 
 use crate::bindings::export;
 use crate::bindings::exports::deepreef::plugin::tools::Tool;
+use crate::content::vet_commands;
 use crate::error::at;
 use crate::instance::{Export, Mount, Recipe};
 use crate::manifest::{self, NAME_RULE, is_name};
@@ -77,6 +78,7 @@ pub async fn compile(wasm: &[u8], target: Option<&str>) -> Result<Compiled, Plug
     };
     let mut content =
         content.transpose().map_err(|failure| PluginError::BadContent(failure.message))?;
+    content.iter_mut().for_each(vet_commands);
 
     let problems = content.as_ref().map(|content| content.problems.clone()).unwrap_or_default();
     let descriptor = Descriptor {

@@ -11,10 +11,52 @@ use crate::bindings::export;
 use crate::bindings::exports::deepreef::plugin::content::{self as wit, Reply};
 use crate::hooks::Unattended;
 use crate::host::Host;
-use crate::unit::Visit;
+use crate::manifest::{NAME_RULE, is_name};
+use crate::unit::{Unit, Visit};
+use crate::{Descriptor, Plugin};
 
 /// The Agent Skills format's own limit.
 const DESCRIPTION_CHARS: usize = 1024;
+/// What a pack's text calls the folder with its files, which is known only once it is installed.
+const PACK_ROOT: &str = "${CLAUDE_PLUGIN_ROOT}";
+/// Between a plugin's name and that of a command which it could not have for itself.
+const QUALIFIER: char = ':';
+/// The clients answer to these themselves.
+#[rustfmt::skip]
+const CLIENT_COMMANDS: [&str; 23] = [
+    "apply", "compact", "config", "context", "diff", "exit", "goal", "harness", "help", "lang",
+    "mode", "model", "new", "permissions", "plugins", "redo", "sessions", "status", "talk", "theme",
+    "thinking", "undo", "workflow",
+];
+
+/// Drops the commands that could not be typed, or would pass for another plugin's.
+pub fn vet_commands(catalog: &mut wit::Catalog) {
+    let unusable = catalog.commands.extract_if(.., |command| !is_name(&command.name));
+    catalog.problems.extend(
+        unusable.map(|it| format!("A command is left out: its name {:?} {NAME_RULE}.", it.name)),
+    );
+}
+
+impl Descriptor {
+    /// Renames to `PLUGIN:NAME` each command that a client or another plugin has, and says which.
+    pub fn yield_commands(&mut self, others: &[Plugin]) -> Vec<String> {
+        let is_taken = |name: &str| {
+            CLIENT_COMMANDS.contains(&name)
+                || others.iter().any(|other| other.descriptor.has_command(name))
+        };
+        let mut remarks = Vec::new();
+        for command in self.catalog.commands.iter_mut().filter(|command| is_taken(&command.name)) {
+            let qualified = format!("{}{QUALIFIER}{}", self.manifest.name, command.name);
+            remarks.push(format!("/{} is taken, so this one is /{qualified}.", command.name));
+            command.name = qualified;
+        }
+        remarks
+    }
+
+    fn has_command(&self, name: &str) -> bool {
+        self.catalog.commands.iter().any(|command| command.name == name)
+    }
+}
 
 impl From<wit::Catalog> for Catalog {
     fn from(catalog: wit::Catalog) -> Self {
@@ -75,14 +117,21 @@ impl Host {
                     Err(error) => notify(format!("{}: {error}", unit.name())),
                 }
             }
+            let root = self.setup.shelf.assets(descriptor).unwrap_or_default();
+            let rooted = |text: &str| text.replace(PACK_ROOT, &root.to_string_lossy());
             for catalog in [found, descriptor.catalog.clone()] {
                 for skill in catalog.skills {
                     if skills.iter().all(|(known, _)| known.name != skill.name) {
                         skills.push((skill, index));
                     }
                 }
-                all.rules.extend(catalog.rules);
-                all.profiles.extend(catalog.profiles);
+                all.rules.extend(catalog.rules.iter().map(|rule| rooted(rule)));
+                for profile in catalog.profiles {
+                    if all.profiles.iter().all(|known| known.name != profile.name) {
+                        let prompt = rooted(&profile.prompt);
+                        all.profiles.push(AgentProfile { prompt, ..profile });
+                    }
+                }
             }
         }
         all.skills =
@@ -99,10 +148,9 @@ impl Host {
         let skills = self.skills.get().map(Vec::as_slice).unwrap_or_default();
         let Some((_, unit)) = skills.iter().find(|(skill, _)| skill.name == name) else {
             let names: Vec<_> = skills.iter().map(|(skill, _)| skill.name.as_str()).collect();
-            return Err(ToolErrorKind::NotFound.because(format!(
-                "There is no skill named {name}. There are: {}.",
-                names.join(", ")
-            )));
+            let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+            return Err(ToolErrorKind::NotFound
+                .because(format!("There is no skill named {name}. There are: {names}.")));
         };
         let visit = Visit { read_only: true, loads_content: true, session: None, ..visit };
         self.units[*unit]
@@ -116,19 +164,17 @@ impl Host {
         arguments: &str,
         visit: Visit,
     ) -> Result<CommandReply, ToolError> {
-        let has_it = |plugin: &&Arc<crate::Plugin>| {
-            plugin.descriptor.catalog.commands.iter().any(|command| command.name == name)
-        };
-        let plugin = self.plugins.iter().rfind(has_it);
+        let plugin = self.plugins.iter().find(|plugin| plugin.descriptor.has_command(name));
         let plugin = plugin.ok_or_else(|| {
             ToolErrorKind::NotFound.because(format!("There is no command /{name}."))
         })?;
+        let name = name.split_once(QUALIFIER).map_or(name, |(_, own)| own);
 
         let mut units: Vec<_> =
             self.units.iter().filter(|unit| Arc::ptr_eq(&unit.plugin, plugin)).collect();
         let (first, rest) =
             arguments.trim().split_once(char::is_whitespace).unwrap_or((arguments.trim(), ""));
-        let is_named = |unit: &&Arc<crate::unit::Unit>| {
+        let is_named = |unit: &&Arc<Unit>| {
             unit.declaration.as_ref().is_some_and(|declared| declared.name == first)
         };
         let arguments = if units.iter().any(is_named) {

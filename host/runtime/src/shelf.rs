@@ -62,13 +62,19 @@ impl Shelf {
             guest: "/skills",
             is_writable: false,
         }));
-        if let Some(host) = self.assets(&plugin.descriptor) {
-            if !host.is_dir() {
-                assets::unpack(&plugin.assets()?, &host)?;
-            }
+        if let Some(host) = self.unpacked(plugin)? {
             mounts.push(Mount { host, guest: "/assets", is_writable: false });
         }
         Ok(mounts)
+    }
+
+    /// The folder with the files that a plugin carries, made anew if it is gone.
+    fn unpacked(&self, plugin: &Plugin) -> Result<Option<PathBuf>, PluginError> {
+        let folder = self.assets(&plugin.descriptor);
+        if let Some(missing) = folder.as_ref().filter(|folder| !folder.is_dir()) {
+            assets::unpack(&plugin.assets()?, missing)?;
+        }
+        Ok(folder)
     }
 
     /// A `.wasm` file's bytes, unless there are too many.
@@ -96,10 +102,16 @@ impl Shelf {
                 (self.folder.join(&name), self.folder.join(&name).join(DESCRIPTOR));
             let descriptor =
                 fs::read(&path).map_err(|error| PluginError::BadRecord(error.to_string()));
-            let plugin = descriptor.and_then(|descriptor| Plugin::installed(&descriptor, folder));
-            match plugin
-                .and_then(|plugin| plugin.descriptor.check_against(plugins).map(|()| plugin))
-            {
+            let plugin = descriptor.and_then(|descriptor| {
+                let mut plugin = Plugin::installed(&descriptor, folder)?;
+                plugin.descriptor.check_against(plugins)?;
+                // A newer deepreef may have taken a name since the plugin was installed.
+                plugin.descriptor.yield_commands(plugins);
+                // Its hooks and servers need their files without the plugin ever being called.
+                self.unpacked(&plugin)?;
+                Ok(plugin)
+            });
+            match plugin {
                 Ok(plugin) => plugins.push(plugin),
                 Err(error) => failures.push((name, error)),
             }

@@ -33,11 +33,12 @@ async fn install(place: &Place, shelf: &Shelf, path: &Path, yes: bool) -> Result
     let refused =
         |error: PluginError| Failure::failed(format!("cannot install {}: {error}", path.display()));
     let wasm = Shelf::read_wasm(path).map_err(refused)?;
-    let compiled = deepreef_runtime::compile(&wasm, None).await.map_err(refused)?;
-    let manifest = &compiled.descriptor.manifest;
+    let mut compiled = deepreef_runtime::compile(&wasm, None).await.map_err(refused)?;
     let mut others = rig::plugins(&place.home, note)?;
-    others.retain(|other| other.is_built_in() || other.name() != manifest.name);
+    others.retain(|other| other.is_built_in() || other.name() != compiled.descriptor.manifest.name);
     compiled.descriptor.check_against(&others).map_err(refused)?;
+    compiled.problems.extend(compiled.descriptor.yield_commands(&others));
+    let manifest = &compiled.descriptor.manifest;
     let declared = rig::declared_by(&place.home, &compiled.descriptor)?;
 
     compiled.problems.iter().for_each(note);
@@ -70,6 +71,7 @@ fn pack(folder: &Path, name: Option<String>, output: Option<PathBuf>) -> Result 
         &real,
         &name,
         described["version"].as_str().unwrap_or("0.1.0"),
+        note,
     );
     let output = output.unwrap_or_else(|| format!("{name}.wasm").into());
     fs::write(&output, wasm.map_err(|error| failed(error.to_string()))?)
@@ -84,6 +86,7 @@ fn summary(Descriptor { manifest, tools, catalog, .. }: &Descriptor) -> String {
     let offers: Vec<_> = tools
         .chain(commands)
         .chain(catalog.skills.iter().map(|skill| format!("skill {}", skill.name)))
+        .chain(catalog.profiles.iter().map(|profile| format!("profile {}", profile.name)))
         .collect();
     format!("{} {}: {}", manifest.name, manifest.version, offers.join(", "))
         .trim_end_matches([':', ' '])
