@@ -37,9 +37,11 @@ impl Shelf {
         self.state.join("data").join(plugin)
     }
 
-    /// Where the files that a plugin carries are unpacked.
+    /// Where the files that a plugin carries are unpacked. The folder has the plugin's name, since
+    /// scripts import it by that.
     pub fn assets(&self, descriptor: &Descriptor) -> Option<PathBuf> {
-        Some(self.packs(&descriptor.manifest.name).join(descriptor.assets.as_ref()?))
+        let name = &descriptor.manifest.name;
+        Some(self.packs(name).join(descriptor.assets.as_ref()?).join(name))
     }
 
     fn packs(&self, plugin: &str) -> PathBuf {

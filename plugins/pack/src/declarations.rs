@@ -79,9 +79,7 @@ fn hooks(layout: &Layout, problems: &mut Vec<String>) -> Result<Object> {
             for group in &groups {
                 for handler in &group.hooks {
                     match translate(&event, group.matcher.as_deref(), handler) {
-                        Ok((moment, hook)) => {
-                            hooks.insert(format!("{moment}-{}", hooks.len() + 1), hook);
-                        }
+                        Ok((moment, hook)) => drop(hooks.insert(free_name(&hooks, moment), hook)),
                         Err(why) => problems.push(left_out(&format!("A {event} hook"), why)),
                     }
                 }
@@ -89,6 +87,15 @@ fn hooks(layout: &Layout, problems: &mut Vec<String>) -> Result<Object> {
         }
     }
     Ok(hooks)
+}
+
+fn free_name(hooks: &Object, moment: &str) -> String {
+    let (mut name, mut number) = (moment.to_owned(), 1);
+    while hooks.contains_key(&name) {
+        number += 1;
+        name = format!("{moment}-{number}");
+    }
+    name
 }
 
 /// Such files come with and without the outer key, and may have a description or a comment.
