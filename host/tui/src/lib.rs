@@ -13,6 +13,8 @@ mod pager;
 mod panel;
 mod reports;
 mod terminal;
+#[cfg(test)]
+mod tests;
 mod text;
 mod transcript;
 mod view;

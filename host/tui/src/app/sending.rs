@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use deepreef_protocol::{Change, Operation, Role, Task, UserMessage};
+use deepreef_protocol::{Change, Goal, GoalStatus, Operation, Role, Task, Usage, UserMessage};
 
 use super::{App, Unheard};
 use crate::commands;
@@ -26,7 +26,9 @@ impl App {
         self.alter(Operation::Configure { change, save });
     }
 
+    /// Jobs that were waiting for the run are dropped with it.
     pub fn cancel(&mut self) {
+        self.deferred.retain(|operation| matches!(operation, Operation::Goal(_)));
         self.is_stopping = true;
         self.panels.retain(|panel| panel.request.is_none());
         self.send(Operation::Cancel);
@@ -87,6 +89,11 @@ impl App {
         }
         if let Operation::Shell(line) = &job {
             self.transcript.run.calls.push(Call::new(SHELL, self.words().call_run, line, self.now));
+        }
+        if let Operation::Start(Task { persist: true, prompt: Some(prompt), budget, .. }) = &job {
+            let (objective, status) = (prompt.text.clone(), GoalStatus::Active);
+            self.new_goal =
+                Some(Goal { objective, status, budget: *budget, used: Usage::default() });
         }
         self.busy_since = Some(self.now);
         self.send(job);

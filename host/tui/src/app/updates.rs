@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use deepreef_protocol::{EventKind, Operation, RefusalKind, Status, Task, Update};
+use deepreef_protocol::{EventKind, GoalStatus, Operation, RefusalKind, Status, Task, Update};
 
 use super::App;
 use crate::composer::{Completing, Suggestion};
@@ -98,18 +98,21 @@ impl App {
         self.paper().excerpt(Diff::new(text).rows, ROWS_PRINTED, words);
     }
 
-    fn event(&mut self, event: EventKind) {
+    fn event(&mut self, mut event: EventKind) {
         let look = self.look();
-        match &event {
-            EventKind::RunStarted { prompt: Some(prompt), .. } => {
-                // Messages that came too late for one run are joined to start the next.
-                let is_whole = self.heard(prompt);
-                self.unheard.retain(|message| is_whole || !prompt.contains(&message.text));
+        self.follow_goal(&event);
+        match &mut event {
+            EventKind::RunStarted { prompt, .. } => {
                 self.announces = false;
+                let text = prompt.clone().unwrap_or_default();
+                if self.hear(&text) {
+                    *prompt = None;
+                } else {
+                    // Messages that came too late for one run are joined to start the next.
+                    self.unheard.retain(|message| !text.contains(&message.text));
+                }
             }
-            EventKind::MessageAdded(added) if self.heard(&added.message.text) => {
-                return self.transcript.echo(&added.message.text);
-            }
+            EventKind::MessageAdded(added) if self.hear(&added.message.text) => return,
             EventKind::ApprovalRequested { id, approval, .. } => {
                 self.panels.push_back(questions::approval(*id, approval, look.words));
                 self.outbox.rings = true;
@@ -121,18 +124,35 @@ impl App {
             EventKind::ApprovalAnswered { id, .. } => {
                 self.panels.retain(|panel| panel.request != Some(*id))
             }
-            EventKind::GoalUpdated { goal } => {
-                self.status.iter_mut().for_each(|status| status.goal = Some(goal.clone()))
-            }
             _ => {}
         }
         self.transcript.show(event, look);
     }
 
-    /// Whether `text` was waiting to be heard.
-    fn heard(&mut self, text: &str) -> bool {
-        let index = self.unheard.iter().position(|message| message.text == text);
-        index.map(|index| self.unheard.remove(index)).is_some()
+    /// Whether `text` was waiting to be heard. It is printed now, unless it was as part of a command.
+    fn hear(&mut self, text: &str) -> bool {
+        let heard = self.unheard.extract_if(.., |message| message.text == text).next();
+        if heard.as_ref().is_some_and(|message| message.typed == text) {
+            self.transcript.echo(text);
+        }
+        heard.is_some()
+    }
+
+    /// Keeps the goal in the status line up to date during a run.
+    fn follow_goal(&mut self, event: &EventKind) {
+        let Some(Status { goal, .. }) = &mut self.status else { return };
+        match (event, goal) {
+            (EventKind::RunStarted { .. }, goal) if self.new_goal.is_some() => {
+                *goal = self.new_goal.take()
+            }
+            (EventKind::UsageRecorded { usage, .. }, Some(goal))
+                if goal.status == GoalStatus::Active =>
+            {
+                goal.used += *usage
+            }
+            (EventKind::GoalUpdated { goal: updated }, goal) => *goal = Some(updated.clone()),
+            _ => {}
+        }
     }
 
     fn set_status(&mut self, status: Status) {
@@ -162,7 +182,7 @@ impl App {
     fn fall_idle(&mut self) {
         let was_long = self.busy_since.take().is_some_and(|since| self.now - since > RING_AFTER);
         self.outbox.rings |= was_long && !self.is_stopping;
-        self.is_stopping = false;
+        (self.is_stopping, self.new_goal) = (false, None);
         self.transcript.run = Run::default();
         self.panels.retain(|panel| panel.request.is_none());
 

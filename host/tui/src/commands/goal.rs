@@ -39,7 +39,9 @@ fn change(app: &mut App, change: GoalChange) {
         return app.alter(Operation::Goal(change));
     }
     let goes_on = !app.is_stopping && matches!(change, GoalChange::Edit(_) | GoalChange::Budget(_));
-    app.cancel();
+    if !app.is_stopping {
+        app.cancel();
+    }
     app.deferred.push(Operation::Goal(change));
     if goes_on {
         app.start(Task::default(), "");

@@ -5,7 +5,7 @@ use ratatui::style::Style;
 use ratatui_textarea::{CursorMove, DataCursor, TextArea};
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::text::style::{CARET, FAINT, PLAIN};
+use crate::text::style::{CARET, FAINT, PLAIN, is_caret};
 use crate::text::{Line, Row};
 
 #[derive(Default)]
@@ -78,13 +78,10 @@ impl Field {
     ) -> Vec<Line> {
         let (before, after) = if self.is_empty() { ("", placeholder) } else { self.around_caret() };
         let (under, after) = after.split_at(after.graphemes(true).next().map_or(0, str::len));
-        let current =
-            Row::of(before, PLAIN).then(if under.is_empty() { " " } else { under }, CARET);
-        let current = if self.is_empty() {
-            current.then(after, FAINT).clipped()
-        } else {
-            current.then(after, PLAIN)
-        };
+        let style = if self.is_empty() { FAINT } else { PLAIN };
+        let under = if under.is_empty() { " " } else { under };
+        let current = Row::of(before, style).then(under, style.patch(CARET)).then(after, style);
+        let current = if self.is_empty() { current.clipped() } else { current };
 
         let caret_row = self.0.cursor().0;
         let near = self.0.lines().iter().enumerate().skip(caret_row.saturating_sub(height));
@@ -93,7 +90,7 @@ impl Field {
             row.behind(if index == 0 { "› " } else { "  " }, prompt).lines(columns)
         });
         let lines: Vec<_> = wrapped.collect();
-        let caret = lines.iter().position(|line| line.iter().any(|span| span.style == CARET));
+        let caret = lines.iter().position(|line| line.iter().any(|span| is_caret(span.style)));
         let first = (caret.unwrap_or(0) + 1).saturating_sub(height);
         lines.into_iter().skip(first).take(height).collect()
     }

@@ -6,7 +6,7 @@
 //! hidden at the top, and the caret is painted.
 
 use super::Palette;
-use crate::text::style::{CARET, PLAIN};
+use crate::text::style::{CARET, is_caret};
 use crate::text::{Line, width};
 
 /// Synchronized output, with the cursor hidden.
@@ -108,7 +108,7 @@ fn up(rows: usize) -> String {
 
 fn caret(lines: &[Line]) -> Option<(usize, usize)> {
     lines.iter().enumerate().find_map(|(row, line)| {
-        let before = &line.spans[..line.iter().position(|span| span.style == CARET)?];
+        let before = &line.spans[..line.iter().position(|span| is_caret(span.style))?];
         Some((row, before.iter().map(|span| width(&span.content)).sum()))
     })
 }
@@ -117,7 +117,9 @@ fn paint(line: &Line, frame: &Frame, out: &mut String) {
     frame.palette.select(line.style, out);
     out.push_str("\x1b[K");
     for span in line {
-        let style = if span.style == CARET && frame.has_cursor { PLAIN } else { span.style };
+        let has_cursor = is_caret(span.style) && frame.has_cursor;
+        let style =
+            if has_cursor { span.style.remove_modifier(CARET.add_modifier) } else { span.style };
         frame.palette.select(line.style.patch(style), out);
         out.push_str(&span.content);
     }

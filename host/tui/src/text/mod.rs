@@ -6,7 +6,7 @@ pub mod style;
 pub mod units;
 mod wrap;
 
-pub use row::{Row, clip, first_line, labelled, one_line, pad, rows, width};
+pub use row::{Row, clip, first_line, labelled, one_line, pad, rows, sentences, width};
 
 pub type Line = ratatui::text::Line<'static>;
 pub type Span = ratatui::text::Span<'static>;

@@ -5,7 +5,7 @@ use ratatui::style::{Color, Style};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use super::style::FAINT;
+use super::style::{ACCENT, FAINT};
 use super::{Line, Span, wrap};
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -107,6 +107,17 @@ impl Row {
 /// A row for each line of `text`.
 pub fn rows(text: &str, style: Style) -> impl Iterator<Item = Row> {
     text.lines().map(move |line| Row::of(line, style))
+}
+
+/// The same for the host's messages, which quote commands in backticks.
+pub fn sentences(text: &str, style: Style) -> impl Iterator<Item = Row> {
+    text.lines().map(move |line| match line.matches('`').count() % 2 {
+        0 => {
+            let parts = line.split('`').zip([style, style.patch(ACCENT)].into_iter().cycle());
+            parts.fold(Row::default(), |row, (part, style)| row.then(part, style))
+        }
+        _ => Row::of(line, style),
+    })
 }
 
 /// Each row behind its label, with the labels in a column.

@@ -12,8 +12,12 @@ pub const GOOD: Style = PLAIN.fg(Color::Green);
 pub const DOUBTFUL: Style = PLAIN.fg(Color::Yellow);
 pub const BAD: Style = PLAIN.fg(Color::Red);
 pub const MARKED: Style = PLAIN.add_modifier(Modifier::REVERSED);
-/// The cell that typing goes to. The screen finds it by this style.
+/// The cell that typing goes to. Nothing else blinks, which is how it is found again after wrapping.
 pub const CARET: Style = MARKED.add_modifier(Modifier::SLOW_BLINK);
+
+pub fn is_caret(style: Style) -> bool {
+    style.add_modifier.contains(CARET.add_modifier)
+}
 
 pub const fn strong(style: Style) -> Style {
     style.add_modifier(Modifier::BOLD)

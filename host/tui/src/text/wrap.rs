@@ -4,7 +4,7 @@ use ratatui::style::Style;
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use super::style::CARET;
+use super::style::is_caret;
 use super::{Line, Span, width};
 
 /// A gutter that leaves less room than this is left out.
@@ -19,7 +19,7 @@ struct Cell<'a> {
 
 impl Cell<'_> {
     fn is_space(&self) -> bool {
-        self.text == " " && self.style != CARET
+        self.text == " " && !is_caret(self.style)
     }
 }
 

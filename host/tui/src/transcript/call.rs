@@ -140,8 +140,9 @@ pub fn is_shown(finished: &ToolFinished) -> bool {
     finished.error.is_some() || !tools.contains(&finished.tool.as_str())
 }
 
+/// Blank lines and rules say nothing, and are passed over.
 pub fn last_lines<'a>(lines: impl DoubleEndedIterator<Item = &'a str>, count: usize) -> Vec<Row> {
-    let said = lines.rev().filter(|line| !line.trim().is_empty()).take(count);
+    let said = lines.rev().filter(|line| line.contains(char::is_alphanumeric)).take(count);
     let mut rows: Vec<_> = said.map(|line| quoted(Row::of(line, FAINT)).clipped()).collect();
     rows.reverse();
     rows

@@ -22,7 +22,7 @@ pub use paper::Paper;
 use paper::led;
 use replies::{addresses_user, aside};
 pub use run::{Doing, Run};
-pub use workflow::{bill, checklist};
+pub use workflow::{bill, cache_hits, checklist};
 
 /// What rendering depends on.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use ratatui::style::Style;
 
 use crate::text::style::{BAD, DOUBTFUL, FAINT, PLAIN};
-use crate::text::{Row, rows};
+use crate::text::{Row, rows, sentences};
 use crate::words::{Words, fill};
 
 #[derive(Default)]
@@ -93,11 +93,11 @@ impl Paper {
     }
 
     pub fn warn(&mut self, text: &str) {
-        self.paragraph(led(rows(text, DOUBTFUL), "! ", DOUBTFUL));
+        self.paragraph(led(sentences(text, DOUBTFUL), "! ", DOUBTFUL));
     }
 
     pub fn error(&mut self, text: &str) {
-        self.paragraph(led(rows(text, BAD), "✗ ", BAD));
+        self.paragraph(led(sentences(text, BAD), "✗ ", BAD));
     }
 }
 

@@ -5,7 +5,7 @@ use deepreef_protocol::{
 };
 
 use crate::text::style::{BAD, BOLD, DOUBTFUL, FAINT, GOOD, PLAIN, strong};
-use crate::text::{Row, first_line, labelled, one_line, rows, units};
+use crate::text::{Row, first_line, labelled, one_line, rows, sentences, units};
 use crate::words::{Words, fill};
 
 const FILES_SHOWN: usize = 20;
@@ -89,7 +89,7 @@ pub fn receipt(finished: &RunFinished, mode: Option<Mode>, words: &Words) -> Vec
         facts.push((words.role(*role), Row::of(bill(usage, words), FAINT)));
     }
 
-    let reason = rows(reason, PLAIN).filter(|_| *status != RunStatus::Cancelled);
+    let reason = sentences(reason, PLAIN).filter(|_| *status != RunStatus::Cancelled);
     let next = if mode == Some(Mode::Locked) { words.next_apply } else { words.next_undo };
     let next = (!receipt.files.is_empty()).then(|| Row::of(next, FAINT));
     let body = reason.chain(labelled(facts)).chain(next).map(|row| row.behind("│ ", style));
@@ -99,9 +99,17 @@ pub fn receipt(finished: &RunFinished, mode: Option<Mode>, words: &Words) -> Vec
 
 pub fn bill(usage: &Usage, words: &Words) -> String {
     let (input, output) = (units::count(usage.input_tokens), units::count(usage.output_tokens));
-    let cached = units::percent(usage.cached_tokens, usage.input_tokens);
-    let cost = usage.cost.map(|cost| format!(" · {}", units::dollars(cost)));
-    fill(words.bill, &[&input, &cached, &output]) + &cost.unwrap_or_default()
+    let parts = [
+        Some(fill(words.bill, &[&input, &output])),
+        cache_hits(usage, words),
+        usage.cost.map(units::dollars),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}
+
+pub fn cache_hits(usage: &Usage, words: &Words) -> Option<String> {
+    let share = units::percent(usage.cached_tokens, usage.input_tokens);
+    (share > 0).then(|| fill(words.cache_hits, &[&share]))
 }
 
 fn titled(title: Row, text: &str) -> Vec<Row> {

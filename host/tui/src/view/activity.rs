@@ -84,19 +84,16 @@ fn headline(app: &App) -> Option<Row> {
     if let Some(role) = role.filter(|_| run.is_team()) {
         row = row.then(words.role(role), strong(style)).then(" · ", FAINT);
     }
-    let row = match run.doing {
-        _ if app.is_stopping => row.then(words.stopping, BOLD),
-        Doing::Waiting(asked) if app.now - asked >= SLOW => row
-            .then(words.waiting, BOLD)
-            .then(format!(" {}", units::clock(app.now - asked)), DOUBTFUL),
-        Doing::Thinking => row.then(words.thinking, BOLD),
-        Doing::Writing => row.then(words.writing, BOLD),
-        Doing::Waiting(_) | Doing::Working => row.then(words.working, BOLD),
+    let (doing, since, clock_style) = match run.doing {
+        _ if app.is_stopping => (words.stopping, since, FAINT),
+        Doing::Waiting(asked) if app.now - asked >= SLOW => (words.waiting, asked, DOUBTFUL),
+        Doing::Thinking => (words.thinking, since, FAINT),
+        Doing::Writing => (words.writing, since, FAINT),
+        Doing::Waiting(_) | Doing::Working => (words.working, since, FAINT),
     };
-    Some(
-        row.then(format!(" · {} · {}", units::clock(app.now - since), words.esc_stops), FAINT)
-            .clipped(),
-    )
+    let row =
+        row.then(doing, BOLD).then(" · ", FAINT).then(units::clock(app.now - since), clock_style);
+    Some(row.then(" · ", FAINT).then(words.esc_stops, FAINT).clipped())
 }
 
 /// The loop's stages, with the current one standing out.

@@ -5,6 +5,7 @@ use deepreef_protocol::{Goal, GoalStatus, Role, Status, Way};
 use crate::app::App;
 use crate::text::style::{self, DOUBTFUL, FAINT, PLAIN, strong};
 use crate::text::{Row, units, width};
+use crate::transcript::cache_hits;
 use crate::words::{Words, fill};
 
 const SEPARATOR: &str = " · ";
@@ -51,10 +52,7 @@ fn meters(app: &App, status: &Status) -> Vec<Row> {
         let style = if share >= Some(NEARLY_FULL) { DOUBTFUL } else { FAINT };
         parts.push(Row::of(fill(words.context_used, &[&used]), style));
     }
-    if spent.cached_tokens > 0 {
-        let hits = units::percent(spent.cached_tokens, spent.input_tokens);
-        parts.push(Row::of(fill(words.cache_hits, &[&hits]), FAINT));
-    }
+    parts.extend(cache_hits(&spent, words).map(|hits| Row::of(hits, FAINT)));
     parts.extend(spent.cost.map(|cost| Row::of(units::dollars(cost), FAINT)));
     parts.extend(status.goal.as_ref().and_then(|goal| progress(goal, words)));
     parts

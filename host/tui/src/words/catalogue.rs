@@ -12,7 +12,7 @@ macro_rules! catalogue {
 
 catalogue! {
     // Input
-    welcome: "/ commands · @ files · ! shell · ? keys", "/ 命令 · @ 文件 · ! 终端 · ? 快捷键";
+    welcome: "/ commands  @ files  ! shell  ? keys", "/ 命令  @ 文件  ! 终端  ? 快捷键";
     placeholder: "Describe a task, or ask a question", "描述任务，或提出问题";
     placeholder_busy: "Type to steer the run", "输入消息以调整当前任务";
     placeholder_talk: "Talking with the {0} · /talk off", "正在与{0}对话 · /talk off";
@@ -90,10 +90,10 @@ catalogue! {
     deleted: "deleted", "删除";
     one_step: "1 step", "1 步";
     steps: "{0} steps", "{0} 步";
-    bill: "{0} in ({1}% cached), {2} out", "输入 {0}（缓存 {1}%），输出 {2}";
+    bill: "{0} in · {1} out", "输入 {0} · 输出 {1}";
     tokens: "{0} tokens", "{0} 词元";
-    next_undo: "/diff shows the changes, /undo takes them back", "/diff 查看改动，/undo 撤销";
-    next_apply: "In a private copy: /diff shows the changes, /apply keeps them", "改动在私有副本中：/diff 查看，/apply 应用";
+    next_undo: "/diff to review, /undo to take back", "/diff 查看改动，/undo 撤销";
+    next_apply: "In a private copy: /diff to review, /apply to keep", "改动在私有副本中：/diff 查看，/apply 应用";
 
     // Approvals and questions
     may_read: "Read this file?", "允许读取此文件？";

@@ -1,0 +1,83 @@
+use insta::assert_snapshot;
+
+use super::*;
+
+pub(super) fn request(rig: &mut Rig, subject: Value) -> &mut Rig {
+    let approval = json!({
+        "plugin": "files", "tool": "edit_file", "subject": subject, "reason": "It needs approval.",
+        "scopes": ["once", "session", "always"], "covers": "write(**)",
+    });
+    rig.event("approval_requested", json!({ "id": 7, "call_id": "a", "approval": approval }))
+}
+
+fn asked(rig: &mut Rig) -> &mut Rig {
+    request(rig, json!({ "kind": "write", "paths": ["sum.py"], "diff": DIFF }))
+}
+
+fn answered(answer: Answer) -> [Operation; 1] {
+    [Operation::Approve { id: 7, answer }]
+}
+
+#[test]
+fn it_shows_the_diff_rings_and_has_a_key_for_each_scope() {
+    for (key, scope) in [("y", Scope::Once), ("s", Scope::Session), ("a", Scope::Always)] {
+        let mut rig = Rig::new(60);
+        asked(rig.start("Mend it")).wait(500);
+        insta::allow_duplicates! { assert_snapshot!("approval", rig.text()) };
+        assert!(rig.app.outbox.rings);
+        assert_eq!(rig.type_in("r").sent(), [], "that scope is not on offer");
+        assert_eq!(rig.type_in(key).sent(), answered(Answer::Allow { scope }));
+    }
+}
+
+#[test]
+fn a_sentence_under_way_stays_in_the_draft() {
+    let mut rig = Rig::new(60);
+    asked(rig.start("Mend it").type_in("do"));
+    for key in " say yes always".chars() {
+        rig.wait(900).type_in(&key.to_string());
+    }
+    assert_eq!((rig.sent(), rig.draft()), (vec![], "do say yes always".into()));
+    assert!(rig.text().contains("› do say yes always"));
+    assert_eq!(rig.wait(1_200).type_in("y").sent(), answered(Answer::Allow { scope: Scope::Once }));
+}
+
+#[test]
+fn it_cannot_be_answered_before_it_has_been_seen() {
+    let mut rig = Rig::new(60);
+    assert_eq!(asked(rig.start("Mend it")).wait(100).type_in("y").sent(), []);
+
+    rig.wait(5_000).app.conceal();
+    rig.app.now += Duration::from_secs(60);
+    assert_eq!(rig.type_in("y").sent(), []);
+
+    rig.wait(5_000).app.paste("y");
+    assert_eq!((rig.sent(), rig.draft()), (vec![], "yyy".into()));
+}
+
+#[test]
+fn a_second_press_does_not_answer_the_next_one() {
+    let mut rig = Rig::new(60);
+    asked(asked(rig.start("Mend it"))).wait(5_000);
+    assert_eq!(rig.type_in("yy").sent().len(), 1);
+}
+
+#[test]
+fn a_refusal_can_have_a_reason_and_esc_stops_the_run() {
+    let mut rig = Rig::new(60);
+    asked(rig.start("Mend it")).wait(500).type_in("w").press(KeyCode::Esc).wait(500);
+    let reason = Some("say why".to_owned());
+    assert_eq!(rig.type_in("w").enter("say why").sent(), answered(Answer::Refuse { reason }));
+    assert_eq!(asked(&mut rig).press(KeyCode::Esc).sent(), [Operation::Cancel]);
+}
+
+#[test]
+fn a_long_command_scrolls_and_cannot_draw_on_the_panel() {
+    let lines: String = (1..=30).map(|number| format!("echo {number}\n")).collect();
+    let command = format!("{lines}\x1b[2J\r› y  Yes \u{202e}");
+    let mut rig = Rig::with(status(), 50, 20);
+    request(rig.start("Go"), json!({ "kind": "command", "command": command })).wait(500);
+    assert!(rig.text().contains("│ echo 1\n"));
+    (0..9).for_each(|_| _ = rig.press(KeyCode::PageDown));
+    assert_snapshot!(rig.text());
+}
