@@ -38,7 +38,8 @@ def peak_mib(pid: int) -> float:
 
 
 def play(workspace: Path, state: Path, calls: list[Call], flags: str = "--trust --mode auto", window: int = 10**9) -> Played:
-    played, gaps = Played(), []
+    played = Played()
+    gaps: list[float] = []
     last = 0.0
 
     class Handler(BaseHTTPRequestHandler):

@@ -48,6 +48,11 @@ pub fn settings<T: serde::de::DeserializeOwned>() -> Result<T> {
     })
 }
 
+/// The workspace's path as the programs that a plugin starts see it. In locked mode it may be a copy's.
+pub fn jailed_workspace() -> String {
+    context::real_path(".").unwrap_or_else(context::workspace_path)
+}
+
 #[doc(hidden)]
 pub mod glue {
     pub use crate::scanner::scan;

@@ -226,3 +226,19 @@ fn the_command_lists_them_and_runs_none() {
     assert!(!lab.has("made"));
     assert_has(&lab.config("").auto_flags(&["/hooks"]).ok().stdout, "no [hooks.NAME]");
 }
+
+#[test]
+fn in_locked_mode_a_hook_is_told_where_the_private_copy_is() {
+    for (tier, config) in [("namespaces", ""), ("landlock", "jail.tier = 'landlock'")] {
+        let lab = Lab::new();
+        let script = r#"grep -qF "\"cwd\":\"$PWD\"" && cat "$CLAUDE_PROJECT_DIR/a" >&2; exit 2"#;
+        lab.config(&format!(
+            "{config}\n{}",
+            table("['before-tool']", script, "tools = 'run_command'")
+        ));
+        if lab.has_tier(tier) {
+            let run = lab.play(&["run", "Do it."], [write("a", "in the copy"), shell("true")]);
+            assert_has(&run.results()[1], "in the copy");
+        }
+    }
+}

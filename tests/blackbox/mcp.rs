@@ -20,7 +20,7 @@ fn entry(name: &str, flags: &[&str], keys: &str) -> String {
 }
 
 fn tool(name: &str) -> Reply {
-    call("use_tool", json!({ "name": name }))
+    call("use_tool", json!({ "name": name, "arguments": {} }))
 }
 
 fn add() -> Reply {

@@ -355,6 +355,9 @@ fn embeddings_find_by_meaning_and_catch_up_after_the_endpoint_was_dead() {
     let fused = memory(&lab, &["search", "red vehicle"]);
     assert!(fused.lines().next().unwrap().contains("truck") && fused.contains("barn"), "{fused}");
     assert_has(&requests.lock().unwrap(), &format!("authorization: Bearer {KEY}"));
+    memory(&lab, &["search", &format!("lorry {KEY}")]);
+    let sent = requests.lock().unwrap().clone();
+    assert!(sent.contains("lorry") && !sent.contains(&format!("lorry {KEY}")), "{sent}");
 
     let row = [&u64::from_str_radix(&kitten, 16).unwrap().to_le_bytes()[..], &[127, 0]].concat();
     assert!(is_stored(&lab, &row));

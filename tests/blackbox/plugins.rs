@@ -128,6 +128,8 @@ fn a_plugin_gets_its_manifest_and_no_more() {
     ]);
     assert_has(&results[0], "outside the workspace");
     assert!(lab.has("docs/out/w") && !lab.has("docs/out/r") && !lab.has("docs/b.md"));
+    let forget = call("forget_as_reader", json!({ "id": "1" }));
+    assert_has(&lab.auto([forget])[0], "read-only tool cannot change memory");
 }
 
 #[test]

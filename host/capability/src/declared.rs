@@ -40,7 +40,9 @@ impl Call {
         let variable =
             |(name, value): (&String, &String)| Ok((OsString::from(name), expand(value)?.into()));
         let mut env = declaration.secrets.iter().map(variable).collect::<Result<Vec<_>>>()?;
-        env.push(("CLAUDE_PROJECT_DIR".into(), self.world.tree.path().into()));
+        env.extend(
+            self.world.jailed_workspace().map(|path| ("CLAUDE_PROJECT_DIR".into(), path.into())),
+        );
 
         let all = vec![".".to_owned()];
         let launch = Launch {
@@ -79,9 +81,12 @@ impl Call {
         self.follow(HttpRequest { url: url.into(), ..request }, &[named], Some(&permit)).await
     }
 
-    /// Asks about a call of a declared tool, if a rule on its name says to.
-    pub async fn permit_declared_tool(&self, arguments: &str) -> Result<()> {
-        self.permit(Effect::DeclaredTool, || Subject::Command {
+    /// Asks about a call of a declared tool, if a rule on its name or the mode says to.
+    pub async fn permit_declared_tool(&self, of: &Declaration, arguments: &str) -> Result<()> {
+        let is_listing = self.authority.tool == of.name;
+        let has_reach = of.write || of.network || matches!(of.target, Target::Url(_));
+        let may_change = of.kind == DeclaredKind::Mcp && has_reach && !is_listing;
+        self.permit(Effect::DeclaredTool { may_change }, || Subject::Command {
             command: format!("{} {arguments}", self.authority.tool),
         })
         .await
@@ -156,7 +161,9 @@ impl World {
             .split_once(":-")
             .map_or((reference, None), |(name, default)| (name, Some(default.to_owned())));
         let value = match name {
-            "workspaceFolder" | "CLAUDE_PROJECT_DIR" => self.tree.path().to_str().map(Into::into),
+            "workspaceFolder" | "CLAUDE_PROJECT_DIR" => {
+                self.jailed_workspace().map(|path| path.to_string_lossy().into())
+            }
             "userHome" => std::env::var("HOME").ok(),
             _ if name.starts_with("input:") => {
                 return Err(failed(format!(

@@ -37,7 +37,10 @@ pub enum Effect<'a> {
     /// Starting or reaching what config declares.
     Declared(crate::Declared<'a>),
     /// Calling one of the tools that such a server offers.
-    DeclaredTool,
+    DeclaredTool {
+        /// Nothing holds it from changing the workspace, or something beyond this machine.
+        may_change: bool,
+    },
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -68,12 +68,27 @@ impl Policy {
         }
     }
 
-    /// The host cannot see what such a tool does, so rules on its name are all that can apply.
-    pub(crate) fn decide_declared_tool(&self, request: &Request) -> Decision {
+    /// The host cannot see what such a tool does, so it goes by its name and its server's grant.
+    pub(crate) fn decide_declared_tool(&self, request: &Request, may_change: bool) -> Decision {
         let names = |rule: &&Rule| rule.is_whole_tool(request.tool);
         match (self.deny.iter().find(names), self.ask.iter().find(names)) {
             (Some(rule), _) => Decision::denied_by(rule, request.tool),
             (None, Some(rule)) => Decision::asked_by(rule),
+            (None, None) if may_change && matches!(self.mode, Mode::Ask | Mode::ReadOnly) => {
+                if let Some(rule) = self.allowances().find(names) {
+                    return self.allowed_by([rule]);
+                }
+                let tool = request.tool;
+                let reason = format!(
+                    "Its server can change things. The rule `{tool}` under permissions.allow allows it."
+                );
+                // The model chose the name, and a yes must not cover more than this tool.
+                let remember = tool
+                    .parse::<Rule>()
+                    .ok()
+                    .filter(|rule| rule.is_whole_tool(tool) && !tool.contains('*'));
+                Decision::ask(&reason, UP_TO_ALWAYS, Vec::from_iter(remember))
+            }
             (None, None) => self.allowed_by_mode(),
         }
     }

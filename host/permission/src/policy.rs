@@ -51,7 +51,7 @@ impl Policy {
                 self.decide_host(request, &canonical_host(name), is_named)
             }
             Effect::Declared(declared) => self.decide_declared(declared),
-            Effect::DeclaredTool => self.decide_declared_tool(request),
+            Effect::DeclaredTool { may_change } => self.decide_declared_tool(request, may_change),
         }
     }
 

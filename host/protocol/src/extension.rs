@@ -7,6 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::{CommandSummary, Outcome, RunStatus};
 
+/// The slash commands that clients answer themselves, so that no plugin may take their names.
+#[rustfmt::skip]
+pub const CLIENT_COMMANDS: [&str; 23] = [
+    "apply", "compact", "config", "context", "diff", "exit", "goal", "harness", "help", "lang",
+    "mode", "model", "new", "permissions", "plugins", "redo", "sessions", "status", "talk", "theme",
+    "thinking", "undo", "workflow",
+];
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Catalog {
     pub skills: Vec<SkillSummary>,

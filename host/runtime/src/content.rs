@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use deepreef_protocol::{
-    AgentProfile, Catalog, CommandReply, CommandSummary, DeclaredKind, SkillSummary, ToolError,
-    ToolErrorKind,
+    AgentProfile, CLIENT_COMMANDS, Catalog, CommandReply, CommandSummary, DeclaredKind,
+    SkillSummary, ToolError, ToolErrorKind,
 };
 
 use crate::bindings::export;
@@ -21,14 +21,6 @@ const DESCRIPTION_CHARS: usize = 1024;
 const PACK_ROOT: &str = "${CLAUDE_PLUGIN_ROOT}";
 /// Between a plugin's name and that of a command which it could not have for itself.
 const QUALIFIER: char = ':';
-/// The clients answer to these themselves.
-#[rustfmt::skip]
-const CLIENT_COMMANDS: [&str; 23] = [
-    "apply", "compact", "config", "context", "diff", "exit", "goal", "harness", "help", "lang",
-    "mode", "model", "new", "permissions", "plugins", "redo", "sessions", "status", "talk", "theme",
-    "thinking", "undo", "workflow",
-];
-
 /// Drops the commands that could not be typed, or would pass for another plugin's.
 pub fn vet_commands(catalog: &mut wit::Catalog) {
     let unusable = catalog.commands.extract_if(.., |command| !is_name(&command.name));

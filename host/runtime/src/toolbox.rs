@@ -104,13 +104,13 @@ impl PluginToolbox {
         let call = || ToolCall { tool: tool.clone(), arguments: arguments.clone() };
         let before = host.hook(HookPoint::BeforeTool, || Event::BeforeTool(call()), &around).await;
         before.refusal.map_or(Ok(()), |why| Err(ToolErrorKind::Denied.because(why)))?;
-        if unit.declaration.is_some() {
+        if let Some(declaration) = &unit.declaration {
             let asking = host.world.call(
                 unit.authority(host, &visit),
                 Arc::clone(&visit.caller),
                 visit.cancel.clone(),
             );
-            asking.permit_declared_tool(&arguments).await?;
+            asking.permit_declared_tool(declaration, &arguments).await?;
         }
 
         let (name, given) = (name.to_owned(), arguments.clone());

@@ -1,7 +1,7 @@
 //! What a hook's command reads on its standard input.
 
 use deepreef_sdk::hooks::{Event, ToolCall};
-use deepreef_sdk::{Result, context};
+use deepreef_sdk::{Result, context, jailed_workspace};
 use serde_json::{Value, json};
 
 use crate::tools;
@@ -37,7 +37,7 @@ pub fn of(event: &Event, pattern: Option<&str>) -> Result<Vec<Value>> {
     for input in &mut inputs {
         input["hook_event_name"] = name.into();
         input["session_id"] = context::session_id().into();
-        input["cwd"] = context::workspace_path().into();
+        input["cwd"] = jailed_workspace().into();
     }
     Ok(inputs)
 }
@@ -48,5 +48,5 @@ fn of_call(ToolCall { tool, arguments }: &ToolCall, pattern: Option<&str>) -> Re
     }
     let input = |input| json!({ "tool_name": tools::alias(tool), "deepreef_tool": tool, "tool_input": input });
     let arguments = serde_json::from_str(arguments).unwrap_or_default();
-    Ok(tools::inputs(tool, arguments, &context::workspace_path()).into_iter().map(input).collect())
+    Ok(tools::inputs(tool, arguments, &jailed_workspace()).into_iter().map(input).collect())
 }

@@ -1,6 +1,6 @@
 //! Between the workspace's paths and the server's URIs.
 
-use deepreef_sdk::context;
+use deepreef_sdk::jailed_workspace;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 const ESCAPED: &AsciiSet =
@@ -8,11 +8,11 @@ const ESCAPED: &AsciiSet =
 
 /// The workspace, as a program in the jail finds it.
 pub fn root() -> String {
-    encode(&root_path())
+    encode(&jailed_workspace())
 }
 
 pub fn from_path(path: &str) -> String {
-    encode(&format!("{}/{path}", root_path()))
+    encode(&format!("{}/{path}", jailed_workspace()))
 }
 
 /// Relative inside the workspace, and absolute outside it. Servers differ in what they escape, so
@@ -20,15 +20,11 @@ pub fn from_path(path: &str) -> String {
 pub fn to_path(uri: &str) -> String {
     let Some(path) = uri.strip_prefix("file:") else { return uri.to_owned() };
     let path = percent_decode_str(path.strip_prefix("//").unwrap_or(path)).decode_utf8_lossy();
-    path.strip_prefix(&format!("{}/", root_path())).unwrap_or(&path).to_owned()
+    path.strip_prefix(&format!("{}/", jailed_workspace())).unwrap_or(&path).to_owned()
 }
 
 pub fn is_in_workspace(path: &str) -> bool {
     !path.starts_with('/') && !path.contains(":/")
-}
-
-fn root_path() -> String {
-    context::real_path(".").unwrap_or_else(context::workspace_path)
 }
 
 fn encode(path: &str) -> String {

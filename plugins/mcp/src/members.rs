@@ -51,7 +51,9 @@ pub fn call(server: &mut Server, member: &str, arguments: Arguments) -> Result<S
 
 pub fn usage(name: &str, tool: &Value) -> String {
     let (description, schema) = (text(tool, "description"), &tool["inputSchema"]);
-    format!("{name}: {description}\nArguments (JSON Schema): {schema}")
+    let needs_none = required(schema).next().is_none();
+    let hint = if needs_none { "\nTo run it with none, give `arguments` as {}." } else { "" };
+    format!("{name}: {description}\nArguments (JSON Schema): {schema}{hint}")
 }
 
 /// Only by the name that the model was given, since that is the one which the user's rules judged.

@@ -163,3 +163,25 @@ fn rules_on_names_deny_and_ask() {
     assert_has(&results[0], "refused");
     assert!(results[1].contains("seen") && !results[1].contains("add"), "{results:?}");
 }
+
+#[test]
+fn a_server_that_can_change_things_asks_outside_auto_mode() {
+    for mode in ["ask", "read-only"] {
+        let arguments = ["run", "--trust", "--mode", mode, "Do it."];
+        let results = |lab: &Lab| lab.play(&arguments, [tool("s"), add()]).ok().results();
+        assert_lacks(&results(&serving(&[], ""))[1], "Error");
+
+        let lab = serving(&[], "write = true");
+        let unasked = results(&lab);
+        assert_has(&unasked[0], "s__add");
+        assert_has(&unasked[1], "nobody to ask");
+        lab.config(&format!("permissions.allow = ['s__add']\n{}", entry("s", &[], "write = true")));
+        assert_lacks(&results(&lab)[1], "Error");
+    }
+}
+
+#[test]
+fn asking_how_to_call_a_tool_does_not_run_it() {
+    let lookup = call("use_tool", json!({ "name": "s__crash" }));
+    assert_has(&serving(&[], "").auto([lookup])[0], "To run it with none");
+}

@@ -101,14 +101,25 @@ impl Menu {
             Some(inner) => {
                 parse_object(&inner.to_string()).map_err(|why| misused(&target, &why))?
             }
-            None if arguments.is_empty() && !target.is_family && takes_arguments(&target) => {
-                return Ok(Resolved::Usage(usage(&target)));
-            }
+            None if arguments.is_empty() => return self.explain(target),
             None => arguments,
         };
         match target.name.as_str() {
             DISPATCHER => Err(misused(&tool, "`name` must be another tool")),
             _ => prepare(target, arguments),
+        }
+    }
+
+    /// A name alone is a question, so nothing that can change anything may run.
+    fn explain<'a>(&'a self, tool: Cow<'a, ToolSpec>) -> Result<Resolved<'a>, ToolError> {
+        match tool.name.split_once(FAMILY_SEPARATOR).filter(|_| tool.is_family) {
+            Some((family, _)) if !tool.read_only => {
+                Ok(Resolved::Tool(self.find(family)?, json!({ "search": tool.name })))
+            }
+            _ if tool.is_family || tool.read_only && !takes_arguments(&tool) => {
+                prepare(tool, Map::new())
+            }
+            _ => Ok(Resolved::Usage(usage(&tool))),
         }
     }
 
@@ -181,7 +192,9 @@ fn takes_arguments(tool: &ToolSpec) -> bool {
 }
 
 fn usage(tool: &ToolSpec) -> String {
-    format!("{}: {}\nArguments (JSON Schema): {}", tool.name, tool.description, tool.parameters)
+    let ToolSpec { name, description, parameters, .. } = tool;
+    let hint = if takes_arguments(tool) { "" } else { "\nTo run it, give `arguments` as {}." };
+    format!("{name}: {description}\nArguments (JSON Schema): {parameters}{hint}")
 }
 
 fn misused(tool: &ToolSpec, why: &str) -> ToolError {

@@ -124,3 +124,10 @@ fn help_and_the_manual_have_every_command() {
         assert!(help.contains(&name) && manual.contains(&format!("`{name}")), "{name}");
     }
 }
+
+#[test]
+fn no_plugin_can_take_the_name_of_a_command_in_the_registry() {
+    let mut names: Vec<_> = crate::commands::COMMANDS.iter().map(|command| command.name).collect();
+    names.sort_unstable();
+    assert_eq!(names, deepreef_protocol::CLIENT_COMMANDS);
+}
