@@ -2,10 +2,10 @@
 default:
     @just --list
 
-# Build and run the agent, as in: just run --trust "explain this repository"
+# Build and run the agent, as in: just run --trust
 [positional-arguments]
 run *arguments:
-    cargo run --release -- run "$@"
+    cargo run --release -- "$@"
 
 # Run the tests, or those whose names hold FILTER
 test *filter:

@@ -88,7 +88,10 @@ async fn carry_out(
             .journal
             .notice("Going on with the unfinished goal. `deepreef session goal clear` drops it.");
     }
-    *lock(&run.goal) = goal.map(|goal| GoalRecord { goal, work: work.clone() });
+    if let Some(goal) = goal {
+        run.emit(EventKind::GoalUpdated { goal: goal.clone() });
+        *lock(&run.goal) = Some(GoalRecord { goal, work: work.clone() });
+    }
 
     notes.extend(run.at_bench(|bench| bench.take_news()).await?);
     let mut driver = Driver::new(Arc::clone(run), work, task.prompt);

@@ -8,7 +8,7 @@ mod updates;
 use std::collections::VecDeque;
 use std::time::Instant;
 
-use deepreef_protocol::{Budget, Event, Goal, Language, Operation, Query, Role, Status, Task};
+use deepreef_protocol::{Budget, Event, Language, Operation, Query, Role, Status, Task};
 
 use crate::composer::Composer;
 use crate::panel::{Guard, Panel};
@@ -46,8 +46,6 @@ pub struct App {
     setup: Setup,
     /// The past of a session that is being opened.
     backlog: VecDeque<Event>,
-    /// The goal that was asked for. The service tells of one only when its run ends.
-    new_goal: Option<Goal>,
     last_typed: Instant,
     /// The user has changed a setting, and is to see the result.
     announces: bool,
@@ -101,7 +99,6 @@ impl App {
             locale,
             setup: Setup::default(),
             backlog: VecDeque::new(),
-            new_goal: None,
             last_typed: now,
             announces: false,
         }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use deepreef_protocol::{Change, Goal, GoalStatus, Operation, Role, Task, Usage, UserMessage};
+use deepreef_protocol::{Change, Operation, Role, Task, UserMessage};
 
 use super::{App, Unheard};
 use crate::commands;
@@ -89,11 +89,6 @@ impl App {
         }
         if let Operation::Shell(line) = &job {
             self.transcript.run.calls.push(Call::new(SHELL, self.words().call_run, line, self.now));
-        }
-        if let Operation::Start(Task { persist: true, prompt: Some(prompt), budget, .. }) = &job {
-            let (objective, status) = (prompt.text.clone(), GoalStatus::Active);
-            self.new_goal =
-                Some(Goal { objective, status, budget: *budget, used: Usage::default() });
         }
         self.busy_since = Some(self.now);
         self.send(job);

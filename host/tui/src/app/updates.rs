@@ -142,9 +142,6 @@ impl App {
     fn follow_goal(&mut self, event: &EventKind) {
         let Some(Status { goal, .. }) = &mut self.status else { return };
         match (event, goal) {
-            (EventKind::RunStarted { .. }, goal) if self.new_goal.is_some() => {
-                *goal = self.new_goal.take()
-            }
             (EventKind::UsageRecorded { usage, .. }, Some(goal))
                 if goal.status == GoalStatus::Active =>
             {
@@ -182,7 +179,7 @@ impl App {
     fn fall_idle(&mut self) {
         let was_long = self.busy_since.take().is_some_and(|since| self.now - since > RING_AFTER);
         self.outbox.rings |= was_long && !self.is_stopping;
-        (self.is_stopping, self.new_goal) = (false, None);
+        self.is_stopping = false;
         self.transcript.run = Run::default();
         self.panels.retain(|panel| panel.request.is_none());
 
