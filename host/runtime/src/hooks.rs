@@ -56,6 +56,9 @@ impl Host {
         let mut hooked = Hooked::default();
         for unit in self.units.iter().filter(|unit| self.listens(unit, point)) {
             let (manifest, event) = (&unit.plugin.descriptor.manifest, event());
+            if manifest.wake.as_ref().is_some_and(|wake| wake.lessons) && is_uneventful(&event) {
+                continue;
+            }
             let is_required =
                 unit.declaration.as_ref().is_some_and(|declaration| declaration.required);
             if point == HookPoint::SessionStart && manifest.resident && !is_required {
@@ -115,6 +118,12 @@ impl Host {
             }
         });
     }
+}
+
+/// The end of a run that was one request and proved nothing.
+fn is_uneventful(event: &Event) -> bool {
+    matches!(event, Event::RunFinished(run)
+        if run.passing_checks.is_empty() && run.corrections.is_empty() && !run.is_follow_up)
 }
 
 fn cut(text: &str) -> &str {

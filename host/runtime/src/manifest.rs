@@ -50,6 +50,8 @@ pub struct Wake {
     pub paths: Vec<String>,
     pub skills: bool,
     pub memories: bool,
+    /// At the end of a run, it is called only if a check passed or the user had more to say.
+    pub lessons: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
