@@ -119,3 +119,12 @@ fn a_shell_line_is_run_and_the_model_is_told() {
     tui.enter("Go").settle("Done.");
     assert_has(&lab.server.requests()[0].text(), "42");
 }
+
+#[test]
+fn a_plugins_command_answers_the_user_or_prompts_the_model() {
+    let lab = Lab::new();
+    let tui = Tui::open(&lab, "ask", [say("No findings.")]);
+    tui.enter("/memory save We indent with tabs").settle("Saved as");
+    tui.enter("/review").settle("No findings.");
+    assert_has(&lab.server.requests()[0].text(), "Review code, and change nothing.");
+}

@@ -1,6 +1,7 @@
 //! Code in the terminal's own colours. The grammars load with the first block that names a language.
 
-use std::sync::LazyLock;
+use std::cell::RefCell;
+use std::sync::{Arc, LazyLock};
 
 use ratatui::style::{Color, Style};
 use syntect::easy::ScopeRangeIterator;
@@ -12,7 +13,11 @@ use crate::text::style::{ACCENT, ASIDE, BAD, BOLD, DOUBTFUL, GOOD, PLAIN};
 /// Grammars can take very long over a line longer than this, so the rest of its block is plain.
 const LONGEST_LINE: usize = 500;
 
-static GRAMMARS: LazyLock<SyntaxSet> = LazyLock::new(SyntaxSet::load_defaults_newlines);
+thread_local! {
+    /// With the name of the grammar last used. A set keeps each grammar that it has compiled, at up
+    /// to 15 MiB, so a change of language starts with a new one.
+    static GRAMMARS: RefCell<Option<(String, Arc<SyntaxSet>)>> = const { RefCell::new(None) };
+}
 
 /// The first that matches the innermost scope wins.
 static STYLES: LazyLock<Vec<(Scope, Style)>> = LazyLock::new(|| {
@@ -37,7 +42,7 @@ static STYLES: LazyLock<Vec<(Scope, Style)>> = LazyLock::new(|| {
     styles.into_iter().filter_map(|(name, style)| Some((Scope::new(name).ok()?, style))).collect()
 });
 
-pub struct Highlighter(Option<(ParseState, ScopeStack)>);
+pub struct Highlighter(Option<(Arc<SyntaxSet>, ParseState, ScopeStack)>);
 
 impl Highlighter {
     pub fn new(language: &str) -> Self {
@@ -47,8 +52,10 @@ impl Highlighter {
             "shell" | "console" => "sh",
             other => other,
         };
-        let grammar = GRAMMARS.find_syntax_by_token(token);
-        Self(grammar.map(|grammar| (ParseState::new(grammar), ScopeStack::new())))
+        Self(grammars_for(token).and_then(|grammars| {
+            let parser = ParseState::new(grammars.find_syntax_by_token(token)?);
+            Some((grammars, parser, ScopeStack::new()))
+        }))
     }
 
     pub fn row(&mut self, code: &str) -> Row {
@@ -59,9 +66,9 @@ impl Highlighter {
     }
 
     fn coloured(&mut self, code: &str) -> Option<Row> {
-        let (parser, stack) = self.0.as_mut().filter(|_| code.len() <= LONGEST_LINE)?;
+        let (grammars, parser, stack) = self.0.as_mut().filter(|_| code.len() <= LONGEST_LINE)?;
         let (line, mut row) = (format!("{code}\n"), Row::default());
-        let changes = parser.parse_line(&line, &GRAMMARS).ok()?;
+        let changes = parser.parse_line(&line, grammars).ok()?;
         for (range, change) in ScopeRangeIterator::new(&changes, &line) {
             stack.apply(change).ok()?;
             let style = stack.as_slice().iter().rev().find_map(|&scope| {
@@ -70,5 +77,31 @@ impl Highlighter {
             row.push(line[range].trim_end_matches('\n'), style.unwrap_or(PLAIN));
         }
         Some(row)
+    }
+}
+
+fn grammars_for(token: &str) -> Option<Arc<SyntaxSet>> {
+    let load = || Arc::new(SyntaxSet::load_defaults_newlines());
+    GRAMMARS.with_borrow_mut(|kept| {
+        let (last, grammars) = kept.get_or_insert_with(|| (String::new(), load()));
+        let name = grammars.find_syntax_by_token(token)?.name.clone();
+        if !last.is_empty() && *last != name {
+            *grammars = load();
+        }
+        *last = name;
+        Some(Arc::clone(grammars))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_last_language_stays_loaded() {
+        let python = Arc::downgrade(&grammars_for("py").unwrap());
+        assert!(grammars_for("python").is_some() && grammars_for("no-such-language").is_none());
+        assert!(python.upgrade().is_some());
+        assert!(grammars_for("rust").is_some() && python.upgrade().is_none());
     }
 }
