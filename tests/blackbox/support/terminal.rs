@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::os::fd::FromRawFd;
 use std::os::unix::process::CommandExt;
-use std::process::Child;
+use std::process::{Child, Command};
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -21,26 +21,9 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn open(lab: &Lab, arguments: &[&str], script: impl IntoIterator<Item = Reply>) -> Self {
-        let (mut ours, mut theirs) = (0, 0);
-        // SAFETY: the two pointers are valid, and the descriptors that it fills in are ours alone.
-        let (keyboard, device) = unsafe {
-            assert_eq!(
-                libc::openpty(&mut ours, &mut theirs, null_mut(), null_mut(), null_mut()),
-                0
-            );
-            (File::from_raw_fd(ours), File::from_raw_fd(theirs))
-        };
-        let (keyboard, stream) = (keyboard.try_clone().unwrap(), || device.try_clone().unwrap());
         lab.server.script("worker", script);
         let mut command = lab.command(arguments);
-        command.stdin(stream()).stdout(stream()).stderr(stream());
-        // SAFETY: both are single system calls, which are safe between fork and exec.
-        unsafe {
-            command.pre_exec(|| {
-                rustix::process::setsid()?;
-                Ok(rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?)
-            });
-        }
+        let keyboard = attach_terminal(&mut command);
 
         let screen = Arc::new(Mutex::new(Vec::new()));
         let (mut display, shown) = (keyboard.try_clone().unwrap(), Arc::clone(&screen));
@@ -86,4 +69,25 @@ impl Terminal {
         let screen = String::from_utf8_lossy(&self.screen.lock().unwrap()).into_owned();
         Run { stdout: screen, ..lab.finish(self.child) }
     }
+}
+
+/// Gives the command a new controlling terminal, and returns our end of it.
+pub fn attach_terminal(command: &mut Command) -> File {
+    let (mut ours, mut theirs) = (0, 0);
+    // SAFETY: the two pointers are valid, and the descriptors that it fills in are ours alone.
+    let (keyboard, device) = unsafe {
+        assert_eq!(libc::openpty(&mut ours, &mut theirs, null_mut(), null_mut(), null_mut()), 0);
+        (File::from_raw_fd(ours), File::from_raw_fd(theirs))
+    };
+    // Copies are closed on exec, so no other test's child keeps this terminal open.
+    let stream = || device.try_clone().unwrap();
+    command.stdin(stream()).stdout(stream()).stderr(stream());
+    // SAFETY: both are single system calls, which are safe between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            rustix::process::setsid()?;
+            Ok(rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?)
+        });
+    }
+    keyboard.try_clone().unwrap()
 }

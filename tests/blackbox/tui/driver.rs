@@ -3,10 +3,7 @@
 use std::fs::File;
 use std::io::{Read, Write};
 use std::num::NonZeroU16;
-use std::os::fd::FromRawFd;
-use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
-use std::ptr::null_mut;
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -45,26 +42,8 @@ impl Tui {
     }
 
     pub fn start(mut command: Command, columns: u16) -> Self {
-        let (mut ours, mut theirs) = (0, 0);
-        // SAFETY: the two pointers are valid, and the descriptors that it fills in are ours alone.
-        let (keyboard, device) = unsafe {
-            assert_eq!(
-                libc::openpty(&mut ours, &mut theirs, null_mut(), null_mut(), null_mut()),
-                0
-            );
-            (File::from_raw_fd(ours), File::from_raw_fd(theirs))
-        };
-        // Copies are closed on exec, so no other test's child keeps this terminal open.
-        let (keyboard, stream) = (keyboard.try_clone().unwrap(), || device.try_clone().unwrap());
+        let keyboard = attach_terminal(&mut command);
         set_size(&keyboard, columns);
-        command.stdin(stream()).stdout(stream()).stderr(stream());
-        // SAFETY: both are single system calls, which are safe between fork and exec.
-        unsafe {
-            command.pre_exec(|| {
-                rustix::process::setsid()?;
-                Ok(rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?)
-            });
-        }
 
         let terminal = vt100::Parser::new(cells(ROWS), cells(columns), 2_000);
         let display = Arc::new(Mutex::new(Display { terminal, bytes: Vec::new() }));
