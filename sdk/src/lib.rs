@@ -24,6 +24,7 @@ pub mod content;
 mod export;
 mod failure;
 pub mod hooks;
+mod last_words;
 pub mod memory;
 mod scanner;
 mod schema;
@@ -37,6 +38,7 @@ pub use bindings::deepreef::plugin::{context, declared, http, log, process, sess
 /// one argument gives the schema. `#[tool(read_only)]` gives up writing, and may run beside others.
 pub use deepreef_sdk_macros::tool;
 pub use failure::{Failure, FailureKind, Result};
+pub use last_words::LastWords;
 pub use scanner::{Found, Scanner};
 pub use tool::{Router, Tool};
 

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use deepreef_sdk::process::{self, Channel, Child, Interest, Readiness, Status};
-use deepreef_sdk::{Failure, FailureKind, Result, context, declared};
+use deepreef_sdk::{Failure, FailureKind, LastWords, Result, context, declared};
 use serde_json::Value;
 
 use crate::frames;
@@ -17,18 +17,17 @@ pub struct Connection {
     child: Child,
     outgoing: Vec<u8>,
     incoming: Vec<u8>,
-    /// The end of what it wrote to its error stream.
-    last_words: Vec<u8>,
-    has_stderr: bool,
+    last_words: LastWords,
     /// Why it is of no more use.
     pub broken: Option<Failure>,
 }
 
 impl Connection {
     pub fn start() -> Result<Self> {
-        let (outgoing, incoming, last_words) = Default::default();
+        let (outgoing, incoming) = Default::default();
+        let last_words = LastWords::new(LAST_WORDS_BYTES);
         let child = declared::start()?;
-        Ok(Self { child, outgoing, incoming, last_words, has_stderr: true, broken: None })
+        Ok(Self { child, outgoing, incoming, last_words, broken: None })
     }
 
     pub fn send(&mut self, mut message: Value) {
@@ -55,8 +54,7 @@ impl Connection {
 
     /// Marks the connection as broken. `what` is what the server did.
     pub fn give_up(&mut self, what: &str) -> Failure {
-        let words = String::from_utf8_lossy(&self.last_words);
-        let message = format!("The language server {what}.\n{}", words.trim());
+        let message = format!("The language server {what}.\n{}", self.last_words.text());
         self.broken.insert(FailureKind::Failed.because(message.trim_end())).clone()
     }
 
@@ -75,11 +73,11 @@ impl Connection {
         let wanted = [
             Some(Readiness::Stdout),
             Some(Readiness::Exit),
-            self.has_stderr.then_some(Readiness::Stderr),
+            self.last_words.is_open().then_some(Readiness::Stderr),
             (!self.outgoing.is_empty()).then_some(Readiness::Stdin),
         ];
         self.wait(wanted.into_iter().flatten(), timeout_ms);
-        self.read_stderr();
+        self.last_words.read(&self.child);
         match self.child.read(Channel::Stdout, CHUNK)? {
             Some(bytes) if !bytes.is_empty() => self.incoming.extend(bytes),
             Some(_) if matches!(self.child.status(), Status::Running) => {}
@@ -88,17 +86,9 @@ impl Connection {
         Ok(())
     }
 
-    fn read_stderr(&mut self) {
-        match self.child.read(Channel::Stderr, CHUNK) {
-            Ok(Some(bytes)) => self.last_words.extend(bytes),
-            _ => self.has_stderr = false,
-        }
-        self.last_words.drain(..self.last_words.len().saturating_sub(LAST_WORDS_BYTES));
-    }
-
     fn ended(&mut self) -> Failure {
         self.wait([Readiness::Exit], EXIT_MS);
-        self.read_stderr();
+        self.last_words.read(&self.child);
         self.give_up(&match self.child.status() {
             Status::Exited(status) => format!("exited with status {status}"),
             Status::Signalled(signal) => format!("was ended by signal {signal}"),

@@ -1,7 +1,7 @@
 //! A server in the jail, with one message on each line of its input and output.
 
-use deepreef_sdk::declared;
 use deepreef_sdk::process::{self, Channel, Child, Interest, Readiness, Status};
+use deepreef_sdk::{LastWords, declared};
 use serde_json::Value;
 
 use super::lines::Lines;
@@ -18,9 +18,8 @@ pub struct Stdio {
     /// Kept across requests, so that one given up half way does not garble the next.
     unsent: Vec<u8>,
     lines: Lines,
-    is_stderr_open: bool,
     /// The end of its stderr, and of whatever on its stdout was not a message.
-    printed: Vec<u8>,
+    printed: LastWords,
 }
 
 impl Stdio {
@@ -29,8 +28,7 @@ impl Stdio {
             child: declared::start()?,
             unsent: Vec::new(),
             lines: Lines::default(),
-            is_stderr_open: true,
-            printed: Vec::new(),
+            printed: LastWords::new(LAST_WORDS_BYTES),
         })
     }
 
@@ -48,22 +46,6 @@ impl Stdio {
             self.unsent.drain(..written as usize);
         }
         Ok(())
-    }
-
-    fn drain_stderr(&mut self) {
-        match self.child.read(Channel::Stderr, CHUNK_BYTES) {
-            Ok(Some(bytes)) => self.keep(&bytes),
-            _ => self.is_stderr_open = false,
-        }
-    }
-
-    /// Drops whole words, since the host could not recognise half a secret.
-    fn keep(&mut self, bytes: &[u8]) {
-        self.printed.extend_from_slice(bytes);
-        if let Some(excess) = self.printed.len().checked_sub(LAST_WORDS_BYTES) {
-            let rest = self.printed[excess..].iter().take_while(|byte| !byte.is_ascii_whitespace());
-            self.printed.drain(..excess + rest.count());
-        }
     }
 
     fn ended(&mut self) -> Fault {
@@ -86,7 +68,7 @@ impl Transport for Stdio {
 
     fn receive(&mut self, deadline: Deadline) -> Result<Vec<Value>, Fault> {
         let mut events = vec![Readiness::Stdout, Readiness::Exit];
-        events.extend(self.is_stderr_open.then_some(Readiness::Stderr));
+        events.extend(self.printed.is_open().then_some(Readiness::Stderr));
         events.extend((!self.unsent.is_empty()).then_some(Readiness::Stdin));
         // A process that it left behind may hold its output open for ever.
         if self.wait(&events, deadline.millis()) == Some(Readiness::Exit)
@@ -95,7 +77,7 @@ impl Transport for Stdio {
             return Err(self.ended());
         }
 
-        self.drain_stderr();
+        self.printed.read(&self.child);
         self.flush()?;
         let Some(bytes) = self.child.read(Channel::Stdout, CHUNK_BYTES)? else {
             return Err(self.ended());
@@ -103,7 +85,7 @@ impl Transport for Stdio {
         let mut found = Vec::new();
         for line in self.lines.feed(&bytes)? {
             match messages(&line) {
-                none if none.is_empty() => self.keep(&[&line, &b"\n"[..]].concat()),
+                none if none.is_empty() => self.printed.keep(&[&line, &b"\n"[..]].concat()),
                 some => found.extend(some),
             }
         }
@@ -111,8 +93,8 @@ impl Transport for Stdio {
     }
 
     fn last_words(&mut self) -> String {
-        self.drain_stderr();
-        match String::from_utf8_lossy(&self.printed).trim() {
+        self.printed.read(&self.child);
+        match self.printed.text().as_str() {
             "" => String::new(),
             printed => format!(" It last printed:\n{printed}"),
         }
