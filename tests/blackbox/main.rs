@@ -7,7 +7,9 @@
 
 mod support;
 
+mod acp;
 mod architecture;
+mod authoring;
 mod commands;
 mod config;
 mod content;
@@ -27,9 +29,11 @@ mod notebooks;
 mod permissions;
 mod plugins;
 mod providers;
+mod reports;
 mod search;
 mod sessions;
 mod stepping;
+mod stress;
 mod team;
 mod trust;
 mod tui;

@@ -1,5 +1,8 @@
 //! The command line, as typed. The service resolves it against config.
 
+mod author;
+mod plugin;
+mod session;
 mod subcommands;
 
 use std::num::NonZeroU32;
@@ -11,7 +14,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 use deepreef_config::{ModelName, WeakTier};
 use deepreef_protocol::{Mode, Way};
 use serde::de::DeserializeOwned;
-pub use subcommands::*;
+pub use {author::*, plugin::*, session::*, subcommands::*};
 
 /// A terminal coding agent that makes cheap and local models safe to leave alone.
 #[derive(Parser)]

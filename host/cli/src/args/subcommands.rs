@@ -1,10 +1,8 @@
-//! The arguments of each subcommand but `run`.
+//! The arguments of the smaller subcommands.
 
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueEnum};
-
-use super::dollars;
 
 #[derive(Subcommand)]
 pub enum ConfigCommand {
@@ -52,83 +50,6 @@ pub enum TrustCommand {
     List,
     /// Stop trusting a folder, and drop what was always allowed there
     Remove { folder: Option<PathBuf> },
-}
-
-#[derive(Subcommand)]
-pub enum SessionCommand {
-    /// List this folder's sessions, the last used first
-    List {
-        /// Those of every folder
-        #[arg(long)]
-        all: bool,
-    },
-    /// Print a session's transcript
-    Show {
-        /// By default this folder's last
-        id: Option<String>,
-        /// Print its events instead
-        #[arg(long)]
-        json: bool,
-    },
-    /// Copy a session, and print the copy's id
-    Fork { id: Option<String> },
-    /// Delete a session
-    Delete {
-        id: String,
-        /// Even if it has changes that were never applied
-        #[arg(long)]
-        force: bool,
-    },
-    /// Show or change a session's goal
-    Goal {
-        #[command(subcommand)]
-        command: Option<GoalCommand>,
-        /// By default this folder's last session
-        #[arg(long, global = true)]
-        id: Option<String>,
-    },
-}
-
-#[derive(Subcommand)]
-pub enum GoalCommand {
-    /// Keep runs from working on it
-    Pause,
-    /// Let runs work on it again
-    Resume,
-    /// Drop it
-    Clear,
-    /// Replace its budget; with neither flag, remove it
-    Budget {
-        #[arg(long, value_name = "N")]
-        tokens: Option<u64>,
-        #[arg(long, value_name = "USD", value_parser = dollars)]
-        cost: Option<f64>,
-    },
-}
-
-#[derive(Subcommand)]
-pub enum PluginCommand {
-    /// Show what a .wasm component asks for, then compile and install it
-    Install {
-        path: PathBuf,
-        /// Do not ask
-        #[arg(long)]
-        yes: bool,
-    },
-    /// Make one component from a folder of skills, rules, commands, profiles, hooks and servers
-    Pack {
-        folder: PathBuf,
-        /// By default the one in .claude-plugin/plugin.json, or else the folder's
-        #[arg(long)]
-        name: Option<String>,
-        /// By default NAME.wasm
-        #[arg(long, value_name = "FILE")]
-        output: Option<PathBuf>,
-    },
-    /// List the plugins and their tools
-    List,
-    /// Remove an installed plugin
-    Remove { name: String },
 }
 
 #[derive(Subcommand)]

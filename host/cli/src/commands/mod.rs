@@ -1,5 +1,6 @@
 //! Every subcommand but `run`, one to a file.
 
+mod author;
 pub mod config;
 pub mod doctor;
 pub mod eval;

@@ -15,6 +15,7 @@ use crate::terminal::{confirm, note, say};
 pub async fn run(place: &Place, command: PluginCommand) -> Result {
     let shelf = Shelf::new(place.home.path());
     match command {
+        PluginCommand::Author(command) => super::author::run(place, command)?,
         PluginCommand::Install { path, yes } => install(place, &shelf, &path, yes).await?,
         PluginCommand::Pack { folder, name, output } => pack(&folder, name, output)?,
         PluginCommand::List => rig::plugins(&place.home, note)?

@@ -1,0 +1,1 @@
+//! The client for editors, over the Agent Client Protocol.

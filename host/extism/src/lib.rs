@@ -1,0 +1,1 @@
+//! Runs tools written for the Extism ABI.

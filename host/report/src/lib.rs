@@ -1,0 +1,1 @@
+//! Run reports and statistics, from a session's events.
