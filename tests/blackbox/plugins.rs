@@ -1,64 +1,108 @@
 //! A stranger's plugin: what it may do, and that whatever it does wrong costs one call.
 
+mod extism;
+mod grants;
+mod managing;
+mod sources;
+
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+use wasm_encoder::{ComponentSection, CustomSection};
+
 use crate::support::*;
 
-static WASM: LazyLock<Vec<u8>> = LazyLock::new(|| {
-    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("plugins");
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args([
-        "build",
-        "-q",
-        "--locked",
-        "--profile=plugin",
-        "--target=wasm32-wasip2",
-        "-p",
-        "deepreef-test-unruly",
-    ]);
-    cargo
-        .arg("--target-dir")
-        .arg(&target)
-        .env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128");
-    assert!(cargo.status().unwrap().success());
-    fs::read(target.join("wasm32-wasip2/plugin/deepreef_test_unruly.wasm")).unwrap()
-});
+const MANIFEST: &str = include_str!("../plugins/unruly/plugin.toml");
+
+static WASM: LazyLock<Vec<u8>> = LazyLock::new(|| build("unruly", "wasm32-wasip2"));
 
 /// Compiling takes seconds in a debug build, so it is installed once and its files are copied.
-static INSTALLED: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
+static INSTALLED: LazyLock<Vec<(PathBuf, Vec<u8>)>> = LazyLock::new(|| {
     let lab = Lab::new();
     let shown = install(&lab, &WASM).ok().stdout;
     assert_has(&shown, "write \"docs/out\"");
-    let files = fs::read_dir(lab.state.join("plugins/unruly")).unwrap().map(Result::unwrap);
+    let files = [code_folder(&lab).join("plugin.wasm"), code_folder(&lab).join("plugin.cwasm")];
+    let files = files.into_iter().chain([index_file(&lab)]);
     files
-        .map(|file| (file.file_name().into_string().unwrap(), fs::read(file.path()).unwrap()))
+        .map(|file| (file.strip_prefix(&lab.state).unwrap().into(), fs::read(file).unwrap()))
         .collect()
 });
 
-fn install(lab: &Lab, wasm: &[u8]) -> Run {
-    lab.file("../p.wasm", wasm).deepreef(&["plugin", "install", "--yes", "../p.wasm"])
+fn build(name: &str, target: &str) -> Vec<u8> {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("plugins");
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "-q", "--locked", "--profile=plugin", "--target", target]);
+    cargo.arg(format!("--package=deepreef-test-{name}")).arg("--target-dir").arg(&folder);
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128");
+    assert!(cargo.status().unwrap().success());
+    fs::read(folder.join(format!("{target}/plugin/deepreef_test_{name}.wasm"))).unwrap()
 }
 
+fn plugin(lab: &Lab, arguments: &[&str]) -> Run {
+    lab.deepreef(&[&["plugin"], arguments].concat())
+}
+
+fn install(lab: &Lab, wasm: &[u8]) -> Run {
+    plugin(lab.file("../p.wasm", wasm), &["install", "--yes", "../p.wasm"])
+}
+
+fn index_file(lab: &Lab) -> PathBuf {
+    lab.state.join("plugins/index.json")
+}
+
+fn code_folder(lab: &Lab) -> PathBuf {
+    fs::read_dir(lab.state.join("plugins/unruly")).unwrap().next().unwrap().unwrap().path()
+}
+
+fn edit_index(lab: &Lab, edit: impl FnOnce(&mut Value)) {
+    let mut index: Value = serde_json::from_slice(&fs::read(index_file(lab)).unwrap()).unwrap();
+    edit(&mut index["entries"]["plugins"]);
+    put(&index_file(lab), index.to_string());
+}
+
+/// With the plugin installed, as if from `../p.wasm`.
 fn lab() -> Lab {
     let lab = Lab::new();
-    for (name, bytes) in INSTALLED.iter() {
-        put(&lab.state.join("plugins/unruly").join(name), bytes);
+    for (path, bytes) in INSTALLED.iter() {
+        put(&lab.state.join(path), bytes);
     }
+    edit_index(&lab, |index| index["unruly"]["terms"]["source"] = json!(lab.root.join("p.wasm")));
     lab.file("docs/a.md", "public").file("docs/out/.keep", "").file("private", "hush");
     lab
 }
 
-/// The component with `old` swapped for `new`, of the same length.
-fn patched(old: &str, new: &str) -> Vec<u8> {
-    let mut wasm = WASM.clone();
-    while let Some(at) = wasm.windows(old.len()).position(|bytes| bytes == old.as_bytes()) {
-        wasm[at..at + old.len()].copy_from_slice(new.as_bytes());
+/// `wasm` with `old` swapped for `new`, of the same length.
+fn swapped(wasm: &[u8], old: &str, new: &str) -> Vec<u8> {
+    let mut swapped = wasm.to_vec();
+    while let Some(at) = swapped.windows(old.len()).position(|bytes| bytes == old.as_bytes()) {
+        swapped[at..at + old.len()].copy_from_slice(new.as_bytes());
     }
-    assert!(wasm != *WASM);
+    assert!(swapped != wasm);
+    swapped
+}
+
+fn patched(old: &str, new: &str) -> Vec<u8> {
+    swapped(&WASM, old, new)
+}
+
+/// The component, with `old` replaced by `new` in its manifest.
+fn asking(old: &str, new: &str) -> Vec<u8> {
+    assert_has(MANIFEST, old);
+    let (mut wasm, manifest) = (WASM.clone(), MANIFEST.replace(old, new));
+    CustomSection { name: "deepreef-manifest".into(), data: manifest.as_bytes().into() }
+        .append_to_component(&mut wasm);
     wasm
+}
+
+fn digest_of(wasm: &[u8]) -> String {
+    deepreef_config::Digest::of(wasm).to_string()
+}
+
+/// What `deepreef plugin call` makes of reading a path.
+fn peek(lab: &Lab, path: &str) -> Run {
+    plugin(lab, &["call", "unruly", "peek", &json!({ "path": path }).to_string(), "--trust"])
 }
 
 #[test]
@@ -171,9 +215,25 @@ fn what_is_not_a_sound_plugin_is_refused_at_install() {
         (WASM[..WASM.len() / 2].to_vec(), "not a WebAssembly component"),
         (b"\0asm\x01\0\0\0".to_vec(), "wasm32-wasip2"),
         (b"text".to_vec(), "not a WebAssembly component"),
+        (Vec::new(), "not a WebAssembly component"),
+        (
+            patched("plugin/log@", "plugin/fog@"),
+            "imports deepreef:plugin/fog@0.1.0, and this host offers",
+        ),
+        (
+            patched("plugin/tools@0.1", "plugin/tools@0.7"),
+            "exports deepreef:plugin/tools@0.7.0, and this host offers deepreef:plugin@0.1",
+        ),
+        (asking("memory = true", "memory = true\nhooks = ['stop']"), "does not export `hooks`"),
+        (asking("\"0.1.0\"", "\"1\\n  touch nothing\""), "is not one short word"),
+        (asking("\"unruly\"", "'Memory_Index'"), "is taken by the plugin memory-index"),
+        (patched("misbehave", "Read-File"), "is taken by the plugin files"),
     ] {
         assert_has(&install(&lab, &wasm).exits(1).stderr, cause);
     }
+    fs::File::create(lab.work.join("huge.wasm")).unwrap().set_len(1 << 40).unwrap();
+    assert_has(&plugin(&lab, &["install", "huge.wasm"]).exits(1).stderr, "limit of 128 MiB");
+    fs::remove_file(lab.work.join("huge.wasm")).unwrap();
     assert_has(
         &lab.file("p.wasm", &*WASM).deepreef(&["plugin", "install", "p.wasm"]).exits(3).stderr,
         "--yes",
@@ -184,10 +244,7 @@ fn what_is_not_a_sound_plugin_is_refused_at_install() {
 #[test]
 fn an_undeclared_import_in_an_installed_plugin_costs_one_call() {
     let lab = lab();
-    let record = lab.state.join("plugins/unruly/plugin.json");
-    let mut descriptor: Value = serde_json::from_slice(&fs::read(&record).unwrap()).unwrap();
-    descriptor["manifest"]["process"] = Value::Null;
-    put(&record, descriptor.to_string());
+    edit_index(&lab, |index| index["unruly"]["descriptor"]["manifest"]["process"] = Value::Null);
     let results = lab.auto([call("peek", json!({ "path": "docs/a.md" })), read("docs/a.md")]);
     assert_has(&results[0], "imports deepreef:plugin/process");
     assert_eq!(results[1], "public");
@@ -196,7 +253,7 @@ fn an_undeclared_import_in_an_installed_plugin_costs_one_call() {
 #[test]
 fn a_plugin_that_cannot_load_is_a_notice_unless_it_is_required() {
     let lab = lab();
-    let record = lab.state.join("plugins/unruly/plugin.json");
+    let record = index_file(&lab);
     lab.config("plugins.required = ['unruly']").auto([]);
     put(&record, fs::read_to_string(&record).unwrap().replace("\"peek\"", "\"read_file\""));
     assert_has(&lab.auto_with(&["Hello."], []).exits(2).stderr, "unruly is required");

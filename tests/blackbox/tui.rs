@@ -1,6 +1,6 @@
 //! The terminal client, as a user meets it.
 
 mod commands;
-mod driver;
+pub mod driver;
 mod runs;
 mod terminal;

@@ -8,6 +8,7 @@ mod interactive;
 mod logging;
 mod place;
 mod providers;
+mod roster;
 mod service;
 mod task;
 mod terminal;
@@ -21,6 +22,8 @@ use place::Place;
 
 fn main() -> ExitCode {
     deepreef_jail::run_helper_if_asked();
+    #[cfg(feature = "extism")]
+    deepreef_extism::run_guest_if_asked();
     let cli = Cli::parse_checked();
     let result =
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Failure::failed);

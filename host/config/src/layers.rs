@@ -19,6 +19,7 @@ const PROJECT_KEYS: &[&str] = &[
     "mcp",
     "lsp",
     "hooks",
+    "plugins.wanted",
     "permissions.mode",
     "permissions.ask",
     "permissions.deny",
@@ -46,6 +47,12 @@ impl Loaded {
         let mut loaded = Self::default();
         if let Some(user) = Layer::read(home.config())? {
             (loaded.declarations, loaded.config) = (user.declarations(false)?, user.config);
+            if !std::mem::take(&mut loaded.config.plugins.wanted).is_empty() {
+                let place = Self::locate(home, "plugins.wanted");
+                loaded
+                    .ignored
+                    .push(format!("{place}: plugins.wanted is ignored: it is for projects"));
+            }
         }
         if let Some(workspace) = trusted_workspace {
             loaded.restrict(home, workspace)?;
@@ -64,6 +71,12 @@ impl Loaded {
             }
         }
         Ok(loaded)
+    }
+
+    /// The file and line where the user's config sets `key`, or something under it.
+    pub fn locate(home: &Home, key: &str) -> String {
+        let layer = Layer::read(home.config()).ok().flatten();
+        format!("{}:{}", home.config().display(), layer.map_or(1, |layer| layer.line_of(key)))
     }
 
     /// Adds those whose names are free.
@@ -105,11 +118,7 @@ impl Loaded {
             self.ignored.push(format!("{}:{line}: {key} is ignored: {why}", layer.path.display()));
         };
         for (key, _) in &keys {
-            let is_under = |allowed: &&str| {
-                key.strip_prefix(allowed)
-                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-            };
-            if !PROJECT_KEYS.iter().any(is_under) {
+            if !PROJECT_KEYS.iter().any(|allowed| is_under(key, allowed)) {
                 ignore(key, "only your own config may set it");
             }
         }
@@ -149,6 +158,7 @@ impl Loaded {
             ignore("permissions.mode", "a project may only tighten the mode");
         }
         ours.tools.pin.extend(theirs.tools.pin);
+        ours.plugins.wanted = theirs.plugins.wanted;
 
         let (workflow, wanted) = (&mut ours.workflow, theirs.workflow);
         workflow.way = wanted.way.or(workflow.way);
@@ -178,6 +188,10 @@ fn seen_from(below: &str, rule: &Rule) -> Vec<Rule> {
         format!("{name}(/{rest})").parse().ok()
     };
     [Some(rule.clone()), rebased().filter(|_| !below.is_empty())].into_iter().flatten().collect()
+}
+
+fn is_under(key: &str, table: &str) -> bool {
+    key.strip_prefix(table).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 fn replace_if<T>(condition: bool, slot: &mut T, value: T) {
@@ -234,18 +248,15 @@ impl Layer {
             .flat_map(|(kind, table)| table.iter().map(move |(name, entry)| (kind, name, entry)));
         let declare = |(kind, name, entry): (DeclaredKind, &String, &Declared)| {
             entry.clone().declare(kind, name, is_from_project).map_err(|message| {
-                let place = self
-                    .keys()
-                    .into_iter()
-                    .find(|(key, _)| key.starts_with(&format!("{kind}.{name}.")));
-                ConfigError::Invalid {
-                    path: self.path.clone(),
-                    line: place.map_or(1, |(_, line)| line),
-                    message,
-                }
+                let line = self.line_of(&format!("{kind}.{name}"));
+                ConfigError::Invalid { path: self.path.clone(), line, message }
             })
         };
         entries.map(declare).collect()
+    }
+
+    fn line_of(&self, key: &str) -> usize {
+        self.keys().iter().find(|(set, _)| is_under(set, key)).map_or(1, |(_, line)| *line)
     }
 
     /// The dotted name and the line of each value in the file.

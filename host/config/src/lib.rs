@@ -13,9 +13,10 @@ mod keys;
 mod layers;
 mod prompts;
 mod schema;
-mod stored;
+pub mod stored;
 mod trust;
 mod values;
+mod wanted;
 
 pub use declared::{CommandLine, Declared, from_json as declarations_from_json, needs_network};
 pub use edit::{save_server, save_setting};
@@ -29,3 +30,4 @@ pub use prompts::Prompts;
 pub use schema::*;
 pub use trust::TrustStore;
 pub use values::{BaseUrl, EnvName, ModelName, Price, Root};
+pub use wanted::{Digest, WantedPlugin};

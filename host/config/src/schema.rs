@@ -8,7 +8,7 @@ use deepreef_protocol::{Harness, Language, Mode, Theme, Thinking, Way};
 use serde::{Deserialize, Serialize};
 
 use crate::values::redacted;
-use crate::{BaseUrl, Declared, EnvName, ModelName, Price, Root};
+use crate::{BaseUrl, Declared, EnvName, ModelName, Price, Root, WantedPlugin};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -163,6 +163,8 @@ pub struct Tools {
 #[serde(default, deny_unknown_fields)]
 pub struct Plugins {
     pub required: Vec<String>,
+    /// By name. Only a project's count.
+    pub wanted: BTreeMap<String, WantedPlugin>,
     /// Seconds per call, apart from waiting on the user or a child.
     pub time_limit: NonZeroU32,
     pub memory_limit_mb: NonZeroU32,
@@ -170,7 +172,12 @@ pub struct Plugins {
 
 impl Default for Plugins {
     fn default() -> Self {
-        Self { required: Vec::new(), time_limit: positive(30), memory_limit_mb: positive(512) }
+        Self {
+            required: Vec::new(),
+            wanted: BTreeMap::new(),
+            time_limit: positive(30),
+            memory_limit_mb: positive(512),
+        }
     }
 }
 

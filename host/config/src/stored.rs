@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::ConfigError;
 use crate::error::{cannot, unusable};
 
-pub const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 1;
 const MAX_SIZE: u64 = 1 << 20;
 
 /// `None` when there is no such file.
@@ -33,7 +33,7 @@ pub fn read_text(path: &Path) -> Result<Option<String>, ConfigError> {
     Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
 }
 
-pub fn newer(path: &Path, found: u32) -> ConfigError {
+pub(crate) fn newer(path: &Path, found: u32) -> ConfigError {
     unusable(
         path,
         format!("has format {found}, and this deepreef reads up to {FORMAT}: upgrade it"),
@@ -46,11 +46,16 @@ struct Versioned<T> {
     entries: T,
 }
 
+/// What [`update`] stored. Without the file it is the default.
 pub fn load<T: DeserializeOwned + Default>(path: &Path) -> Result<T, ConfigError> {
-    let Some(text) = read_text(path)? else { return Ok(T::default()) };
+    let text = match fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(T::default()),
+        read => read.map_err(cannot("read", path))?,
+    };
+    let text = encoding_rs::UTF_8.decode(&text).0;
     let damaged =
         |error: serde_json::Error| unusable(path, format!("is damaged at line {}", error.line()));
-    let stored: Versioned<Box<serde_json::value::RawValue>> =
+    let stored: Versioned<&serde_json::value::RawValue> =
         serde_json::from_str(&text).map_err(damaged)?;
     if stored.format > FORMAT {
         return Err(newer(path, stored.format));

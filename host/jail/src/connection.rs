@@ -65,7 +65,8 @@ impl Drop for Connection {
     }
 }
 
-fn this_executable() -> io::Result<PathBuf> {
+/// The program to start as a helper of this one.
+pub fn this_executable() -> io::Result<PathBuf> {
     // The link still names this very build after an upgrade has replaced the file.
     if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }

@@ -27,6 +27,7 @@ mod temp;
 mod wire;
 
 pub use child::Child;
+pub use connection::this_executable;
 pub use error::JailError;
 pub use helper::run_helper_if_asked;
 pub use jail::Jail;

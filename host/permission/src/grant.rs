@@ -1,5 +1,7 @@
 //! The most that a plugin may do, whatever the mode and the rules say.
 
+use std::path::Path;
+
 /// A plugin's authority, from its manifest.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Grant {
@@ -16,11 +18,11 @@ pub struct Grant {
 
 impl Grant {
     pub(crate) fn reads(&self, path: &str) -> bool {
-        self.read.iter().any(|prefix| contains(prefix, path))
+        self.read.iter().any(|prefix| path_contains(prefix, path))
     }
 
     pub(crate) fn writes(&self, path: &str) -> bool {
-        self.write.iter().any(|prefix| contains(prefix, path))
+        self.write.iter().any(|prefix| path_contains(prefix, path))
     }
 
     pub(crate) fn runs(&self, program: &str) -> bool {
@@ -33,6 +35,7 @@ impl Grant {
     }
 }
 
-fn contains(prefix: &str, path: &str) -> bool {
-    prefix == "." || std::path::Path::new(path).starts_with(prefix.trim_start_matches("./"))
+/// Whether `path` is `prefix`, or inside it.
+pub fn path_contains(prefix: &str, path: &str) -> bool {
+    Path::new(".").join(path).starts_with(Path::new(".").join(prefix))
 }

@@ -16,6 +16,7 @@ mod shell;
 
 pub use decision::{Access, Decision, Effect, Program, Request, WrittenPath};
 pub use declared::Declared;
-pub use grant::Grant;
+pub use grant::{Grant, path_contains};
+pub use pattern::wildcard;
 pub use policy::{Confinement, Policy};
 pub use rule::{Rule, RuleError};

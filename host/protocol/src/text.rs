@@ -16,3 +16,8 @@ pub fn inert(text: &str) -> Cow<'_, str> {
     let spell = |c: char| if is_active(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() };
     text.replace("\r\n", "\n").chars().map(spell).collect()
 }
+
+/// A name without the case and punctuation that models get wrong.
+pub fn plain_name(name: &str) -> String {
+    name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
+}

@@ -16,15 +16,15 @@ use crate::manifest::{self, NAME_RULE, is_name};
 use crate::watchdog::Watchdog;
 use crate::{Manifest, PluginError, assets, linker};
 
-pub const FORMAT: u32 = 1;
-const DESCRIBE_TIME: Duration = Duration::from_secs(10);
-const DESCRIBE_MEMORY: usize = 512 << 20;
+pub const DESCRIBE_TIME: Duration = Duration::from_secs(10);
+pub const DESCRIBE_MEMORY: usize = 512 << 20;
 const DESCRIPTION_BYTES: usize = 32 << 10;
+/// Every start reads it.
+const DESCRIPTOR_MIB: usize = 2;
 
 /// All that start-up needs to know of a plugin.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Descriptor {
-    pub format: u32,
     pub manifest: Manifest,
     pub tools: Vec<ToolSpec>,
     /// It exports `tools`, though for a plugin that serves they are not known yet.
@@ -34,6 +34,8 @@ pub struct Descriptor {
     pub declarations: Option<String>,
     /// Identifies the files that it carries.
     pub assets: Option<String>,
+    /// It is an Extism module, and not a component.
+    pub extism: Option<deepreef_extism::Abi>,
 }
 
 pub struct Compiled {
@@ -51,6 +53,8 @@ pub async fn compile(wasm: &[u8], target: Option<&str>) -> Result<Compiled, Plug
     let engine = linker::engine(target)?;
     let component = Component::from_binary(&engine, wasm)?;
     let pre = linker::link(&linker::linker(&engine)?, &component, &manifest)?;
+    let exports = linker::exports(&component, &manifest)?;
+    let exports = |name: &str| exports.iter().any(|export| export == name);
 
     let assets = manifest::section(wasm, assets::SECTION)?;
     let scratch = tempfile::tempdir().map_err(at(&std::env::temp_dir()))?;
@@ -59,12 +63,6 @@ pub async fn compile(wasm: &[u8], target: Option<&str>) -> Result<Compiled, Plug
     let (plugin, abort) = (manifest.name.as_str().into(), CancellationToken::new());
     let recipe = Recipe { pre, plugin, memory: DESCRIBE_MEMORY, mounts: [mount].into(), abort };
 
-    let exports = |name: &str| {
-        component
-            .component_type()
-            .exports(&engine)
-            .any(|(export, _)| export.starts_with(&format!("deepreef:plugin/{name}@")))
-    };
     let has_tools = exports("tools");
     let tools = if has_tools {
         describe(&recipe, export!(tools.call_describe())).await?
@@ -82,20 +80,25 @@ pub async fn compile(wasm: &[u8], target: Option<&str>) -> Result<Compiled, Plug
 
     let problems = content.as_ref().map(|content| content.problems.clone()).unwrap_or_default();
     let descriptor = Descriptor {
-        format: FORMAT,
         manifest,
         tools: tools.into_iter().map(vet).collect::<Result<_, _>>()?,
         has_tools,
         declarations: content.as_mut().and_then(|content| content.declarations.take()),
         catalog: content.map(Catalog::from).unwrap_or_default(),
         assets: assets.map(|assets| blake3::hash(assets).to_hex()[..16].to_owned()),
+        extism: None,
     };
-    Ok(Compiled {
-        descriptor,
-        code: component.serialize()?,
-        assets: assets.unwrap_or_default().to_vec(),
-        problems,
-    })
+    let assets = assets.unwrap_or_default().to_vec();
+    Compiled { descriptor, code: component.serialize()?, assets, problems }.checked()
+}
+
+impl Compiled {
+    pub(crate) fn checked(self) -> Result<Self, PluginError> {
+        match serde_json::to_vec(&self.descriptor) {
+            Ok(json) if json.len() <= DESCRIPTOR_MIB << 20 => Ok(self),
+            _ => Err(PluginError::TooWordy(DESCRIPTOR_MIB)),
+        }
+    }
 }
 
 /// Changes whenever code that was compiled for `target` must be compiled again.
@@ -115,14 +118,16 @@ async fn describe<T: Send + 'static>(
         export(&mut store, instance).await
     });
     let watchdog =
-        Watchdog { engine: recipe.pre.engine(), abort: &recipe.abort, limit: DESCRIBE_TIME };
+        Watchdog { engine: Some(recipe.pre.engine()), abort: &recipe.abort, limit: DESCRIBE_TIME };
     watchdog
         .run(|| false, call)
         .await?
         .ok_or_else(|| wasmtime::format_err!("it did not describe itself in time"))?
 }
 
-fn vet(Tool { name, description, parameters, read_only }: Tool) -> Result<ToolSpec, PluginError> {
+pub fn vet(
+    Tool { name, description, parameters, read_only }: Tool,
+) -> Result<ToolSpec, PluginError> {
     let bad = |problem| PluginError::BadTool { tool: name.clone(), problem };
     if !is_name(&name) || name.contains(FAMILY_SEPARATOR) {
         return Err(bad(NAME_RULE));

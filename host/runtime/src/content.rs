@@ -109,7 +109,7 @@ impl Host {
                     Err(error) => notify(format!("{}: {error}", unit.name())),
                 }
             }
-            let root = self.setup.shelf.assets(descriptor).unwrap_or_default();
+            let root = self.setup.folders.assets(descriptor).unwrap_or_default();
             let rooted = |text: &str| text.replace(PACK_ROOT, &root.to_string_lossy());
             for catalog in [found, descriptor.catalog.clone()] {
                 for skill in catalog.skills {

@@ -19,14 +19,28 @@ pub enum PluginError {
     BadContent(String),
     #[error("it imports {import}, which needs {line} in its manifest")]
     Undeclared { import: String, line: &'static str },
-    #[error("it imports {0}, and this host offers WASI 0.2 and {offered}", offered = crate::linker::OFFERED)]
-    UnknownImport(String),
+    #[error("it {verb} {name}, and this host offers {}", crate::linker::OFFERED)]
+    UnknownInterface { verb: &'static str, name: String },
+    #[error("{0}. It may be built for a later deepreef; this host offers {offered}", offered = crate::linker::OFFERED)]
+    Unlinkable(String),
+    #[error("it exports none of tools, content, hooks and memory")]
+    Useless,
+    #[error("its manifest has `{key}`, but it does not export `{export}`")]
+    NotExported { key: &'static str, export: &'static str },
+    #[error("its tools, rules and other descriptions are larger than the limit of {0} MiB")]
+    TooWordy(usize),
     #[error("its tool {tool:?} {problem}")]
     BadTool { tool: String, problem: &'static str },
     #[error("its {what} {name} is taken by the plugin {owner}")]
     Taken { what: &'static str, name: String, owner: String },
-    #[error("its record cannot be read ({0}); install it again")]
-    BadRecord(String),
+    #[error("it has been updated or removed; that takes effect with the user's next message")]
+    Replaced,
+    #[error("its file is not the one that was installed; install it again")]
+    Altered,
+    #[error(transparent)]
+    Stored(#[from] deepreef_config::ConfigError),
+    #[error(transparent)]
+    Extism(#[from] deepreef_extism::ExtismError),
     #[error("{0:#}")]
     Wasm(wasmtime::Error),
     #[error("cannot use {}: {source}", path.display())]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use deepreef_capability::World;
@@ -13,11 +13,12 @@ use wasmtime::component::Linker;
 use crate::instance::State;
 use crate::plugin::Linked;
 use crate::unit::Unit;
-use crate::{Limits, Plugin, Shelf, linker};
+use crate::{Folders, Limits, Plugin, linker};
 
+#[derive(Clone)]
 pub struct Setup {
     pub limits: Limits,
-    pub shelf: Shelf,
+    pub folders: Folders,
     pub workspace: PathBuf,
     pub session_folder: PathBuf,
     pub is_locked: bool,
@@ -49,8 +50,7 @@ pub struct Host {
 }
 
 impl Host {
-    pub fn new(plugins: Vec<Plugin>, world: Arc<World>, setup: Setup) -> Self {
-        let plugins: Vec<_> = plugins.into_iter().map(Arc::new).collect();
+    pub fn new(plugins: Vec<Arc<Plugin>>, world: Arc<World>, setup: Setup) -> Self {
         let mut units: Vec<_> = plugins
             .iter()
             .filter(|plugin| plugin.descriptor.manifest.serves.is_none())
@@ -78,6 +78,29 @@ impl Host {
         }
     }
 
+    /// The same session with other plugins. Whatever has not changed keeps running.
+    pub fn succeeded_by(&self, plugins: Vec<Plugin>, declarations: Vec<Declaration>) -> Self {
+        let kept = |new: Plugin| {
+            let is_same =
+                |old: &&Arc<Plugin>| old.name() == new.name() && old.terms() == new.terms();
+            self.plugins.iter().find(is_same).cloned().unwrap_or_else(|| Arc::new(new))
+        };
+        let setup = Setup { declarations, ..self.setup.clone() };
+        let mut next =
+            Self::new(plugins.into_iter().map(kept).collect(), Arc::clone(&self.world), setup);
+        for unit in &mut next.units {
+            let is_same = |old: &&Arc<Unit>| {
+                Arc::ptr_eq(&old.plugin, &unit.plugin) && old.declaration == unit.declaration
+            };
+            if let Some(old) = self.units.iter().find(is_same) {
+                *unit = Arc::clone(old);
+            }
+        }
+        next.has_started = self.has_started.load(Ordering::Relaxed).into();
+        next.closing = self.closing.clone();
+        next
+    }
+
     /// A plugin's code and folders. The first time, this maps the one and makes the others.
     pub async fn link(self: &Arc<Self>, plugin: &Arc<Plugin>) -> Result<Linked, String> {
         if let Some(linked) = plugin.linked.get() {
@@ -102,7 +125,7 @@ impl Host {
             Ok((
                 pre,
                 self.setup
-                    .shelf
+                    .folders
                     .mounts(plugin, self.setup.is_locked)
                     .map_err(|error| error.to_string())?
                     .into(),
@@ -114,10 +137,12 @@ impl Host {
     /// Whether there is anything for the plugin to find. If not, start-up does not wait for it.
     pub fn wakes(&self, plugin: &Plugin) -> bool {
         let Some(wake) = &plugin.descriptor.manifest.wake else { return true };
-        let Setup { shelf, workspace, loads_project, memory_backend, .. } = &self.setup;
+        let Setup { folders, workspace, loads_project, memory_backend, .. } = &self.setup;
+        let backend = self.plugins.iter().find(|plugin| plugin.name() == memory_backend);
         (*loads_project && wake.paths.iter().any(|path| workspace.join(path).exists()))
-            || (wake.skills && has_entries(&shelf.skills()))
-            || (wake.memories && has_entries(&shelf.data(memory_backend)))
+            || (wake.skills && has_entries(&folders.skills()))
+            || (wake.memories
+                && backend.is_some_and(|it| has_entries(&folders.data(it.data_name()))))
     }
 }
 

@@ -43,11 +43,18 @@ impl Reach {
         self.host.upgrade().ok_or_else(|| wasmtime::format_err!("the session has ended"))
     }
 
+    /// Most of `session` has no way to say no, so a plugin that is not granted it is stopped.
+    pub fn require_session(&self) -> wasmtime::Result<()> {
+        wasmtime::ensure!(self.plugin.descriptor.manifest.session, "it is not granted `session`");
+        Ok(())
+    }
+
     pub fn session(&self) -> wasmtime::Result<&dyn SessionAccess> {
+        self.require_session()?;
         self.visit
             .session
             .as_deref()
-            .ok_or_else(|| wasmtime::format_err!("it used `session` outside a tool call"))
+            .ok_or_else(|| wasmtime::format_err!("it used `session` where no agent is calling"))
     }
 }
 

@@ -10,6 +10,7 @@ use wasmparser::{Parser, Payload};
 use crate::PluginError;
 
 pub const SECTION: &str = "deepreef-manifest";
+const MAX_KIB: usize = 64;
 
 /// docs/plugins.md describes each key.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -78,15 +79,27 @@ impl Manifest {
             };
             return Err(PluginError::NotAComponent(why.to_owned()));
         }
-        Self::parse(section(wasm, SECTION)?.ok_or(PluginError::NoManifest)?)
-            .map_err(PluginError::BadManifest)
+        Self::from_toml(section(wasm, SECTION)?.ok_or(PluginError::NoManifest)?)
+    }
+
+    pub fn from_toml(bytes: &[u8]) -> Result<Self, PluginError> {
+        Self::parse(bytes).map_err(PluginError::BadManifest)
     }
 
     fn parse(bytes: &[u8]) -> Result<Self, String> {
+        if bytes.len() > MAX_KIB << 10 {
+            return Err(format!("it is larger than the limit of {MAX_KIB} KiB"));
+        }
         let manifest: Self =
             toml::from_slice(bytes).map_err(|error| error.to_string().trim().to_owned())?;
-        if !is_name(&manifest.name) {
-            return Err(format!("the name {:?} {NAME_RULE}", manifest.name));
+        let mut names = [&manifest.name].into_iter().chain(&manifest.settings);
+        if let Some(name) = names.find(|name| !is_name(name)) {
+            return Err(format!("the name {name:?} {NAME_RULE}"));
+        }
+        // It is shown beside what the plugin asks for, and must not pass for any of that.
+        if manifest.version.len() > 64 || !manifest.version.bytes().all(|it| it.is_ascii_graphic())
+        {
+            return Err(format!("the version {:?} is not one short word", manifest.version));
         }
         let stays_inside = |path: &&String| {
             !path.is_empty()
@@ -114,7 +127,7 @@ impl Manifest {
 pub fn section<'a>(wasm: &'a [u8], name: &str) -> Result<Option<&'a [u8]>, PluginError> {
     let mut found = None;
     for payload in Parser::new(0).parse_all(wasm) {
-        match payload.map_err(|error| PluginError::NotAComponent(error.to_string()))? {
+        match payload.map_err(malformed)? {
             Payload::CustomSection(section) if section.name() == name => {
                 found = Some(section.data())
             }
@@ -122,6 +135,29 @@ pub fn section<'a>(wasm: &'a [u8], name: &str) -> Result<Option<&'a [u8]>, Plugi
         }
     }
     Ok(found)
+}
+
+/// What a component imports and what it exports, by their full names.
+pub fn interfaces(wasm: &[u8]) -> Result<(Vec<String>, Vec<String>), PluginError> {
+    let (mut imports, mut exports, mut depth) = (Vec::new(), Vec::new(), 0);
+    for payload in Parser::new(0).parse_all(wasm) {
+        match payload.map_err(malformed)? {
+            Payload::Version { .. } => depth += 1,
+            Payload::End(_) => depth -= 1,
+            Payload::ComponentImportSection(section) if depth == 1 => {
+                imports.extend(section.into_iter().flatten().map(|it| it.name.name.to_owned()));
+            }
+            Payload::ComponentExportSection(section) if depth == 1 => {
+                exports.extend(section.into_iter().flatten().map(|it| it.name.name.to_owned()));
+            }
+            _ => {}
+        }
+    }
+    Ok((imports, exports))
+}
+
+fn malformed(error: wasmparser::BinaryReaderError) -> PluginError {
+    PluginError::NotAComponent(format!("it is cut short or damaged: {error}"))
 }
 
 pub const NAME_RULE: &str = "is not 1 to 64 letters, digits, `_` and `-`";

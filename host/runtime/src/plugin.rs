@@ -1,19 +1,17 @@
 //! A compiled plugin, built in or installed. From here on the two are treated alike.
 
-use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use deepreef_permission::Grant;
 use wasmtime::component::{Component, InstancePre, Linker};
 
-use crate::compile::FORMAT;
 use crate::instance::{Mount, State};
-use crate::{Descriptor, PluginError, linker, shelf};
-
-/// The engine answers to these itself.
-const RESERVED_TOOLS: [&str; 3] = ["use_tool", "submit_plan", "submit_decision"];
+use crate::manifest::section;
+use crate::shelf::Files;
+use crate::{Descriptor, Manifest, PluginError, Record, Shelf, Terms, assets, linker};
 
 pub struct Plugin {
+    /// With no more in it than the user has granted.
     pub descriptor: Descriptor,
     pub(crate) grant: Arc<Grant>,
     code: Code,
@@ -27,8 +25,12 @@ enum Code {
         code: &'static [u8],
         assets: &'static [u8],
     },
-    /// The plugin's folder on the shelf.
-    Installed(PathBuf),
+    Installed {
+        files: Files,
+        terms: Terms,
+        /// Where the user has narrowed it. Its imports are linked by this, and refused when used.
+        asked: Option<Box<Manifest>>,
+    },
 }
 
 impl Plugin {
@@ -39,81 +41,66 @@ impl Plugin {
         descriptor: &[u8],
         code: &'static [u8],
         assets: &'static [u8],
-    ) -> Result<Self, PluginError> {
-        Self::new(descriptor, Code::Embedded { code, assets })
+    ) -> Result<Self, serde_json::Error> {
+        Ok(Self::new(serde_json::from_slice(descriptor)?, Code::Embedded { code, assets }))
     }
 
-    pub(crate) fn installed(descriptor: &[u8], folder: PathBuf) -> Result<Self, PluginError> {
-        Self::new(descriptor, Code::Installed(folder))
+    pub fn installed(shelf: &Shelf, record: Record) -> Self {
+        let files = shelf.files(&record);
+        let Record { terms, mut descriptor } = record;
+        let asked = (!terms.narrowing.0.is_empty()).then(|| descriptor.manifest.clone().into());
+        terms.narrowing.apply(&mut descriptor);
+        Self::new(descriptor, Code::Installed { files, terms, asked })
     }
 
-    fn new(descriptor: &[u8], code: Code) -> Result<Self, PluginError> {
-        let descriptor: Descriptor = serde_json::from_slice(descriptor)
-            .map_err(|error| PluginError::BadRecord(error.to_string()))?;
-        if descriptor.format > FORMAT {
-            return Err(PluginError::BadRecord(format!("format {} is too new", descriptor.format)));
-        }
-        Ok(Self {
-            grant: Arc::new(descriptor.manifest.grant()),
-            descriptor,
-            code,
-            linked: OnceLock::new(),
-        })
+    fn new(descriptor: Descriptor, code: Code) -> Self {
+        let grant = Arc::new(descriptor.manifest.grant());
+        Self { grant, descriptor, code, linked: OnceLock::new() }
     }
 
     pub fn name(&self) -> &str {
         &self.descriptor.manifest.name
     }
 
-    pub fn is_built_in(&self) -> bool {
-        matches!(self.code, Code::Embedded { .. })
+    /// `None` for one that is built in.
+    pub fn terms(&self) -> Option<&Terms> {
+        match &self.code {
+            Code::Embedded { .. } => None,
+            Code::Installed { terms, .. } => Some(terms),
+        }
+    }
+
+    pub(crate) fn files(&self) -> Option<&Files> {
+        match &self.code {
+            Code::Embedded { .. } => None,
+            Code::Installed { files, .. } => Some(files),
+        }
+    }
+
+    pub(crate) fn data_name(&self) -> &str {
+        self.terms().map_or(self.name(), |terms| &terms.data)
     }
 
     pub(crate) fn link(&self, linker: &Linker<State>) -> Result<InstancePre<State>, PluginError> {
-        let component = match &self.code {
+        let (component, asked) = match &self.code {
             Code::Embedded { code, .. } => {
                 // SAFETY: the caller of `embedded` vouched for these bytes.
-                unsafe { Component::deserialize(linker.engine(), code) }?
+                (unsafe { Component::deserialize(linker.engine(), code) }?, None)
             }
-            Code::Installed(folder) => shelf::component(linker.engine(), folder)?,
+            Code::Installed { files, asked, .. } => {
+                (files.component(linker.engine())?, asked.as_deref())
+            }
         };
-        linker::link(linker, &component, &self.descriptor.manifest)
+        linker::link(linker, &component, asked.unwrap_or(&self.descriptor.manifest))
     }
 
     /// The section with the files that it carries.
     pub(crate) fn assets(&self) -> Result<Vec<u8>, PluginError> {
-        match &self.code {
-            Code::Embedded { assets, .. } => Ok(assets.to_vec()),
-            Code::Installed(folder) => shelf::assets_of(folder),
-        }
-    }
-}
-
-impl Descriptor {
-    /// No plugin may take over another's name or tools.
-    pub fn check_against(&self, others: &[Plugin]) -> Result<(), PluginError> {
-        let taken = |what, name: &str, owner: &str| {
-            Err(PluginError::Taken { what, name: name.into(), owner: owner.into() })
-        };
-        if let Some(other) = others.iter().find(|other| other.name() == self.manifest.name) {
-            return taken("name", other.name(), other.name());
-        }
-        for (index, tool) in self.tools.iter().enumerate() {
-            let is_same = |other: &deepreef_protocol::ToolSpec| other.name == tool.name;
-            if RESERVED_TOOLS.contains(&tool.name.as_str())
-                || self.tools[..index].iter().any(is_same)
-            {
-                return Err(PluginError::BadTool {
-                    tool: tool.name.clone(),
-                    problem: "has a name that is already in use",
-                });
+        Ok(match &self.code {
+            Code::Embedded { assets, .. } => assets.to_vec(),
+            Code::Installed { files, .. } => {
+                section(&files.wasm()?, assets::SECTION)?.unwrap_or_default().to_vec()
             }
-            if let Some(owner) =
-                others.iter().find(|other| other.descriptor.tools.iter().any(is_same))
-            {
-                return taken("tool", &tool.name, owner.name());
-            }
-        }
-        Ok(())
+        })
     }
 }

@@ -1,178 +1,166 @@
-//! Installed plugins: one folder each under the state folder, which no tool or command can reach.
+//! Installed plugins, in the state folder, which no tool or command can reach.
+//!
+//! One index holds every record, so start-up reads one file and an install is one rename. Code is
+//! in a folder named by its digest, so a grant can never meet other code than it was given for.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use deepreef_config::{Digest, stored};
+use serde::{Deserialize, Serialize};
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
 use crate::error::at;
-use crate::instance::Mount;
-use crate::manifest::{is_name, section};
-use crate::{Compiled, Descriptor, Plugin, PluginError, assets};
+use crate::{Compiled, Descriptor, Narrowing, PluginError};
 
+pub const MAX_WASM_BYTES: u64 = 128 << 20;
 const WASM: &str = "plugin.wasm";
 const CODE: &str = "plugin.cwasm";
-const DESCRIPTOR: &str = "plugin.json";
-const MAX_MIB: u64 = 128;
 
+/// The user's plugins, or those that they installed for one project.
 #[derive(Clone)]
 pub struct Shelf {
-    state: PathBuf,
     folder: PathBuf,
 }
 
+#[derive(Default, Serialize, Deserialize)]
+pub struct Index {
+    pub plugins: BTreeMap<String, Record>,
+    /// Of any shelf, or built in. Only the user's shelf has these.
+    pub disabled: BTreeSet<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Record {
+    pub terms: Terms,
+    /// As the plugin gave it, before any narrowing.
+    pub descriptor: Descriptor,
+}
+
+/// What the user agreed to.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    pub digest: Digest,
+    pub source: String,
+    /// The name of its data folder. It comes from where the plugin was first installed from, so that
+    /// a stranger's plugin with the same name finds none.
+    pub data: String,
+    pub narrowing: Narrowing,
+}
+
+/// Changes whenever the index does.
+#[derive(Clone, PartialEq)]
+pub struct Stamp(Option<(u64, i64, i64)>);
+
 impl Shelf {
-    pub fn new(state: &Path) -> Self {
-        Self { state: state.to_owned(), folder: state.join("plugins") }
+    pub fn in_folder(state: &Path) -> Self {
+        Self { folder: state.join("plugins") }
     }
 
-    /// The one part of the state folder that commands can read, so that skills' scripts can run.
-    pub fn skills(&self) -> PathBuf {
-        self.state.join("skills")
+    fn index_file(&self) -> PathBuf {
+        self.folder.join("index.json")
     }
 
-    pub(crate) fn data(&self, plugin: &str) -> PathBuf {
-        self.state.join("data").join(plugin)
+    pub fn index(&self) -> Result<Index, PluginError> {
+        Ok(stored::load(&self.index_file())?)
     }
 
-    /// Where the files that a plugin carries are unpacked. The folder has the plugin's name, since
-    /// scripts import it by that.
-    pub fn assets(&self, descriptor: &Descriptor) -> Option<PathBuf> {
-        let name = &descriptor.manifest.name;
-        Some(self.packs(name).join(descriptor.assets.as_ref()?).join(name))
+    pub fn change<R>(&self, change: impl FnOnce(&mut Index) -> R) -> Result<R, PluginError> {
+        Ok(stored::update(&self.index_file(), change)?)
     }
 
-    fn packs(&self, plugin: &str) -> PathBuf {
-        self.skills().join(".packs").join(plugin)
+    pub fn stamp(&self) -> Stamp {
+        let file = fs::metadata(self.index_file()).ok();
+        Stamp(file.map(|file| (file.ino(), file.mtime(), file.mtime_nsec())))
     }
 
-    pub(crate) fn mounts(
+    pub(crate) fn files(&self, record: &Record) -> Files {
+        let digest = record.terms.digest.clone();
+        Files { folder: self.folder.join(record.name()).join(digest.hex()), digest }
+    }
+
+    /// Takes the place of any plugin of the same name, and returns that one's record.
+    pub fn install(
         &self,
-        plugin: &Plugin,
-        is_locked: bool,
-    ) -> Result<Vec<Mount>, PluginError> {
-        let (manifest, mut mounts) = (&plugin.descriptor.manifest, Vec::new());
-        if manifest.data {
-            let host = self.data(&manifest.name);
-            fs::create_dir_all(&host).map_err(at(&host))?;
-            mounts.push(Mount { host, guest: "/data", is_writable: !is_locked });
-        }
-        mounts.extend(manifest.skills.then(|| Mount {
-            host: self.skills(),
-            guest: "/skills",
-            is_writable: false,
-        }));
-        if let Some(host) = self.unpacked(plugin)? {
-            mounts.push(Mount { host, guest: "/assets", is_writable: false });
-        }
-        Ok(mounts)
-    }
-
-    /// The folder with the files that a plugin carries, made anew if it is gone.
-    fn unpacked(&self, plugin: &Plugin) -> Result<Option<PathBuf>, PluginError> {
-        let folder = self.assets(&plugin.descriptor);
-        if let Some(missing) = folder.as_ref().filter(|folder| !folder.is_dir()) {
-            assets::unpack(&plugin.assets()?, missing)?;
-        }
-        Ok(folder)
-    }
-
-    /// A `.wasm` file's bytes, unless there are too many.
-    pub fn read_wasm(path: &Path) -> Result<Vec<u8>, PluginError> {
-        match fs::metadata(path).map_err(at(path))? {
-            file if !file.is_file() => {
-                Err(PluginError::NotAComponent("it is not a file".to_owned()))
-            }
-            file if file.len() > MAX_MIB << 20 => Err(PluginError::TooLarge(MAX_MIB)),
-            _ => fs::read(path).map_err(at(path)),
-        }
-    }
-
-    /// Adds the installed plugins to `plugins`, in name order, and returns those that cannot be used.
-    pub fn load_into(&self, plugins: &mut Vec<Plugin>) -> Vec<(String, PluginError)> {
-        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        let mut names: Vec<_> =
-            entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-        names.retain(|name| !name.starts_with('.'));
-        names.sort();
-
-        let mut failures = Vec::new();
-        for name in names {
-            let (folder, path) =
-                (self.folder.join(&name), self.folder.join(&name).join(DESCRIPTOR));
-            let descriptor =
-                fs::read(&path).map_err(|error| PluginError::BadRecord(error.to_string()));
-            let plugin = descriptor.and_then(|descriptor| {
-                let mut plugin = Plugin::installed(&descriptor, folder)?;
-                plugin.descriptor.check_against(plugins)?;
-                // A newer deepreef may have taken a name since the plugin was installed.
-                plugin.descriptor.yield_commands(plugins);
-                // Its hooks and servers need their files without the plugin ever being called.
-                self.unpacked(&plugin)?;
-                Ok(plugin)
-            });
-            match plugin {
-                Ok(plugin) => plugins.push(plugin),
-                Err(error) => failures.push((name, error)),
-            }
-        }
-        failures
-    }
-
-    /// Replaces any plugin of the same name.
-    pub fn install(&self, wasm: &[u8], compiled: &Compiled) -> Result<(), PluginError> {
-        let name = &compiled.descriptor.manifest.name;
-        let stage = || {
-            fs::create_dir_all(&self.folder)?;
-            let staged = tempfile::tempdir_in(&self.folder)?;
-            let descriptor = serde_json::to_vec_pretty(&compiled.descriptor)?;
-            for (file, bytes) in [(WASM, wasm), (CODE, &compiled.code), (DESCRIPTOR, &descriptor)] {
-                write_whole(staged.path(), file, bytes)?;
-            }
-            Ok(staged)
+        wasm: &[u8],
+        compiled: &Compiled,
+        terms: Terms,
+    ) -> Result<Option<Record>, PluginError> {
+        let record = Record { terms, descriptor: compiled.descriptor.clone() };
+        let Files { folder, digest } = self.files(&record);
+        let write = || {
+            fs::create_dir_all(&folder)?;
+            stored::replace(&folder.join(WASM), wasm)?;
+            stored::replace(&folder.join(CODE), &compiled.code)
         };
-        let staged = stage().map_err(at(&self.folder))?;
-        self.remove(name)?;
-        self.assets(&compiled.descriptor)
-            .map_or(Ok(()), |folder| assets::unpack(&compiled.assets, &folder))?;
-        fs::rename(staged.keep(), self.folder.join(name)).map_err(at(&self.folder))
-    }
-
-    /// Whether it was there. Its data folder stays.
-    pub fn remove(&self, name: &str) -> Result<bool, PluginError> {
-        let folder = self.folder.join(name);
-        if !is_name(name) || !folder.exists() {
-            return Ok(false);
+        write().map_err(at(&folder))?;
+        let earlier = self.change(|index| index.plugins.insert(record.name().into(), record))?;
+        for earlier in earlier.iter().filter(|earlier| earlier.terms.digest != digest) {
+            fs::remove_dir_all(self.files(earlier).folder).ok();
         }
-        fs::remove_dir_all(self.packs(name)).ok();
-        fs::remove_dir_all(&folder).map(|()| true).map_err(at(&folder))
+        Ok(earlier)
+    }
+
+    pub fn remove(&self, name: &str) -> Result<Option<Record>, PluginError> {
+        let record = self.change(|index| index.plugins.remove(name))?;
+        if record.is_some() {
+            fs::remove_dir_all(self.folder.join(name)).ok();
+        }
+        Ok(record)
     }
 }
 
-/// The plugin's native code. Code from another version of wasmtime, or another CPU, is made anew.
-pub fn component(engine: &Engine, folder: &Path) -> Result<Component, PluginError> {
-    // SAFETY: the file was written by `install` or below, into a folder that only the user can
-    // reach, and it is replaced by renaming and never changed in place.
-    if let Ok(component) = unsafe { Component::deserialize_file(engine, folder.join(CODE)) } {
-        return Ok(component);
+impl Record {
+    pub fn name(&self) -> &str {
+        &self.descriptor.manifest.name
     }
-    let component = Component::from_binary(engine, &Shelf::read_wasm(&folder.join(WASM))?)?;
-    write_whole(folder, CODE, &component.serialize()?).map_err(at(folder))?;
-    Ok(component)
+
+    /// What it asks for, as far as the user has granted that.
+    pub fn granted(&self) -> Descriptor {
+        let mut descriptor = self.descriptor.clone();
+        self.terms.narrowing.apply(&mut descriptor);
+        descriptor
+    }
 }
 
-pub fn assets_of(folder: &Path) -> Result<Vec<u8>, PluginError> {
-    Ok(section(&Shelf::read_wasm(&folder.join(WASM))?, assets::SECTION)?
-        .unwrap_or_default()
-        .to_vec())
+/// One version of one installed plugin.
+pub struct Files {
+    folder: PathBuf,
+    digest: Digest,
 }
 
-fn write_whole(folder: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(bytes)?;
-    file.as_file().sync_data()?;
-    file.persist(folder.join(name))?;
-    Ok(())
+impl Files {
+    pub fn wasm_file(&self) -> Result<PathBuf, PluginError> {
+        Some(self.folder.join(WASM)).filter(|file| file.exists()).ok_or(PluginError::Replaced)
+    }
+
+    pub fn wasm(&self) -> Result<Vec<u8>, PluginError> {
+        let wasm = read_wasm(&self.wasm_file()?)?;
+        if Digest::of(&wasm) == self.digest { Ok(wasm) } else { Err(PluginError::Altered) }
+    }
+
+    /// Native code from another version of wasmtime, or another CPU, is made anew.
+    pub fn component(&self, engine: &Engine) -> Result<Component, PluginError> {
+        let code = self.folder.join(CODE);
+        // SAFETY: the file was written by `install` or below, into a folder that only the user can
+        // reach, and it is replaced by renaming and never changed in place.
+        if let Ok(component) = unsafe { Component::deserialize_file(engine, &code) } {
+            return Ok(component);
+        }
+        let component = Component::from_binary(engine, &self.wasm()?)?;
+        stored::replace(&code, &component.serialize()?).map_err(at(&code))?;
+        Ok(component)
+    }
+}
+
+/// A `.wasm` file's bytes, unless there are too many.
+pub fn read_wasm(path: &Path) -> Result<Vec<u8>, PluginError> {
+    match fs::metadata(path).map_err(at(path))? {
+        file if !file.is_file() => Err(PluginError::NotAComponent("it is not a file".to_owned())),
+        file if file.len() > MAX_WASM_BYTES => Err(PluginError::TooLarge(MAX_WASM_BYTES >> 20)),
+        _ => fs::read(path).map_err(at(path)),
+    }
 }

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use deepreef_capability::World;
 use deepreef_protocol::{
-    BoxFuture, Caller, CancellationToken, Catalog, CommandReply, FAMILY_SEPARATOR, HookPoint,
-    Hooked, Invocation, Moment, ToolError, ToolErrorKind, ToolOutcome, ToolSpec, Toolbox,
+    BoxFuture, Caller, CancellationToken, Catalog, CommandReply, Declaration, FAMILY_SEPARATOR,
+    HookPoint, Hooked, Invocation, Moment, ToolError, ToolErrorKind, ToolOutcome, ToolSpec,
+    Toolbox,
 };
 use serde_json::json;
 
 use crate::Plugin;
-use crate::bindings::export;
 use crate::bindings::exports::deepreef::plugin::hooks::{Event, ToolCall, ToolResult};
 use crate::hooks::Unattended;
 use crate::host::{Host, Setup};
@@ -31,7 +31,21 @@ impl PluginToolbox {
         setup: Setup,
         notify: impl Fn(String),
     ) -> Self {
-        let host = Arc::new(Host::new(plugins, world, setup));
+        Self::of(Host::new(plugins.into_iter().map(Arc::new).collect(), world, setup), notify).await
+    }
+
+    /// For when plugins have been installed, changed or removed during the session.
+    pub async fn reloaded(
+        &self,
+        plugins: Vec<Plugin>,
+        declarations: Vec<Declaration>,
+        notify: impl Fn(String),
+    ) -> Self {
+        Self::of(self.host.succeeded_by(plugins, declarations), notify).await
+    }
+
+    async fn of(host: Host, notify: impl Fn(String)) -> Self {
+        let host = Arc::new(host);
         let mut tools = Vec::<ToolSpec>::new();
         for unit in &host.units {
             match &unit.declaration {
@@ -61,7 +75,11 @@ impl PluginToolbox {
     /// Loads a plugin now and not on its first call, to learn whether it can be.
     pub fn require(&self, name: &str) -> Result<(), String> {
         let plugin = self.host.plugins.iter().find(|plugin| plugin.name() == name);
-        self.host.link_now(plugin.ok_or("it is not installed, or cannot be loaded")?).map(drop)
+        let plugin = plugin.ok_or("it is not installed, is disabled, or cannot be loaded")?;
+        if plugin.descriptor.extism.is_some() {
+            return deepreef_extism::ensure_built_in().map_err(|error| error.to_string());
+        }
+        self.host.link_now(plugin).map(drop)
     }
 
     /// Ends the session for the hooks that care, and gives up on servers that are still starting.
@@ -113,9 +131,7 @@ impl PluginToolbox {
             asking.permit_declared_tool(declaration, &arguments).await?;
         }
 
-        let (name, given) = (name.to_owned(), arguments.clone());
-        let (result, aftermath) =
-            unit.visit(host, visit, export!(tools.call_call(&name, &given))).await;
+        let (result, aftermath) = unit.call_tool(host, visit, name.into(), arguments.clone()).await;
         let mut outcome = ToolOutcome {
             files_state: aftermath.files_state,
             waited: aftermath.waited,
@@ -127,6 +143,14 @@ impl PluginToolbox {
             outcome.text = format!(
                 "{}\n[… {cut} more bytes were cut]",
                 &outcome.text[..outcome.text.floor_char_boundary(OUTPUT_BYTES)]
+            );
+        }
+
+        let is_narrowed = unit.plugin.terms().is_some_and(|terms| !terms.narrowing.0.is_empty());
+        if is_narrowed && outcome.error == Some(ToolErrorKind::Denied) {
+            outcome.text += &format!(
+                " The user granted it less than it asks for: `deepreef plugin inspect {}` shows what.",
+                unit.plugin.name()
             );
         }
 

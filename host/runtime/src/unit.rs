@@ -9,14 +9,15 @@ use deepreef_protocol::{
     Caller, CancellationToken, Declaration, SessionAccess, ToolError, ToolErrorKind,
 };
 use tokio::sync::{Mutex, OwnedMutexGuard};
-use wasmtime::Store;
 use wasmtime::component::Instance;
+use wasmtime::{Engine, Store};
 
-use crate::Plugin;
 use crate::bindings::deepreef::plugin::types::Failure;
+use crate::bindings::export;
 use crate::host::Host;
 use crate::instance::{Export, Reach, Recipe, State};
 use crate::watchdog::Watchdog;
+use crate::{Plugin, extism};
 
 /// How long a call waits for a resident instance that is starting, or busy with another.
 const TURN: Duration = Duration::from_secs(60);
@@ -24,6 +25,9 @@ const TURN: Duration = Duration::from_secs(60);
 const GRACE: Duration = Duration::from_millis(500);
 
 type Resident = Option<(Store<State>, Instance)>;
+type Visited<T> = (Result<T, ToolError>, Aftermath);
+/// `None` if the guest was aborted while waiting, and the outer `Err` if it crashed.
+type Ending<T> = Option<Result<Result<T, ToolError>, String>>;
 
 pub struct Unit {
     pub plugin: Arc<Plugin>,
@@ -92,20 +96,38 @@ impl Unit {
         visit: Visit,
         export: impl Export<Result<T, Failure>>,
     ) -> Result<T, ToolError> {
-        self.visit(host, visit, export).await.0
+        self.conclude(host, self.call_component(host, visit, export).await).0
     }
 
-    /// Whatever goes wrong costs this one call. A resident instance that fails is made anew for the next.
-    pub async fn visit<T: Send + 'static>(
+    pub async fn call_tool(
         &self,
         host: &Arc<Host>,
         visit: Visit,
-        export: impl Export<Result<T, Failure>>,
-    ) -> (Result<T, ToolError>, Aftermath) {
-        let (result, aftermath) = self
-            .try_visit(host, visit, export)
-            .await
-            .unwrap_or_else(|error| (Err(error), Aftermath::default()));
+        name: String,
+        arguments: String,
+    ) -> Visited<String> {
+        let visited = match self.plugin.descriptor.extism {
+            None => {
+                self.call_component(host, visit, export!(tools.call_call(&name, &arguments))).await
+            }
+            Some(abi) => {
+                let (abort, own_host) = (visit.cancel.child_token(), Arc::clone(host));
+                let work = |reach: Arc<Reach>| {
+                    abort.clone().run_until_cancelled_owned(async move {
+                        let called =
+                            extism::call(&own_host, &reach, abi, (&name, &arguments)).await;
+                        called.map_err(|error| error.to_string())
+                    })
+                };
+                self.supervise(host, visit, None, &abort, work).await
+            }
+        };
+        self.conclude(host, visited)
+    }
+
+    fn conclude<T>(&self, host: &Host, visited: Result<Visited<T>, ToolError>) -> Visited<T> {
+        let (result, aftermath) =
+            visited.unwrap_or_else(|error| (Err(error), Aftermath::default()));
         (result.map_err(|error| error.kind.because(self.redact(host, error.message))), aftermath)
     }
 
@@ -117,20 +139,15 @@ impl Unit {
         }
     }
 
-    async fn try_visit<T: Send + 'static>(
+    /// Whatever goes wrong costs this one call. A resident instance that fails is made anew for the next.
+    async fn call_component<T: Send + 'static>(
         &self,
         host: &Arc<Host>,
         visit: Visit,
         export: impl Export<Result<T, Failure>>,
-    ) -> Result<(Result<T, ToolError>, Aftermath), ToolError> {
-        let (name, limits, cancel) = (self.name(), host.setup.limits, visit.cancel.clone());
-        let crashed = |why: String| {
-            ToolErrorKind::Crashed
-                .because(format!("The plugin {} failed: {why}", self.plugin.name()))
-        };
-        let cancelled = || ToolErrorKind::Cancelled.because("Cancelled.");
-
-        let (pre, mounts) = host.link(&self.plugin).await.map_err(crashed)?;
+    ) -> Result<Visited<T>, ToolError> {
+        let (name, cancel) = (self.name(), &visit.cancel);
+        let (pre, mounts) = host.link(&self.plugin).await.map_err(|why| self.crashed(why))?;
         let turn = match &self.resident {
             None => None,
             Some(resident) => {
@@ -151,10 +168,28 @@ impl Unit {
         let recipe = Recipe {
             pre,
             plugin: self.plugin.name().into(),
-            memory: limits.memory,
+            memory: host.setup.limits.memory,
             mounts,
             abort: abort.clone(),
         };
+        let engine = recipe.pre.engine().clone();
+        self.supervise(host, visit, Some(&engine), &abort, |reach| run(recipe, reach, turn, export))
+            .await
+    }
+
+    /// Gives `work` its reach, and holds it to the time limit. It must end soon after `abort` fires.
+    async fn supervise<T: Send + 'static, Work>(
+        &self,
+        host: &Arc<Host>,
+        visit: Visit,
+        engine: Option<&Engine>,
+        abort: &CancellationToken,
+        work: impl FnOnce(Arc<Reach>) -> Work,
+    ) -> Result<Visited<T>, ToolError>
+    where
+        Work: Future<Output = Ending<T>> + Send + 'static,
+    {
+        let (name, limits, cancel) = (self.name(), host.setup.limits, visit.cancel.clone());
         let reach = Arc::new(Reach {
             call: host.world.call(
                 self.authority(host, &visit),
@@ -167,10 +202,10 @@ impl Unit {
             visit,
         });
 
-        let engine = recipe.pre.engine().clone();
-        let watchdog = Watchdog { engine: &engine, abort: &abort, limit: limits.time };
-        let watched =
-            watchdog.run(|| reach.call.is_waiting(), run(recipe, Arc::clone(&reach), turn, export));
+        let (work, finishing) = (work(Arc::clone(&reach)), Arc::clone(&reach));
+        let work = async move { (work.await, finishing.call.finish().await) };
+        let watchdog = Watchdog { engine, abort, limit: limits.time };
+        let watched = watchdog.run(|| reach.call.is_waiting(), work);
         let stop_in_time = async {
             tokio::select! {
                 () = async { cancel.cancelled().await; tokio::time::sleep(GRACE).await } => abort.cancel(),
@@ -180,13 +215,13 @@ impl Unit {
         };
         let finished =
             tokio::select! { finished = watched => finished, never = stop_in_time => never };
-        let (returned, aftermath) = finished.map_err(|error| crashed(error.to_string()))?;
+        let (returned, aftermath) = finished.map_err(|error| self.crashed(error.to_string()))?;
 
         let was_stopped = abort.is_cancelled() || cancel.is_cancelled();
         let result = match returned {
             Some(Ok(Ok(value))) => Ok(value),
-            Some(Ok(Err(failure))) if !was_stopped => Err(failure.into()),
-            Some(Err(why)) if !was_stopped => Err(crashed(why)),
+            Some(Ok(Err(failure))) if !was_stopped => Err(failure),
+            Some(Err(why)) if !was_stopped => Err(self.crashed(why)),
             _ if cancel.is_cancelled() => Err(cancelled()),
             _ => Err(ToolErrorKind::TimedOut.because(format!(
                 "The plugin {name} was stopped at its time limit of {} s.",
@@ -195,20 +230,27 @@ impl Unit {
         };
         Ok((result, aftermath))
     }
+
+    fn crashed(&self, why: String) -> ToolError {
+        ToolErrorKind::Crashed.because(format!("The plugin {} failed: {why}", self.plugin.name()))
+    }
 }
 
-/// `None` if it was aborted while waiting, and `Err` if it trapped.
+fn cancelled() -> ToolError {
+    ToolErrorKind::Cancelled.because("Cancelled.")
+}
+
 async fn run<T>(
     recipe: Recipe,
     reach: Arc<Reach>,
     mut turn: Option<OwnedMutexGuard<Resident>>,
-    export: impl Export<T>,
-) -> (Option<Result<T, String>>, Aftermath) {
+    export: impl Export<Result<T, Failure>>,
+) -> Ending<T> {
     let (mut store, mut instance) = match turn.as_mut().and_then(|resident| resident.take()) {
         Some((store, instance)) => (store, Some(instance)),
         None => (recipe.store(), None),
     };
-    recipe.enter(&mut store, Some(Arc::clone(&reach)));
+    recipe.enter(&mut store, Some(reach));
     let call = async {
         let instance = match instance {
             Some(instance) => instance,
@@ -224,5 +266,5 @@ async fn run<T>(
         (Some(resident), Some(instance), Some(Ok(_))) => **resident = Some((store, instance)),
         _ => drop(store),
     }
-    (returned, reach.call.finish().await)
+    returned.map(|ended| ended.map(|answer| answer.map_err(ToolError::from)))
 }

@@ -14,7 +14,8 @@ use wasmtime::Engine;
 const TICK: Duration = Duration::from_millis(20);
 
 pub struct Watchdog<'a> {
-    pub engine: &'a Engine,
+    /// `None` for a guest in another process, which ends when its work is dropped.
+    pub engine: Option<&'a Engine>,
     pub abort: &'a CancellationToken,
     pub limit: Duration,
 }
@@ -39,8 +40,8 @@ impl Watchdog<'_> {
             if used >= self.limit {
                 self.abort.cancel();
             }
-            if self.abort.is_cancelled() {
-                self.engine.increment_epoch();
+            if let Some(engine) = self.engine.filter(|_| self.abort.is_cancelled()) {
+                engine.increment_epoch();
             }
         }
     }

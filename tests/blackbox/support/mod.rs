@@ -1,6 +1,7 @@
 mod lab;
 mod replies;
 mod server;
+pub mod site;
 mod terminal;
 
 pub use lab::*;

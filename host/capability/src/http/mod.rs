@@ -159,6 +159,11 @@ impl Response {
         self.0.url().to_string()
     }
 
+    pub fn headers(&self) -> impl Iterator<Item = (String, String)> {
+        let names = self.0.headers().keys();
+        names.filter_map(|name| Some((name.to_string(), self.header(name.as_str())?)))
+    }
+
     pub fn header(&self, name: &str) -> Option<String> {
         Some(String::from_utf8_lossy(self.0.headers().get(name)?.as_bytes()).into_owned())
     }

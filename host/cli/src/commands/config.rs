@@ -11,6 +11,7 @@ use crate::args::{ConfigCommand, Template, WhichConfig};
 use crate::failure::{Failure, Result};
 use crate::place::Place;
 use crate::providers::Providers;
+use crate::roster::Roster;
 use crate::service::rig;
 use crate::terminal::{note, say};
 
@@ -57,7 +58,7 @@ pub fn validate(place: &Place) -> Result<Config> {
     for id in providers.configured() {
         providers.locate(id)?;
     }
-    rig::check_settings(&config, &rig::plugins(&place.home, drop)?)?;
+    rig::check_settings(&place.home, &config, &Roster::new(place).enabled(&config, drop)?)?;
     Ok(config)
 }
 

@@ -8,6 +8,7 @@ use deepreef_provider::list_models;
 use crate::failure::{Failure, Result};
 use crate::place::Place;
 use crate::providers::Providers;
+use crate::roster::Roster;
 use crate::service::rig;
 use crate::terminal::{note, say};
 
@@ -31,8 +32,10 @@ pub async fn run(place: &Place) -> Result {
         format!("runs are locked. {}", place.distrust())
     };
     report("folder", Ok(trust));
-    report("jail", jail(place, config.as_ref().unwrap_or(&Config::default())));
-    let names = rig::plugins(&place.home, note)
+    let usable = config.clone().unwrap_or_default();
+    report("jail", jail(place, &usable));
+    let names = Roster::new(place)
+        .enabled(&usable, note)
         .map(|plugins| plugins.iter().map(|plugin| plugin.name().to_owned()).collect::<Vec<_>>());
     report("plugins", names.map(|names| names.join(", ")));
 

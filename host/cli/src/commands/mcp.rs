@@ -6,6 +6,7 @@ use deepreef_protocol::DeclaredKind;
 use crate::args::{McpCommand, McpServer};
 use crate::failure::{Failure, Result};
 use crate::place::Place;
+use crate::roster::Roster;
 use crate::service::rig;
 use crate::terminal::{confirm, note, say};
 
@@ -13,12 +14,9 @@ pub fn run(place: &Place, command: McpCommand) -> Result {
     match command {
         McpCommand::Add(server) => add(place, *server)?,
         McpCommand::List => {
-            let all = rig::declarations(
-                &place.home,
-                &place.config()?,
-                &rig::plugins(&place.home, note)?,
-                note,
-            );
+            let loaded = place.config()?;
+            let plugins = Roster::new(place).enabled(&loaded.config, note)?;
+            let all = rig::declarations(&place.home, &loaded, &plugins, note);
             for server in all.iter().filter(|declared| declared.kind == DeclaredKind::Mcp) {
                 say(format_args!(
                     "{server}{}",

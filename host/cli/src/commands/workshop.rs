@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use deepreef_config::Loaded;
 use deepreef_protocol::{
     Answer, Approval, BoxFuture, Caller, CancellationToken, CommandReply, Effect, Mode, Toolbox,
 };
@@ -21,9 +22,12 @@ pub struct Workshop {
 
 impl Workshop {
     pub async fn open(place: &Place) -> Result<Self> {
+        Self::in_mode(place, &place.config()?, Mode::ReadOnly).await
+    }
+
+    pub async fn in_mode(place: &Place, loaded: &Loaded, mode: Mode) -> Result<Self> {
         let scratch = tempfile::tempdir_in(place.home.path()).map_err(Failure::failed)?;
-        let rig =
-            Rig::new(place, &place.config()?, Mode::ReadOnly, "", scratch.path(), note).await?;
+        let rig = Rig::new(place, loaded, mode, "", scratch.path(), note).await?;
         Ok(Self { rig, _scratch: scratch })
     }
 

@@ -1,6 +1,6 @@
 //! The other end of every client: takes operations, gives updates, and owns one session at a time.
 
-mod choices;
+pub mod choices;
 mod jobs;
 mod queries;
 mod revisions;
@@ -21,6 +21,7 @@ use crate::args::RunArgs;
 use crate::failure::{Exit, Failure, Result};
 use crate::logging;
 use crate::place::Place;
+use crate::roster::Roster;
 use choices::Choices;
 use rig::Rig;
 use wiring::Connections;
@@ -123,7 +124,8 @@ impl Service {
     }
 
     fn plugin_commands(&self) -> Vec<CommandSummary> {
-        let plugins = rig::plugins(&self.place.home, drop).unwrap_or_default();
+        let plugins =
+            Roster::new(&self.place).enabled(&self.loaded.config, drop).unwrap_or_default();
         plugins.into_iter().flat_map(|plugin| plugin.descriptor.catalog.commands).collect()
     }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use deepreef_capability::{Bench, real_tree};
-use deepreef_config::Grants;
+use deepreef_config::{Grants, Home};
 use deepreef_permission::Rule;
 use deepreef_protocol::{
     Mode, Permissions, PluginSummary, Query, Revision, SessionSummary, Update, Workbench,
@@ -15,11 +15,12 @@ use deepreef_tree::Tree;
 use nucleo_matcher::Matcher;
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 
-use super::{Service, rig};
+use super::Service;
 use crate::commands::undo::Proposal;
 use crate::commands::{config, plugin};
 use crate::failure::{Failure, Result};
 use crate::providers::Providers;
+use crate::roster::Roster;
 
 const SESSIONS_LISTED: usize = 100;
 const FILES_INDEXED: usize = 200_000;
@@ -89,9 +90,11 @@ impl Service {
                 None => return Err(Failure::usage("the context is known after the first request")),
             },
             Query::Permissions => Update::Permissions(self.permissions()?),
-            Query::Plugins => Update::Plugins(
-                rig::plugins(&home, |note| self.notify(note))?.iter().map(summary).collect(),
-            ),
+            Query::Plugins => {
+                let roster = Roster::new(&self.place);
+                let plugins = roster.enabled(&self.loaded.config, |note| self.notify(note))?;
+                Update::Plugins(plugins.iter().map(|it| summary(&home, it)).collect())
+            }
             Query::Config => Update::Config {
                 path: home.config().display().to_string(),
                 text: config::printed(&self.loaded)?.to_string(),
@@ -134,13 +137,14 @@ impl Service {
     }
 }
 
-fn summary(plugin: &Plugin) -> PluginSummary {
+fn summary(home: &Home, plugin: &Plugin) -> PluginSummary {
     let manifest = &plugin.descriptor.manifest;
+    let rights = plugin::rights::of(home, &plugin.descriptor).unwrap_or_default();
     PluginSummary {
         name: manifest.name.clone(),
         version: manifest.version.clone(),
         tools: plugin.descriptor.tools.iter().map(|tool| tool.name.clone()).collect(),
-        rights: plugin::requests(manifest),
+        rights: rights.into_iter().map(|right| right.words).collect(),
     }
 }
 

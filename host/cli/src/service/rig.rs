@@ -9,16 +9,19 @@ use deepreef_config::{Config, Home, Loaded, WeakTier, declarations_from_json, ke
 use deepreef_jail::{Layout, Tier};
 use deepreef_permission::{Confinement, Policy};
 use deepreef_protocol::{Declaration, DeclaredKind, Mode};
-use deepreef_runtime::{Descriptor, Limits, Plugin, PluginToolbox, Shelf};
+use deepreef_runtime::{Descriptor, Folders, Limits, Plugin, PluginToolbox, Stamp};
 
 use crate::failure::{Failure, Result};
 use crate::logging;
 use crate::place::Place;
+use crate::roster::Roster;
 
 #[derive(Clone)]
 pub struct Rig {
     pub world: Arc<World>,
     pub toolbox: Arc<PluginToolbox>,
+    /// Of the installed plugins, as the toolbox has them.
+    stamp: [Stamp; 2],
 }
 
 impl Rig {
@@ -31,9 +34,10 @@ impl Rig {
         folder: &Path,
         notify: impl Fn(String),
     ) -> Result<Self> {
-        let config = &loaded.config;
-        let plugins = plugins(&place.home, &notify)?;
-        check_settings(config, &plugins)?;
+        let (config, roster) = (&loaded.config, Roster::new(place));
+        let stamp = roster.stamp();
+        let plugins = roster.enabled(config, &notify)?;
+        check_settings(&place.home, config, &plugins)?;
         let rules = config.permissions.clone();
         let setup = Setup {
             layout: layout(&place.home, &place.workspace, config),
@@ -69,7 +73,7 @@ impl Rig {
                 time: Duration::from_secs(config.plugins.time_limit.get().into()),
                 memory: (config.plugins.memory_limit_mb.get() as usize) << 20,
             },
-            shelf: Shelf::new(place.home.path()),
+            folders: roster.folders,
             workspace: place.workspace.clone(),
             session_folder: folder.to_owned(),
             is_locked: mode == Mode::Locked,
@@ -85,13 +89,36 @@ impl Rig {
             redact: logging::redact,
         };
         let toolbox = PluginToolbox::new(plugins, Arc::clone(&world), setup, notify).await;
-        for name in &config.plugins.required {
-            toolbox.require(name).map_err(|why| {
-                Failure::usage(format!("the plugin {name} is required, and {why}"))
-            })?;
-        }
-        Ok(Self { world, toolbox: Arc::new(toolbox) })
+        require(config, &toolbox)?;
+        Ok(Self { world, toolbox: Arc::new(toolbox), stamp })
     }
+
+    /// Takes up plugins that were installed, changed or removed since, and says whether any were.
+    pub async fn reload(
+        &mut self,
+        place: &Place,
+        loaded: &Loaded,
+        notify: impl Fn(String),
+    ) -> Result<bool> {
+        let roster = Roster::new(place);
+        let stamp = roster.stamp();
+        if stamp == self.stamp {
+            return Ok(false);
+        }
+        let plugins = roster.enabled(&loaded.config, &notify)?;
+        let declarations = declarations(&place.home, loaded, &plugins, &notify);
+        let toolbox = self.toolbox.reloaded(plugins, declarations, notify).await;
+        require(&loaded.config, &toolbox)?;
+        (self.toolbox, self.stamp) = (Arc::new(toolbox), stamp);
+        Ok(true)
+    }
+}
+
+fn require(config: &Config, toolbox: &PluginToolbox) -> Result {
+    config.plugins.required.iter().try_for_each(|name| {
+        let missing = |why| Failure::usage(format!("the plugin {name} is required, and {why}"));
+        toolbox.require(name).map_err(missing)
+    })
 }
 
 /// Those of the config, and then those of installed packs.
@@ -108,13 +135,17 @@ pub fn declarations(
             Err(failure) => notify(failure.message),
         }
     }
+    let is_served = |kind| plugins.iter().any(|it| it.descriptor.manifest.serves == Some(kind));
+    for Declaration { kind, name, .. } in all.declarations.iter().filter(|it| !is_served(it.kind)) {
+        notify(format!("{kind}.{name} is not used, since the plugin {kind} is disabled."));
+    }
     all.declarations
 }
 
 pub fn declared_by(home: &Home, descriptor: &Descriptor) -> Result<Vec<Declaration>> {
     let Some(json) = &descriptor.declarations else { return Ok(Vec::new()) };
     let root = serde_json::json!(
-        Shelf::new(home.path()).assets(descriptor).unwrap_or_default().to_string_lossy()
+        Folders::new(home.path()).assets(descriptor).unwrap_or_default().to_string_lossy()
     )
     .to_string();
     let json = json.replace("${CLAUDE_PLUGIN_ROOT}", root.trim_matches('"'));
@@ -129,26 +160,18 @@ pub fn declared_by(home: &Home, descriptor: &Descriptor) -> Result<Vec<Declarati
     Ok(declarations)
 }
 
-pub fn check_settings(config: &Config, plugins: &[Plugin]) -> Result {
+pub fn check_settings(home: &Home, config: &Config, plugins: &[Plugin]) -> Result {
     for manifest in plugins.iter().map(|plugin| &plugin.descriptor.manifest) {
         let mut keys = config.settings.get(&manifest.name).into_iter().flat_map(toml::Table::keys);
         if let Some(key) = keys.find(|key| !manifest.settings.contains(key)) {
             let (name, known) = (&manifest.name, manifest.settings.join(", "));
+            let place = Loaded::locate(home, &format!("settings.{name}.{key}"));
             return Err(Failure::usage(format!(
-                "the config's settings.{name} has an unknown key `{key}`; that plugin takes: {known}"
+                "{place}: settings.{name} has an unknown key `{key}`; that plugin takes: {known}"
             )));
         }
     }
     Ok(())
-}
-
-/// The built-in plugins, then the user's. One that cannot be used is a notice.
-pub fn plugins(home: &Home, notify: impl Fn(String)) -> Result<Vec<Plugin>> {
-    let mut plugins = deepreef_builtin::plugins().map_err(Failure::failed)?;
-    for (name, error) in Shelf::new(home.path()).load_into(&mut plugins) {
-        notify(format!("The plugin {name} is not loaded: {error}."));
-    }
-    Ok(plugins)
 }
 
 pub fn undo_bytes(config: &Config) -> u64 {
@@ -169,7 +192,7 @@ pub fn layout(state: &Home, workspace: &Path, config: &Config) -> Layout {
             .read
             .iter()
             .map(|root| root.under(&home))
-            .chain([Shelf::new(state.path()).skills()])
+            .chain([Folders::new(state.path()).skills()])
             .collect(),
         write: jail.write.iter().map(|root| root.under(&home)).collect(),
         pass_env: jail.env.iter().map(|name| name.0.clone()).collect(),

@@ -46,7 +46,13 @@ impl Service {
 
         let stored = self.ensure_open(title)?.stored.clone();
         let rig = match self.rig.clone() {
-            Some(rig) => rig,
+            Some(mut rig) => {
+                if rig.reload(&self.place, &self.loaded, |note| self.notify(note)).await? {
+                    self.commands = self.plugin_commands();
+                    self.notify("The plugins have changed, and are reloaded.");
+                }
+                rig
+            }
             None => {
                 if let Some(open) = self.open.as_ref().filter(|_| self.mode != Mode::Locked) {
                     // It has nothing left to apply, and would be stale by the time it was next used.
@@ -58,7 +64,7 @@ impl Service {
                 .await?
             }
         };
-        let Rig { world, toolbox } = self.rig.insert(rig).clone();
+        let Rig { world, toolbox, .. } = self.rig.insert(rig).clone();
         let config = &self.loaded.config;
         let settings = Settings {
             workspace: stored.info.workspace,

@@ -2,6 +2,7 @@
 //!
 //! Nothing here ever closes an open string or bracket: half a write must not become a whole one.
 
+use deepreef_protocol::plain_name;
 use serde_json::{Map, Value};
 
 /// Names that models bring from other agents. Each counts only where the schema has its target.
@@ -112,18 +113,13 @@ pub fn conform(
     }
 }
 
-/// Lower case and without separators, so that `oldText` meets `old_text`.
-pub fn plain(name: &str) -> String {
-    name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
-}
-
 fn property_meant<'a>(
     key: &str,
     properties: &'a Map<String, Value>,
 ) -> Option<(&'a String, &'a Value)> {
     properties.get_key_value(key).or_else(|| {
-        let key = plain(key);
-        let respelled = properties.iter().find(|(name, _)| plain(name) == key);
+        let key = plain_name(key);
+        let respelled = properties.iter().find(|(name, _)| plain_name(name) == key);
         let mut aliased = ALIASES.iter().filter(|(aliases, _)| aliases.contains(&key.as_str()));
         respelled.or_else(|| aliased.find_map(|(_, name)| properties.get_key_value(*name)))
     })
@@ -164,7 +160,7 @@ fn coerce(value: Value, schema: &Value) -> Result<Value, String> {
             None => Ok(text.into()),
             Some(choices) => {
                 let is_meant = |choice: &&Value| {
-                    choice.as_str().is_some_and(|choice| plain(choice) == plain(&text))
+                    choice.as_str().is_some_and(|choice| plain_name(choice) == plain_name(&text))
                 };
                 choices
                     .iter()

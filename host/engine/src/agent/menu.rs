@@ -2,13 +2,18 @@
 
 use std::borrow::Cow;
 
-use deepreef_protocol::{AgentId, FAMILY_SEPARATOR, ToolError, ToolErrorKind, ToolSpec};
+use deepreef_protocol::{
+    AgentId, FAMILY_SEPARATOR, ToolError, ToolErrorKind, ToolSpec, plain_name,
+};
 use serde_json::{Map, Value, json};
 
-use super::arguments::{conform, parse_object, plain};
+use super::arguments::{conform, parse_object};
 use crate::workflow::replies;
 
 const DISPATCHER: &str = "use_tool";
+/// Of names in the system prompt: some 600 tokens.
+const INDEX_BYTES: usize = 1800;
+const SUGGESTIONS: usize = 20;
 const READING: &[&str] = &["read_file", "search_files", "list_directory"];
 const WORKING: &[&str] = &["write_file", "edit_file", "run_command"];
 const GOAL: &[&str] = &["get_goal", "update_goal"];
@@ -71,15 +76,24 @@ impl Menu {
     }
 
     /// The names for the system prompt. Mail and follow-ups are named when there is use for them.
-    pub fn index(&self) -> impl Iterator<Item = &str> {
+    pub fn index(&self) -> String {
         let is_useful = |name: &&str| {
             self.duty == Duty::Member || !(MAIL.contains(name) || *name == "followup_task")
         };
-        self.indexed
-            .iter()
-            .filter(|tool| !tool.is_family)
-            .map(|tool| tool.name.as_str())
-            .filter(is_useful)
+        let tools = self.indexed.iter().filter(|tool| !tool.is_family);
+        let names: Vec<_> = tools.map(|tool| tool.name.as_str()).filter(is_useful).collect();
+        let ends = names.iter().scan(0, |end, name| {
+            *end += name.len() + ", ".len();
+            Some(*end)
+        });
+        let (named, rest) = names.split_at(ends.take_while(|end| *end <= INDEX_BYTES).count());
+        match rest.len() {
+            0 => named.join(", "),
+            rest => format!(
+                "{}, and {rest} more: give a keyword as the name to find those",
+                named.join(", ")
+            ),
+        }
     }
 
     pub fn resolve(&self, name: &str, raw_arguments: &str) -> Result<Resolved<'_>, ToolError> {
@@ -126,8 +140,8 @@ impl Menu {
     fn find(&self, name: &str) -> Result<Cow<'_, ToolSpec>, ToolError> {
         let tools = || self.offered.iter().chain(&self.indexed);
         let respelled = || {
-            let meant = plain(name.strip_prefix("functions.").unwrap_or(name));
-            tools().find(|tool| plain(&tool.name) == meant)
+            let meant = plain_name(name.strip_prefix("functions.").unwrap_or(name));
+            tools().find(|tool| plain_name(&tool.name) == meant)
         };
         if self.withheld.iter().any(|withheld| withheld == name) {
             return Err(ToolErrorKind::Denied.because(format!("Your role may not use {name}.")));
@@ -144,13 +158,19 @@ impl Menu {
         };
         let exact = tools().find(|tool| tool.name == name).map(Cow::Borrowed);
         exact.or_else(member).or_else(|| respelled().map(Cow::Borrowed)).ok_or_else(|| {
-            let is_near = |tool: &&ToolSpec| {
-                strsim::levenshtein(&tool.name, name) <= 3 || tool.name.contains(name)
+            let word = name.to_lowercase();
+            let is_named_so = |tool: &&ToolSpec| {
+                strsim::levenshtein(&tool.name, name) <= 3 || tool.name.contains(&word)
             };
-            let near = tools()
-                .find(is_near)
-                .map(|tool| format!(" Did you mean {}?", tool.name))
-                .unwrap_or_default();
+            let is_described_so = |tool: &&ToolSpec| {
+                !is_named_so(tool) && tool.description.to_lowercase().contains(&word)
+            };
+            let near = tools().filter(is_named_so).chain(tools().filter(is_described_so));
+            let near: Vec<_> = near.take(SUGGESTIONS).map(|tool| tool.name.as_str()).collect();
+            let near = match near.join(", ") {
+                none if none.is_empty() => none,
+                near => format!(" Did you mean {near}?"),
+            };
             let offered: Vec<_> = self.offered.iter().map(|tool| tool.name.as_str()).collect();
             ToolErrorKind::UnknownTool.because(format!(
                 "There is no tool {name}.{near} You have: {}.",

@@ -97,8 +97,7 @@ pub fn system(id: AgentId, duty: Duty, parts: &Parts, menu: &Menu, harness: Harn
         Mode::Ask | Mode::Auto => None,
     });
     if !menu.indexed.is_empty() {
-        let names: Vec<_> = menu.index().collect();
-        lines.push(format!("Other tools, through use_tool: {}.", names.join(", ")));
+        lines.push(format!("Other tools, through use_tool: {}.", menu.index()));
     }
     let has = |name: &str| menu.offered.iter().chain(&menu.indexed).any(|tool| tool.name == name);
     let mut list = |heading: &str, items: Vec<String>| {

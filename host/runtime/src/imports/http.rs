@@ -3,30 +3,40 @@
 use std::time::Duration;
 
 use deepreef_capability::{HttpRequest, NamedOrigin, Response};
-use deepreef_protocol::{Secret, ToolErrorKind};
+use deepreef_protocol::{Secret, ToolError, ToolErrorKind};
 use wasmtime::component::Resource;
 
 use super::{Answer, answer};
 use crate::bindings::deepreef::plugin::http::{Host, HostResponse, Request, SecretHeader};
-use crate::instance::State;
+use crate::instance::{Reach, State};
 
 impl Host for State {
     async fn send(&mut self, request: Request) -> Answer<Resource<Response>> {
         let Request { method, url, headers, body, secret, timeout_ms } = request;
-        let reach = self.reach()?;
-        let (host, needs) =
-            (reach.host()?, reach.plugin.descriptor.manifest.http.clone().unwrap_or_default());
+        let (reach, timeout) = (self.reach()?, Duration::from_millis(timeout_ms.into()));
+        let request = HttpRequest { method, url, headers, body, timeout };
+        self.keep(reach.send(&*reach.host()?, request, secret).await)
+    }
+}
 
-        let settings = host.setup.settings.get(reach.plugin.name());
+impl Reach {
+    /// Sends a request through the gate, which is told of the origins that the user named for this plugin.
+    pub async fn send(
+        &self,
+        host: &crate::host::Host,
+        request: HttpRequest,
+        secret: Option<SecretHeader>,
+    ) -> Result<Response, ToolError> {
+        let needs = self.plugin.descriptor.manifest.http.clone().unwrap_or_default();
+        let settings = host.setup.settings.get(self.plugin.name());
         let configured = needs.origin_settings.iter().filter_map(|key| settings?[key].as_str());
         let mut named: Vec<_> =
             configured.filter_map(|url| NamedOrigin::new(url, Vec::new())).collect();
         if let Some(SecretHeader { secret, header, prefix }) = secret {
             if !needs.secrets.contains(&secret) {
-                let line = format!(
+                return Err(ToolErrorKind::Denied.because(format!(
                     "This plugin's plugin.toml would need `secrets = [{secret:?}]` under [http]."
-                );
-                return Ok(Err(ToolErrorKind::Denied.because(line).into()));
+                )));
             }
             if let Some((url, value)) = host.setup.secrets.get(&secret) {
                 let header = value.iter().map(|value| {
@@ -35,14 +45,7 @@ impl Host for State {
                 named.extend(NamedOrigin::new(url, header.collect()));
             }
         }
-        let request = HttpRequest {
-            method,
-            url,
-            headers,
-            body,
-            timeout: Duration::from_millis(timeout_ms.into()),
-        };
-        self.keep(reach.call.send(request, &named).await)
+        self.call.send(request, &named).await
     }
 }
 

@@ -12,7 +12,6 @@ use crate::bindings::export;
 use crate::instance::{Export, State};
 use crate::unit::{Unit, Visit};
 
-#[derive(PartialEq)]
 enum Use {
     Read,
     Write,
@@ -27,15 +26,16 @@ impl State {
         let reach = self.reach()?;
         let host = reach.host()?;
         let name = &host.setup.memory_backend;
-        if purpose == Use::Write && host.setup.is_locked {
-            return answer::<T, T>(Err(
-                ToolErrorKind::Denied.because("Memory cannot be changed in locked mode.")
-            ));
-        }
-        if purpose == Use::Write && reach.visit.read_only {
-            return answer::<T, T>(Err(
-                ToolErrorKind::Denied.because("A read-only tool cannot change memory.")
-            ));
+        let refusal = match purpose {
+            _ if !reach.plugin.descriptor.manifest.memory => {
+                Some("This plugin may not use memory.")
+            }
+            Use::Write if host.setup.is_locked => Some("Memory cannot be changed in locked mode."),
+            Use::Write if reach.visit.read_only => Some("A read-only tool cannot change memory."),
+            Use::Write | Use::Read => None,
+        };
+        if let Some(why) = refusal {
+            return answer::<T, T>(Err(ToolErrorKind::Denied.because(why)));
         }
         let is_backend = |unit: &&Arc<Unit>| {
             unit.plugin.name() == name && !unit.plugin.descriptor.manifest.memory

@@ -38,10 +38,13 @@ impl State {
 
 impl types::Host for State {}
 
+pub fn logged(message: &str) -> &str {
+    &message[..message.floor_char_boundary(LOG_LINE_BYTES)]
+}
+
 impl log::Host for State {
     async fn write(&mut self, level: Level, message: String) -> wasmtime::Result<()> {
-        let (plugin, text) =
-            (&*self.recipe.plugin, &message[..message.floor_char_boundary(LOG_LINE_BYTES)]);
+        let (plugin, text) = (&*self.recipe.plugin, logged(&message));
         match level {
             Level::Debug => tracing::debug!(plugin, text),
             Level::Info => tracing::info!(plugin, text),

@@ -70,7 +70,9 @@ impl Host for State {
     }
 
     async fn skills(&mut self) -> wasmtime::Result<Vec<(String, String)>> {
-        let host = self.reach()?.host()?;
+        let reach = self.reach()?;
+        reach.require_session()?;
+        let host = reach.host()?;
         Ok(host
             .skills
             .get()
@@ -82,6 +84,7 @@ impl Host for State {
 
     async fn load_skill(&mut self, name: String, file: Option<String>) -> Answer<String> {
         let reach = self.reach()?;
+        reach.require_session()?;
         if reach.visit.loads_content {
             wasmtime::bail!("it asked for a skill while loading one");
         }

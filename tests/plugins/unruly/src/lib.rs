@@ -2,11 +2,11 @@
 
 use deepreef_sdk::process::{self, Channel, Command, Interest, Program, Readiness};
 use deepreef_sdk::workspace::{self, Change, Creation};
-use deepreef_sdk::{Result, log, tool};
+use deepreef_sdk::{FailureKind, Result, log, tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-deepreef_sdk::plugin!(tools: [misbehave, peek, plant, plant_as_reader, forget_as_reader, converse]);
+deepreef_sdk::plugin!(tools: [misbehave, peek, plant, plant_as_reader, forget_as_reader, converse, swap_note]);
 
 #[derive(Deserialize, JsonSchema)]
 struct Misdeed {
@@ -129,4 +129,17 @@ fn converse(Talk { argv, input }: Talk) -> Result<String> {
     process::poll(&[interest(Readiness::Exit)], 10_000);
     let start = String::from_utf8_lossy(&heard[..heard.len().min(40)]);
     Ok(format!("{:?}, {} bytes: {start}", child.status(), heard.len()))
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Note {
+    text: String,
+}
+
+/// Keep a note, and give the one before it.
+#[tool]
+fn swap_note(Note { text }: Note) -> Result<String> {
+    let earlier = std::fs::read_to_string("/data/note").unwrap_or_default();
+    let kept = std::fs::write("/data/note", text);
+    kept.map(|()| earlier).map_err(|error| FailureKind::Failed.because(error.to_string()))
 }

@@ -1,0 +1,94 @@
+//! `deepreef plugin`. Only the user runs these: no tool or command can reach the state folder.
+
+mod call;
+mod consent;
+mod dev;
+mod install;
+mod pack;
+pub mod rights;
+mod show;
+mod source;
+
+use std::{fs, io};
+
+use deepreef_runtime::{Record, Shelf};
+
+use crate::args::PluginCommand;
+use crate::failure::{Failure, Result};
+use crate::place::Place;
+use crate::roster::Roster;
+use crate::terminal::{note, say};
+
+pub async fn run(place: &Place, command: PluginCommand) -> Result {
+    let roster = &Roster::new(place);
+    let installer = |grant| install::Installer { place, roster, grant };
+    match command {
+        PluginCommand::Author(command) => super::author::run(place, command),
+        PluginCommand::Install { source: Some(source), fetch, grant } => {
+            installer(grant).install(source.parse()?, &fetch).await
+        }
+        PluginCommand::Install { source: None, grant, .. } => installer(grant).wanted().await,
+        PluginCommand::Update { name, source, fetch, grant } => {
+            installer(grant).update(&name, source.as_deref(), &fetch).await
+        }
+        PluginCommand::Grant { name, grant } => installer(grant).regrant(&name),
+        PluginCommand::Dev { folder, grant } => dev::run(installer(grant), &folder).await,
+        PluginCommand::Call { name, tool, json, mode } => {
+            call::run(place, mode, &name, tool, &json).await
+        }
+        PluginCommand::Inspect { plugin, fetch } => {
+            show::inspect(place, roster, &plugin, &fetch).await
+        }
+        PluginCommand::List => show::list(place, roster),
+        PluginCommand::Enable { name } => switch(place, roster, name, true),
+        PluginCommand::Disable { name } => switch(place, roster, name, false),
+        PluginCommand::Remove { name, data } => remove(roster, &name, data),
+        PluginCommand::Push { path, reference } => source::push(&path, &reference).await,
+        PluginCommand::Pack { folder, name, output } => pack::run(&folder, name, output),
+    }
+}
+
+fn installed<'a>(roster: &'a Roster, name: &str) -> Result<(&'a Shelf, Record)> {
+    roster.find(name)?.ok_or_else(|| {
+        Failure::usage(format!(
+            "no installed plugin is named {name}; a built-in one can only be disabled"
+        ))
+    })
+}
+
+fn unknown(name: &str) -> Failure {
+    Failure::usage(format!("no plugin is named {name}; `deepreef plugin list` names them"))
+}
+
+fn switch(place: &Place, roster: &Roster, name: String, is_enabled: bool) -> Result {
+    let entries = roster.entries(&place.config()?.config, note)?;
+    entries.iter().find(|entry| entry.plugin.name() == name).ok_or_else(|| unknown(&name))?;
+    let switched = roster.user.change(|index| match is_enabled {
+        true => index.disabled.remove(&name),
+        false => index.disabled.insert(name.clone()),
+    });
+    switched.map_err(Failure::failed)?;
+    say(format_args!("{name} is {}.", if is_enabled { "enabled" } else { "disabled" }));
+    Ok(())
+}
+
+fn remove(roster: &Roster, name: &str, with_data: bool) -> Result {
+    let (shelf, record) = installed(roster, name)?;
+    let data = roster.folders.data(&record.terms.data);
+    if with_data {
+        match fs::remove_dir_all(&data) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                return Err(Failure::failed(format!("cannot delete {}: {error}", data.display())));
+            }
+            _ => {}
+        }
+    }
+    shelf.remove(name).map_err(Failure::failed)?;
+    roster.user.change(|index| index.disabled.remove(name)).map_err(Failure::failed)?;
+    roster.folders.discard_assets(&record.descriptor);
+    say(format_args!("Removed {name}."));
+    if data.exists() {
+        say(format_args!("Its data stays in {}.", data.display()));
+    }
+    Ok(())
+}
