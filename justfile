@@ -19,7 +19,16 @@ lint:
 format:
     cargo fmt --all
 
-# Run the benchmarks of docs/performance.md (needs python3 and ripgrep)
+# Check the licences, sources and duplicates of dependencies (needs cargo-deny)
+deny:
+    cargo deny --workspace --all-features check licenses sources
+    cargo deny --workspace check bans
+
+# Make the two release archives in target/dist (needs python3)
+dist:
+    packaging/dist.py
+
+# Run the benchmarks of docs/performance.md, or those named (needs python3, ripgrep and npm)
 bench *names:
-    cargo build --release
+    cargo build --release --bins --examples
     bench/bench.py {{ names }}

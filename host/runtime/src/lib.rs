@@ -29,6 +29,7 @@ pub use compile::{Compiled, Descriptor, compile, compiler_id};
 pub use error::PluginError;
 pub use extism::compile_extism;
 pub use folders::Folders;
+pub use hooks::Unattended;
 pub use host::Setup;
 pub use instance::Limits;
 pub use manifest::{Manifest, interfaces};

@@ -33,7 +33,8 @@ impl<'a> Document<'a> {
                 FailureKind::InvalidArguments.because("A binary file cannot be edited as text.")
             );
         }
-        let text = if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text };
+        let has_returns = memchr::memchr(b'\r', text.as_bytes()).is_some();
+        let text = if has_returns { text.replace("\r\n", "\n").into() } else { text };
         let bom_length = Encoding::for_bom(bytes).map_or(0, |(_, length)| length);
         Ok(Self { text, bytes, encoding, bom_length, is_lossy })
     }
@@ -101,6 +102,14 @@ impl<'a> Document<'a> {
 
     fn advance(&self, from: Cursor, to: usize) -> Cursor {
         let mut byte = from.byte;
+        if self.encoding == UTF_8 && !self.is_lossy {
+            // The bytes are the text, but for the return before some of its newlines.
+            let passed = &self.text.as_bytes()[from.text..to];
+            for newline in memchr::memchr_iter(b'\n', passed) {
+                byte += usize::from(self.is_return(byte + newline));
+            }
+            return Cursor { text: to, byte: byte + passed.len() };
+        }
         for c in self.text[from.text..to].chars() {
             if c == '\n' && self.is_return(byte) {
                 byte += self.width('\r', byte);

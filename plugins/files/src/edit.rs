@@ -56,8 +56,10 @@ fn attempt(document: &Document, old: &str, new: &str, all: bool) -> Result<Optio
 
 /// Overlapping ones too: `aa` is not unique in `aaa`.
 fn occurrences(text: &str, old: &str) -> impl Iterator<Item = Range<usize>> {
-    let from =
-        move |at: usize| text[at..].find(old).map(|found| at + found..at + found + old.len());
+    let finder = memchr::memmem::Finder::new(old);
+    let from = move |at: usize| {
+        finder.find(&text.as_bytes()[at..]).map(|found| at + found..at + found + old.len())
+    };
     std::iter::successors(from(0), move |last| from(text.ceil_char_boundary(last.start + 1)))
 }
 

@@ -9,7 +9,7 @@ const MAX_LINE_BYTES: usize = 300;
 pub const MAX_PLACES: usize = 5;
 
 pub fn line_number(text: &str, at: usize) -> usize {
-    1 + text[..at].bytes().filter(|&byte| byte == b'\n').count()
+    1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..at]).count()
 }
 
 /// The line at each of the first few offsets, with the line before it.
