@@ -58,10 +58,13 @@ impl Backend for Index {
         let (stores, limit) = (Store::snapshot(scope)?, limit as usize);
         let depth = limit.max(FUSED_DEPTH);
         let endpoint = Endpoint::configured()?.filter(|_| stores.iter().any(|it| it.len() > 0));
-        match endpoint.and_then(|it| optional(semantic::nearest(&it, &stores, &query, depth))) {
-            Some(nearest) => Ok(rank::fuse([rank::bm25(&stores, &query, depth)?, nearest], limit)),
-            None => rank::bm25(&stores, &query, limit),
-        }
+        let ranking = match endpoint
+            .and_then(|it| optional(semantic::nearest(&it, &stores, &query, depth)))
+        {
+            Some(nearest) => rank::fuse(rank::bm25(&stores, &query, depth)?, nearest, depth),
+            None => rank::bm25(&stores, &query, limit)?,
+        };
+        Ok(ranking.into_iter().take(limit).map(|(_, entry)| entry).collect())
     }
 
     fn timeline(scope: Option<Scope>, skip: u32, limit: u32) -> Result<Vec<Entry>> {

@@ -10,11 +10,14 @@ use crate::store::Store;
 /// BM25's usual constants: how soon a repeated term stops counting, and how much length does.
 const K1: f32 = 1.2;
 const B: f32 = 0.75;
-/// Reciprocal rank fusion's usual constant.
-const FUSION: f32 = 60.0;
+/// What embeddings count for in a fused score. Less than words, so that a weak model does no harm.
+const MEANING: f32 = 0.4;
+
+/// Entries with their scores, which are positive. The best is first.
+pub type Ranking = Vec<(f32, Entry)>;
 
 /// Scores all the stores as one collection.
-pub fn bm25(stores: &[Store], query: &str, limit: usize) -> Result<Vec<Entry>> {
+pub fn bm25(stores: &[Store], query: &str, limit: usize) -> Result<Ranking> {
     let segments: Vec<_> = stores
         .iter()
         .flat_map(|store| store.segments.iter().map(|segment| (store.scope, segment)))
@@ -42,34 +45,58 @@ pub fn bm25(stores: &[Store], query: &str, limit: usize) -> Result<Vec<Entry>> {
     }
     let scored =
         |(segment, record): (usize, u32)| (scores[segment][record as usize], (segment, record));
-    let entry = |(segment, record): (usize, u32)| {
+    let entry = |(score, (segment, record)): (f32, (usize, u32))| {
         let (scope, segment) = segments[segment];
-        Ok(segment.record(record)?.into_entry(scope))
+        Ok((score, segment.record(record)?.into_entry(scope)))
     };
     best(matches.into_iter().map(scored).collect(), limit).into_iter().map(entry).collect()
 }
 
-/// By rank alone, since the rankings' scores have no common scale. The first ranking wins a tie.
-pub fn fuse(rankings: [Vec<Entry>; 2], limit: usize) -> Vec<Entry> {
-    let mut fused = Vec::<(f32, Entry)>::new();
-    for (rank, entry) in rankings.into_iter().flat_map(|ranking| (1u32..).zip(ranking)) {
-        let share = 1.0 / (FUSION + rank as f32);
-        match fused.iter_mut().find(|(_, known)| known.id == entry.id) {
-            Some((score, _)) => *score += share,
-            None => fused.push((share, entry)),
+/// Adds up two rankings that were cut at `depth`, each scaled to run from 1 down to 0 at the cut.
+/// Ranks alone would lose how far ahead a match is. Words win a tie.
+pub fn fuse(by_words: Ranking, by_meaning: Ranking, depth: usize) -> Ranking {
+    let mut fused = Ranking::new();
+    for (weight, ranking) in [(1.0 - MEANING, by_words), (MEANING, by_meaning)] {
+        let [top, cut] = [0, depth - 1].map(|rank| ranking.get(rank).map_or(0.0, |it| it.0));
+        for (score, entry) in ranking {
+            let share = if top > cut { weight * (score - cut) / (top - cut) } else { 0.0 };
+            match fused.iter_mut().find(|(_, known)| known.id == entry.id) {
+                Some((sum, _)) => *sum += share,
+                None => fused.push((share, entry)),
+            }
         }
     }
     fused.sort_by(|a, b| b.0.total_cmp(&a.0));
-    fused.into_iter().take(limit).map(|(_, entry)| entry).collect()
+    fused
 }
 
 /// The highest scores first, and of equal ones the greater item.
-pub fn best<T: Ord>(mut scored: Vec<(f32, T)>, limit: usize) -> Vec<T> {
+pub fn best<T: Ord>(mut scored: Vec<(f32, T)>, limit: usize) -> Vec<(f32, T)> {
     let order = |a: &(f32, T), b: &(f32, T)| b.0.total_cmp(&a.0).then_with(|| b.1.cmp(&a.1));
     if limit < scored.len() {
         scored.select_nth_unstable_by(limit, order);
         scored.truncate(limit);
     }
     scored.sort_unstable_by(order);
-    scored.into_iter().map(|(_, item)| item).collect()
+    scored
+}
+
+#[cfg(test)]
+mod tests {
+    use deepreef_sdk::memory::Scope;
+
+    use super::*;
+
+    #[test]
+    fn a_clear_lead_in_one_ranking_beats_an_also_ran_of_both() {
+        let entry = |(score, id): (f32, &str)| {
+            let (text, source, created) = Default::default();
+            (score, Entry { id: id.into(), scope: Scope::User, text, source, created })
+        };
+        let by_words = [(9.0, "word"), (2.0, "both"), (1.0, "x")].map(entry);
+        let by_meaning = [(0.8, "meaning"), (0.4, "both"), (0.3, "y")].map(entry);
+        let fused = fuse(by_words.into(), by_meaning.into(), 3);
+        let ids = Vec::from_iter(fused.into_iter().map(|(_, entry)| entry.id));
+        assert_eq!(ids, ["word", "meaning", "both", "x", "y"]);
+    }
 }

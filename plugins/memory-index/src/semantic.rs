@@ -5,13 +5,14 @@ use std::collections::HashSet;
 use std::slice;
 use std::time::{Duration, Instant};
 
-use deepreef_sdk::memory::Entry;
+use deepreef_memory_kit::format_id;
 use deepreef_sdk::{Result, context};
 
 use crate::embeddings::Endpoint;
+use crate::optional;
+use crate::rank::{self, Ranking};
 use crate::store::Store;
 use crate::vectors::{self, Space, Vector};
-use crate::{optional, rank};
 
 const BATCH: usize = 32;
 const QUERY_PATIENCE: Duration = Duration::from_secs(3);
@@ -22,7 +23,7 @@ pub fn nearest(
     stores: &[Store],
     query: &str,
     limit: usize,
-) -> Result<Vec<Entry>> {
+) -> Result<Ranking> {
     let (space, query) = embed_one(endpoint, query)?;
     let mut scored = Vec::new();
     for store in stores {
@@ -32,7 +33,12 @@ pub fn nearest(
         vectors::scan(&store.folder, space, |id, row| scored.push((query.similarity(row), id)))?;
     }
     scored.retain(|(similarity, _)| *similarity > 0.0);
-    Store::entries(stores, &rank::best(scored, limit))
+    let best = rank::best(scored, limit);
+    let entries = Store::entries(stores, &Vec::from_iter(best.iter().map(|(_, id)| *id)))?;
+    // A vector may be that of an entry which was saved after the stores were opened.
+    let mut entries = entries.into_iter().peekable();
+    let with_entry = |(score, id)| Some((score, entries.next_if(|it| it.id == format_id(id))?));
+    Ok(best.into_iter().filter_map(with_entry).collect())
 }
 
 /// Embeds entries that have no vector, the latest first, for about that long.

@@ -5,10 +5,11 @@
 const PREFIXES: &str = "sk- sk_live_ sk_test_ rk_live_ ghp_ gho_ ghs_ ghu_ ghr_ github_pat_ glpat- \
                         xoxb- xoxp- xoxa- xapp- AKIA ASIA AIza ya29. hf_ npm_ pypi- gsk_ eyJ";
 /// How the names of credentials end.
-const LABELS: [&str; 9] = [
+const LABELS: [&str; 10] = [
     "password",
     "passwd",
     "passphrase",
+    "_pass",
     "pwd",
     "secret",
     "token",
@@ -25,6 +26,7 @@ pub fn appear_in(text: &str) -> bool {
         || text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random)
         || text.split("://").skip(1).any(has_login)
         || has_labelled_value(text)
+        || text.lines().any(has_password_option)
 }
 
 fn is_known_key(word: &str) -> bool {
@@ -50,6 +52,19 @@ fn has_login(rest: &str) -> bool {
     let authority = rest.split(['/', ' ', '\n']).next().unwrap_or_default();
     let password = authority.rsplit_once('@').and_then(|(login, _)| login.split_once(':'));
     password.is_some_and(|(_, password)| is_literal(password))
+}
+
+/// Options whose names do not say that they take one: `curl -u NAME:…`, `mysql -p…`, `sshpass -p …`.
+fn has_password_option(line: &str) -> bool {
+    let words = Vec::from_iter(line.split_whitespace().map(|word| word.trim_matches(QUOTES)));
+    let runs = |program| words.iter().any(|word| word.starts_with(program));
+    let password = |at: usize| match words[at..] {
+        ["-u" | "--user", login, ..] if runs("curl") => Some(login.split_once(':')?.1),
+        ["sshpass", "-p", password, ..] => Some(password),
+        [option, ..] if runs("mysql") => option.strip_prefix("-p"),
+        _ => None,
+    };
+    (0..words.len()).filter_map(password).any(|it| is_literal(it.trim_start_matches(QUOTES)))
 }
 
 /// As in `TOKEN=…`, `"password": "…"`, `--api-key …` and `the password for staging is …`.
@@ -109,6 +124,10 @@ mod tests {
             "API_KEY=abcdefghijklmnop",
             "tool --api-key 0f3a9c1e5b7d2468",
             "Authorization: Bearer abc123def",
+            "DB_PASS=swordfish make test",
+            "Check with `curl -u bob:swordfish localhost`",
+            "mysql -uroot -pswordfish app",
+            "sshpass -p swordfish ssh box",
         ] {
             assert!(appear_in(text), "{text}");
         }
@@ -125,6 +144,9 @@ mod tests {
             "Call Base64UrlSafeEncoderFactory from the sk-learn-compatible-wrapper",
             "Encode the token base64 first",
             "The sort key: created_at",
+            "curl -u bob:$PASSWORD localhost; mysql -u root -p",
+            "docker run -u 1000:1000 -p8080:80 app",
+            "If the tests pass: everything ships",
         ] {
             assert!(!appear_in(text), "{text}");
         }
