@@ -36,6 +36,7 @@ fn a_change_to_plugins_hooks_or_servers_asks_again() {
         (".deepreef/plugins/p.wasm", "x"),
         (".deepreef/config.toml", "[hooks]\nstop = 'x'"),
         (".deepreef/config.toml", "mcp.a.command = ['x']"),
+        (".deepreef/config.toml", "lsp.a = { command = ['x'], extensions = ['c'] }"),
     ] {
         let lab = Lab::new();
         lab.deepreef(&["trust"]).ok();

@@ -12,7 +12,7 @@ use crate::home::{Home, PROJECT_FOLDER};
 use crate::{ConfigError, stored};
 
 /// The folders of a project, and the tables of its config, that can declare code to run.
-const RUNNABLE: [&str; 3] = ["hooks", "mcp", "plugins"];
+const RUNNABLE: [&str; 4] = ["hooks", "lsp", "mcp", "plugins"];
 const MAX_DEPTH: u32 = 16;
 
 pub struct TrustStore {
