@@ -263,3 +263,18 @@ fn a_secret_goes_to_its_origin_alone_and_does_not_survive_leaving_it() {
     assert_eq!(keyed(&brave), [true, false, false, true, false]);
     assert_eq!(keyed(&other), [false; 3]);
 }
+
+#[test]
+fn a_proxy_is_no_way_to_a_private_address() {
+    let (lab, site, proxy) = (Lab::new(), Site::hello(), Site::hello());
+    let run = |rule: &str| {
+        lab.config(&format!("permissions.allow = ['{rule}']"));
+        lab.server.script("worker", [fetch(&site.by_name("/"))]);
+        let mut command = lab.command(&ASK);
+        command.env("ALL_PROXY", proxy.url("")).env("NO_PROXY", "127.0.0.1");
+        lab.run(&mut command).ok().results().remove(0)
+    };
+    assert_has(&run("host(*)"), PRIVATE);
+    assert_eq!(body(&run("host(localhost)")), "hello");
+    assert_eq!((site.heads().len(), proxy.heads().len()), (1, 0));
+}

@@ -3,15 +3,14 @@
 use std::sync::{Arc, OnceLock};
 
 use deepreef_protocol::ToolErrorKind;
+use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::{Client, ClientBuilder, Url, redirect};
 use url::Host;
 
 use super::address::is_public;
+use super::route::{self, Route};
 use crate::error::{Result, failed};
-
-const PROXY_VARIABLES: [&str; 6] =
-    ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];
 
 /// Each is made when first needed, since loading the TLS roots takes a while.
 #[derive(Default)]
@@ -28,7 +27,6 @@ impl Clients {
         let addresses: Vec<_> = match url.host() {
             Some(Host::Ipv4(address)) => vec![address.into()],
             Some(Host::Ipv6(address)) => vec![address.into()],
-            // Behind a proxy a name need not resolve here.
             Some(Host::Domain(name)) => tokio::net::lookup_host((name, 0))
                 .await
                 .into_iter()
@@ -37,23 +35,19 @@ impl Clients {
                 .collect(),
             None => Vec::new(),
         };
-        let is_private = !addresses.iter().copied().all(is_public);
-        if is_private && !may_be_private {
+        // The same reading of the environment as the client's own, `NO_PROXY` included.
+        let origin = url.origin().ascii_serialization().parse::<http::Uri>().map_err(failed)?;
+        let has_proxy = Matcher::from_env().intercept(&origin).is_some();
+        let route = route::choose(url, &addresses, may_be_private, has_proxy).map_err(|why| {
             let host = url.host_str().unwrap_or_default();
-            let advice = format!(
-                "The user can allow it by name, with `host({host})` under permissions.allow."
-            );
-            return Err(ToolErrorKind::Denied
-                .because(format!("{host} is a private or link-local address. {advice}")));
-        }
-
-        let has_proxy = PROXY_VARIABLES
-            .iter()
-            .any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()));
-        let client = match (has_proxy && !is_private, may_be_private) {
-            (true, _) => self.proxied.get_or_init(|| build(Client::builder())),
-            (false, true) => self.direct.get_or_init(|| build(Client::builder().no_proxy())),
-            (false, false) => self.guarded.get_or_init(|| {
+            ToolErrorKind::Denied.because(format!(
+                "{host} {why}. The user can allow it by name, with `host({host})` under permissions.allow."
+            ))
+        })?;
+        let client = match route {
+            Route::Proxied => self.proxied.get_or_init(|| build(Client::builder())),
+            Route::Direct => self.direct.get_or_init(|| build(Client::builder().no_proxy())),
+            Route::Guarded => self.guarded.get_or_init(|| {
                 build(Client::builder().no_proxy().dns_resolver(Arc::new(PublicOnly)))
             }),
         };

@@ -2,6 +2,7 @@
 
 mod address;
 mod clients;
+mod route;
 
 use std::error::Error;
 use std::time::{Duration, Instant};
