@@ -213,3 +213,11 @@ assert is_canonical(after) or not is_canonical(before)";
         println!("valid: {path}");
     }
 }
+
+#[test]
+fn an_empty_file_is_a_notebook_with_no_cells() {
+    let lab = Lab::new();
+    let results = lab.file(PATH, "").auto([show(), act("add", json!({ "source": "1" }))]);
+    assert_eq!(results, ["[The notebook has no cells.]", "Added code cell 1."]);
+    assert_eq!(cells(&lab)[0]["source"], json!(["1"]));
+}

@@ -8,6 +8,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+const BLANK: &str =
+    "{\n \"cells\": [],\n \"metadata\": {},\n \"nbformat\": 4,\n \"nbformat_minor\": 5\n}\n";
+
 pub struct Notebook<'a> {
     pub text: &'a str,
     /// The array of cells, with its brackets.
@@ -43,8 +46,10 @@ pub enum Multiline {
 }
 
 impl<'a> Notebook<'a> {
+    /// An empty file, which is what an editor's "New File" makes, is a notebook with no cells.
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
         let text = str::from_utf8(bytes).map_err(malformed)?;
+        let text = if text.trim().is_empty() { BLANK } else { text };
         let root: Members =
             serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(malformed)?;
         let major: u32 = member(&root, "nbformat").map_err(malformed)?;

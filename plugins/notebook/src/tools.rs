@@ -10,8 +10,6 @@ use crate::notebook::{Kind, Notebook};
 use crate::view;
 
 const MAX_MIB: u64 = 64;
-const BLANK: &str =
-    "{\n \"cells\": [],\n \"metadata\": {},\n \"nbformat\": 4,\n \"nbformat_minor\": 5\n}\n";
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Read {
@@ -63,7 +61,7 @@ pub fn notebook_edit(edit: Edit) -> Result<String> {
             (Change::Replace(Replacement { path, expected, contents: text.into() }), report)
         }
         Err(failure) if failure.kind == FailureKind::NotFound && may_create => {
-            let (text, report) = edit.apply(&Notebook::parse(BLANK.as_bytes())?)?;
+            let (text, report) = edit.apply(&Notebook::parse(&[])?)?;
             let report = format!("Created {path}. {report}");
             (Change::Create(Creation { path, contents: text.into() }), report)
         }
