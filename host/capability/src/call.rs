@@ -36,7 +36,7 @@ pub struct Call {
     pub(crate) foreground: Mutex<Foreground>,
     pub(crate) waited: AtomicBool,
     pub(crate) command_failed: AtomicBool,
-    written: Mutex<Vec<String>>,
+    pub(crate) written: Mutex<Vec<String>>,
     pauses: AtomicU32,
 }
 
@@ -53,7 +53,7 @@ pub(crate) enum Owner {
 /// What the host saw of a call, whatever the plugin says.
 #[derive(Default)]
 pub struct Aftermath {
-    /// The files that it wrote through the workspace.
+    /// The files that it wrote through the workspace, or that changed while its commands ran.
     pub written: Vec<String>,
     pub files_state: Option<u64>,
     pub waited: bool,

@@ -15,7 +15,7 @@ use ignore::gitignore::Gitignore;
 use crate::error::{Result, failed};
 use crate::gate::Gate;
 use crate::http::Clients;
-use crate::process::{Fences, Jobs};
+use crate::process::{Fences, Jobs, Lasting};
 use crate::{WorldError, lock};
 
 pub struct Setup {
@@ -37,6 +37,7 @@ pub struct World {
     pub(crate) fences: Fences,
     pub(crate) gate: Gate,
     pub(crate) jobs: Jobs,
+    pub(crate) lasting: Lasting,
     pub(crate) clients: Clients,
     /// Digests of the declarations that have passed the gate.
     pub(crate) consented: Mutex<HashSet<String>>,
@@ -107,6 +108,7 @@ impl World {
                 Grants::in_folder(&project_folder),
             )?,
             jobs: Jobs::default(),
+            lasting: Lasting::default(),
             clients: Clients::default(),
             consented: Mutex::default(),
             seen: Mutex::default(),
@@ -134,6 +136,11 @@ impl World {
                 policy.mode = mode;
             }
         });
+        self.lasting.keep_to(self.is_read_only());
+    }
+
+    pub(crate) fn is_read_only(&self) -> bool {
+        self.gate.policy().mode == Mode::ReadOnly
     }
 
     pub fn forget_grants(&self) {

@@ -8,6 +8,7 @@ use deepreef_jail::{Child, JailError, Spec, Stdio, Tier};
 use deepreef_permission::{self as permission, Access, Effect};
 use deepreef_protocol::{Action, Subject, ToolErrorKind};
 
+use super::lasting::Term;
 use super::{Command, Program};
 use crate::call::Owner;
 use crate::error::{Result, failed, from_checkpoint};
@@ -90,19 +91,34 @@ impl Call {
             unconfined,
             background,
         };
-        self.launch_permitted(launch, &permit, stdio)
+        self.spawn(launch, &permit, stdio, None)
     }
 
+    /// For a declared program, which has passed the gate as a whole.
     pub(crate) fn launch_permitted(
         &self,
         launch: Launch,
         permit: &Permit,
         stdio: Stdio,
     ) -> Result<(Arc<Child>, Spec)> {
+        let is_held_back =
+            launch.background && !launch.write.is_empty() && self.world.is_read_only();
+        self.spawn(launch, permit, stdio, is_held_back.then_some(Term::WhileReadOnly))
+    }
+
+    /// `idle_term` is how long it may last if it cannot write.
+    fn spawn(
+        &self,
+        launch: Launch,
+        permit: &Permit,
+        stdio: Stdio,
+        idle_term: Option<Term>,
+    ) -> Result<(Arc<Child>, Spec)> {
         let (world, Launch { program, shown, read, write, env, network, unconfined, background }) =
             (&self.world, launch);
         let jail = world.jail()?;
-        let may_write = permit.access != Access::ReadOnly;
+        // The mode may have changed while the user was being asked.
+        let may_write = permit.access != Access::ReadOnly && !world.is_read_only();
         let (mut hide, protect) = world.fences.paths();
         hide.extend(
             world.secrets.list().into_iter().filter(|secret| !self.may_read(&name(secret), true)),
@@ -115,7 +131,7 @@ impl Call {
             hide,
             protect,
             network,
-            git_write: permit.access == Access::GitWrite,
+            git_write: may_write && permit.access == Access::GitWrite,
             unconfined,
         };
 
@@ -136,6 +152,16 @@ impl Call {
         if !background {
             foreground.children.push(Arc::clone(&child));
         }
+        let term = match (may_write && is_recorded, background) {
+            (true, true) => Some(Term::UntilReadOnly),
+            (true, false) => Some(Term::Leftovers),
+            (false, _) => idle_term,
+        };
+        if let Some(term) = term {
+            world.lasting.add(&child, term);
+            // In case the mode changed just now.
+            world.lasting.keep_to(world.is_read_only());
+        }
         if is_recorded {
             // Also one in the foreground, which may leave processes behind.
             let job = Arc::clone(&child);
@@ -151,7 +177,8 @@ impl Call {
         let mut foreground = lock(&self.foreground);
         foreground.children.retain(|child| child.status().is_none());
         if foreground.children.is_empty() && std::mem::take(&mut foreground.is_window_open) {
-            self.world.recorder.after_command().map_err(from_checkpoint)?;
+            let changed = self.world.recorder.after_command().map_err(from_checkpoint)?;
+            lock(&self.written).extend(changed.iter().map(|path| name(path).into_owned()));
         }
         Ok(())
     }
@@ -167,6 +194,7 @@ impl Call {
             }
         }
         self.world.jobs.forget(&jobs);
+        self.world.lasting.keep_to(self.world.is_read_only());
         if let Err(error) = self.close_idle_window() {
             self.caller.warn(format!("Undo may not cover what the last command changed: {error}"));
         }

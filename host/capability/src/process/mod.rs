@@ -4,6 +4,7 @@ mod capture;
 mod conversation;
 mod fences;
 mod jobs;
+mod lasting;
 mod launch;
 
 pub use capture::Output;
@@ -12,6 +13,7 @@ pub use conversation::{Channel, Conversation, Readiness};
 pub(crate) use fences::Fences;
 pub use jobs::JobReport;
 pub(crate) use jobs::Jobs;
+pub(crate) use lasting::Lasting;
 pub(crate) use launch::{Foreground, Launch};
 
 #[derive(Clone)]
