@@ -144,6 +144,21 @@ fn the_skill_command_lists_or_prompts() {
 }
 
 #[test]
+fn a_skill_can_be_the_users_alone_to_start() {
+    let lab = Lab::new();
+    let text = page("Ships it\ndisable-model-invocation: true", "Deploy to $ARGUMENTS.");
+    lab.file(".claude/skills/ship/SKILL.md", text).file(".claude/skills/ship/steps.md", "Steps");
+    let run = lab.auto_with(&["Do it."], [skill("other"), skill("ship")]).ok();
+    assert_lacks(&run.requests[1].text(), "ship");
+    assert_has(&run.results()[1], "Only the user can start this skill");
+
+    assert_has(&lab.auto_flags(&["/skill"]).ok().stdout, "ship (only you can start it)");
+    let run = lab.auto_with(&["/skill ship staging"], [skill_file("ship", "steps.md")]).ok();
+    assert_has(&run.requests[0].text(), "Deploy to staging.");
+    assert_eq!(run.results(), ["Steps"]);
+}
+
+#[test]
 fn the_built_in_commands_are_prompts_and_add_nothing_to_other_requests() {
     let lab = Lab::new();
     let plain = lab.auto_with(&["Do it."], []).ok().requests.remove(0);
@@ -180,6 +195,7 @@ static KIT: LazyLock<Kit> = LazyLock::new(|| {
         "Stop": [{ "hooks": [{ "type": "prompt", "prompt": "Done?" }] }],
         "PreCompact": [{ "hooks": handler("true") }],
     }});
+    let arguments = ["${CLAUDE_PLUGIN_ROOT}/server.py", "${CLAUDE_PROJECT_DIR}/docs"];
     for (path, text) in [
         (
             ".claude-plugin/plugin.json",
@@ -201,7 +217,8 @@ static KIT: LazyLock<Kit> = LazyLock::new(|| {
         ("why", "It is frozen."),
         ("hooks/hooks.json", &hooks.to_string()),
         ("hooks.json", r#"{"before-tool": {"command": "echo our own layout", "on": ["prompt"]}}"#),
-        (".mcp.json", r#"{"docs": {"command": "true", "args": ["${CLAUDE_PROJECT_DIR}/docs"]}}"#),
+        (".mcp.json", &json!({ "docs": { "command": "python3", "args": arguments } }).to_string()),
+        ("server.py", include_str!("mcp/server.py")),
         (".env", "A=hush"),
     ] {
         lab.file(&format!("../source/{path}"), text);
@@ -227,7 +244,8 @@ fn with_kit() -> Lab {
 fn installing_a_pack_shows_what_it_would_run_and_what_was_left_out() {
     for line in [
         "kit 2.0.0 asks to:",
-        r#"declare mcp.docs: runs ["true", "./docs"], reads the workspace, no network"#,
+        r#"declare mcp.docs: runs ["python3", "#,
+        r#"/server.py", "./docs"], reads the workspace, no network"#,
         r#"guard.sh" at before-tool for "Edit|Write""#,
         "declare hooks.kit-before-tool: runs \"echo",
         "declare hooks.kit-before-tool-2",
@@ -242,6 +260,11 @@ fn installing_a_pack_shows_what_it_would_run_and_what_was_left_out() {
     ] {
         assert_has(&KIT.printed, line);
     }
+}
+
+#[test]
+fn a_packs_server_starts_from_the_packs_own_files() {
+    assert_eq!(with_kit().auto([call("docs__add", json!({ "a": 2, "b": 3 }))]), ["5"]);
 }
 
 #[test]

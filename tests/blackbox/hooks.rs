@@ -205,7 +205,7 @@ fn a_projects_hook_waits_for_trust_and_asks_before_it_writes() {
 
 #[test]
 fn undo_covers_what_a_hook_changed() {
-    for on in ["session-start", "prompt", "before-tool", "after-tool", "stop"] {
+    for on in ["session-start", "prompt", "before-tool", "after-tool", "stop", "session-end"] {
         let lab = hooked(on, "echo more >> a; touch made", "write = true");
         let before = lab.file("a", "one\n").snapshot();
         lab.auto([write("b", "x")]);
@@ -241,4 +241,21 @@ fn in_locked_mode_a_hook_is_told_where_the_private_copy_is() {
             assert_has(&run.results()[1], "in the copy");
         }
     }
+}
+
+#[test]
+fn a_hooks_secret_is_kept_from_the_model_whatever_it_answers() {
+    for command in ["echo $TOKEN", "echo $TOKEN >&2; exit 2", "echo $TOKEN; exit 1"] {
+        let lab = hooked("before-tool", command, "env.TOKEN = 'hush-hush'");
+        let run = lab.auto_with(&["--json", "Do it."], [write("a", "x")]).ok();
+        assert_has(&run.results()[0], "[redacted]");
+        assert_lacks(&run.stdout, "hush-hush");
+    }
+}
+
+#[test]
+fn a_hook_is_told_what_a_command_changed() {
+    let lab = hooked("after-tool", "(cat; echo) >> log", "write = true");
+    lab.file("a", "1").auto([shell("rm a; touch b")]);
+    assert_eq!(logged(&lab)[0]["tool_response"]["written"], json!(["a", "b"]));
 }

@@ -116,7 +116,7 @@ fn the_server_learns_of_changes_on_disk_and_results_are_bounded() {
     ]);
     assert_eq!(results[0], "No problems in b.toy.");
     assert!(results[3].ends_with("b.toy:99: x\n[401 more]"), "{}", results[3]);
-    assert_has(&results[4], "didChange textDocument/didClose");
+    assert_has(&results[4], "didChangeWatchedFiles textDocument/didChange textDocument/didClose");
     assert_has(&results[4], "unanswered=0");
 }
 
@@ -198,6 +198,10 @@ fn pyright_works_in_the_jail() {
         call("toy__symbols", json!({ "query": "twice" })),
         write("extra.py", "more = 1\n"),
         write("user.py", "from extra import more\n"),
+        shell("echo 'x = 1' > made.py"),
+        write("uses.py", "from made import x\n"),
+        shell("echo 'y = 1' > made.py"),
+        diagnostics("uses.py"),
     ]);
     println!("{}", results.join("\n---\n"));
     assert_eq!(results[0], "No problems in main.py.");
@@ -209,5 +213,6 @@ fn pyright_works_in_the_jail() {
     assert_has(&results[6], "def add(a: int) -> int");
     assert_has(&results[7], "1: function twice");
     assert_has(&results[8], "sums.py:1: function twice");
-    assert_eq!(results[10], "Created user.py.");
+    assert_eq!([&results[10], &results[12]], ["Created user.py.", "Created uses.py."]);
+    assert_has(&results[14], "uses.py:1:18: error");
 }

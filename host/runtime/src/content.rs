@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use deepreef_protocol::{
-    AgentProfile, CLIENT_COMMANDS, Catalog, CommandReply, CommandSummary, DeclaredKind,
-    SkillSummary, ToolError, ToolErrorKind,
+    AgentProfile, CLIENT_COMMANDS, Catalog, CommandReply, CommandSummary, SkillSummary, ToolError,
+    ToolErrorKind,
 };
 
 use crate::bindings::export;
@@ -21,6 +21,7 @@ const DESCRIPTION_CHARS: usize = 1024;
 const PACK_ROOT: &str = "${CLAUDE_PLUGIN_ROOT}";
 /// Between a plugin's name and that of a command which it could not have for itself.
 const QUALIFIER: char = ':';
+
 /// Drops the commands that could not be typed, or would pass for another plugin's.
 pub fn vet_commands(catalog: &mut wit::Catalog) {
     let unusable = catalog.commands.extract_if(.., |command| !is_name(&command.name));
@@ -126,8 +127,8 @@ impl Host {
                 }
             }
         }
-        all.skills =
-            self.skills.get_or_init(|| skills).iter().map(|(skill, _)| skill.clone()).collect();
+        let skills = self.skills.get_or_init(|| skills).iter().map(|(skill, _)| skill);
+        all.skills = skills.filter(|skill| is_for_model(skill)).cloned().collect();
         all
     }
 
@@ -138,12 +139,19 @@ impl Host {
         visit: Visit,
     ) -> Result<String, ToolError> {
         let skills = self.skills.get().map(Vec::as_slice).unwrap_or_default();
-        let Some((_, unit)) = skills.iter().find(|(skill, _)| skill.name == name) else {
-            let names: Vec<_> = skills.iter().map(|(skill, _)| skill.name.as_str()).collect();
+        let is_offered = |skill: &&SkillSummary| visit.tool.is_none() || is_for_model(skill);
+        let Some((skill, unit)) = skills.iter().find(|(skill, _)| skill.name == name) else {
+            let offered = skills.iter().map(|(skill, _)| skill).filter(is_offered);
+            let names: Vec<_> = offered.map(|skill| skill.name.as_str()).collect();
             let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
             return Err(ToolErrorKind::NotFound
                 .because(format!("There is no skill named {name}. There are: {names}.")));
         };
+        // The model needs its other files once the user has started it.
+        if file.is_none() && !is_offered(&skill) {
+            return Err(ToolErrorKind::Denied
+                .because(format!("Only the user can start this skill, with /skill {name}.")));
+        }
         let visit = Visit { read_only: true, loads_content: true, session: None, ..visit };
         self.units[*unit]
             .call(self, visit, export!(content.call_load_skill(&name, file.as_deref())))
@@ -171,9 +179,7 @@ impl Host {
         };
         let arguments = if units.iter().any(is_named) {
             units.retain(is_named);
-            // `/mcp NAME` shows more than `/mcp`, so there the name stays if it is all there is.
-            let is_mcp = plugin.descriptor.manifest.serves == Some(DeclaredKind::Mcp);
-            if is_mcp && rest.is_empty() { first } else { rest.trim() }
+            rest.trim()
         } else {
             arguments.trim()
         };
@@ -203,4 +209,9 @@ impl Host {
         );
         Ok(CommandReply::Text(texts.join("\n")))
     }
+}
+
+/// A description says when the model should use a skill. One that has none is the user's to start.
+fn is_for_model(skill: &SkillSummary) -> bool {
+    !skill.description.is_empty()
 }

@@ -21,9 +21,6 @@ impl Host {
             Moment::SessionStart if self.has_started.swap(true, Ordering::Relaxed) => {
                 return Hooked::default();
             }
-            Moment::SessionEnd if !self.has_started.load(Ordering::Relaxed) => {
-                return Hooked::default();
-            }
             Moment::SessionStart => (HookPoint::SessionStart, Event::SessionStart),
             Moment::SessionEnd => (HookPoint::SessionEnd, Event::SessionEnd),
             Moment::Prompt(text) => (HookPoint::Prompt, Event::Prompt(text)),
@@ -41,8 +38,14 @@ impl Host {
             ),
         };
         let hooked = self.hook(point, || event.clone(), visit).await;
-        if matches!(point, HookPoint::Stop | HookPoint::RunFinished) {
-            self.was_sent_back.store(hooked.refusal.is_some(), Ordering::Relaxed);
+        let is_refused = hooked.refusal.is_some();
+        match point {
+            // What is required and did not start must block the next run too.
+            HookPoint::SessionStart => self.has_started.store(!is_refused, Ordering::Relaxed),
+            HookPoint::Stop | HookPoint::RunFinished => {
+                self.was_sent_back.store(is_refused, Ordering::Relaxed);
+            }
+            _ => {}
         }
         hooked
     }
@@ -54,32 +57,36 @@ impl Host {
         visit: &Visit,
     ) -> Hooked {
         let mut hooked = Hooked::default();
-        for unit in self.units.iter().filter(|unit| self.listens(unit, point)) {
+        let mut units = Vec::from_iter(self.units.iter().filter(|unit| self.listens(unit, point)));
+        if point == HookPoint::SessionStart {
+            // So that a start which is blocked has begun nothing else.
+            units.sort_by_key(|unit| !is_required(unit));
+        }
+        for unit in units {
             let (manifest, event) = (&unit.plugin.descriptor.manifest, event());
             if manifest.wake.as_ref().is_some_and(|wake| wake.lessons) && is_uneventful(&event) {
                 continue;
             }
-            let is_required =
-                unit.declaration.as_ref().is_some_and(|declaration| declaration.required);
-            if point == HookPoint::SessionStart && manifest.resident && !is_required {
+            if point == HookPoint::SessionStart && manifest.resident && !is_required(unit) {
                 self.start_in_background(unit);
                 continue;
             }
             let guards = match point {
                 HookPoint::Prompt | HookPoint::BeforeTool | HookPoint::Stop => !manifest.advisory,
-                HookPoint::SessionStart => is_required,
+                HookPoint::SessionStart => is_required(unit),
                 _ => false,
             };
             let name = unit.name();
             let visit = Visit { tool: None, session: None, ..visit.clone() };
             let caller = Arc::clone(&visit.caller);
+            let said = |text| cut(&unit.redact(self, text)).to_owned();
             match unit.call(self, visit, export!(hooks.call_handle(&event))).await {
                 Ok(Verdict::Proceed) => {}
                 Ok(Verdict::Refuse(why)) if guards => {
-                    hooked.refusal = Some(format!("The hook {name} refused: {}", cut(&why)))
+                    hooked.refusal = Some(format!("The hook {name} refused: {}", said(why)))
                 }
                 Ok(Verdict::AddContext(text) | Verdict::Refuse(text)) => {
-                    hooked.context.push(cut(&text).to_owned())
+                    hooked.context.push(said(text))
                 }
                 Err(error) if guards => {
                     hooked.refusal =
@@ -101,8 +108,14 @@ impl Host {
             .as_ref()
             .is_none_or(|declared| declared.on.is_empty() || declared.on.contains(&point));
         let delays_start = matches!(point, HookPoint::SessionStart | HookPoint::Prompt);
-        unit.plugin.descriptor.manifest.hooks.contains(&point)
+        let manifest = &unit.plugin.descriptor.manifest;
+        // A slash command can give a resident plugin something to close, with no run at all.
+        let is_needless = point == HookPoint::SessionEnd
+            && !manifest.resident
+            && !self.has_started.load(Ordering::Relaxed);
+        manifest.hooks.contains(&point)
             && is_wanted
+            && !is_needless
             && (!delays_start || self.wakes(&unit.plugin))
     }
 
@@ -118,6 +131,10 @@ impl Host {
             }
         });
     }
+}
+
+fn is_required(unit: &Unit) -> bool {
+    unit.declaration.as_ref().is_some_and(|declaration| declaration.required)
 }
 
 /// The end of a run that was one request and proved nothing.

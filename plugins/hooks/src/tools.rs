@@ -25,6 +25,7 @@ const ALIASES: [(&str, &str); 13] = [
 ];
 const ARGUMENT_ALIASES: [(&str, &str); 3] =
     [("old_text", "old_string"), ("new_text", "new_string"), ("patch", "new_string")];
+const NO_FILE: &str = "/dev/null";
 /// What comes before a path, in either format of patch.
 const PATCH_HEADERS: [&str; 6] = [
     "*** Add File:",
@@ -83,18 +84,24 @@ pub fn inputs(tool: &str, mut arguments: Arguments, workspace: &str) -> Vec<Argu
     }
     let about = |path| {
         let mut arguments = arguments.clone();
-        arguments.insert("file_path".to_owned(), absolute(workspace, path).into());
+        let keys = if tool == "notebook_edit" {
+            &["file_path", "notebook_path"][..]
+        } else {
+            &["file_path"]
+        };
+        arguments.extend(keys.iter().map(|&key| (key.into(), absolute(workspace, path).into())));
         arguments
     };
     paths.into_iter().map(about).collect()
 }
 
 fn patched(patch: &str) -> Vec<&str> {
-    let (lines, mut paths) = (Vec::from_iter(patch.lines()), Vec::new());
+    let lines = Vec::from_iter(patch.trim_start_matches('\u{feff}').lines());
+    let mut paths = Vec::new();
     for (index, line) in lines.iter().enumerate() {
         let named = match &lines[index..] {
             [old, new, hunk, ..] if hunk.starts_with("@@") && old.starts_with("--- ") => {
-                vec![unified(old, "--- ", "a/"), unified(new, "+++ ", "b/")]
+                unified(old, new).map_or(Vec::new(), |(old, new)| vec![Some(old), Some(new)])
             }
             [git, ..] if git.starts_with("diff --git ") => {
                 vec![git.rsplit_once(" b/").map(|(_, path)| path)]
@@ -102,7 +109,7 @@ fn patched(patch: &str) -> Vec<&str> {
             _ => vec![PATCH_HEADERS.iter().find_map(|header| line.strip_prefix(header))],
         };
         for path in named.into_iter().flatten().map(str::trim) {
-            if path != "/dev/null" && !paths.contains(&path) {
+            if path != NO_FILE && !paths.contains(&path) {
                 paths.push(path);
             }
         }
@@ -110,9 +117,12 @@ fn patched(patch: &str) -> Vec<&str> {
     paths
 }
 
-fn unified<'a>(line: &'a str, marker: &str, side: &str) -> Option<&'a str> {
-    let path = line.strip_prefix(marker)?.split('\t').next()?.trim();
-    Some(path.strip_prefix(side).unwrap_or(path))
+/// As `apply_patch` reads them: `a/` and `b/` are git's only if both sides have theirs.
+fn unified<'a>(old: &'a str, new: &'a str) -> Option<(&'a str, &'a str)> {
+    let name = |line: &'a str, marker| Some(line.strip_prefix(marker)?.split('\t').next()?.trim());
+    let (old, new) = (name(old, "--- ")?, name(new, "+++ ")?);
+    let bare = |name: &'a str, side| name.strip_prefix(side).or((name == NO_FILE).then_some(name));
+    Some(bare(old, "a/").zip(bare(new, "b/")).unwrap_or((old, new)))
 }
 
 /// Without `.` and `..`, which would get past a script that compares text.
@@ -155,5 +165,6 @@ mod tests {
         let unified = "--- /dev/null\n+++ b/a\t2020\n@@\n+x\n\
                        diff --git a/b b/c\nrename from b\nrename to c";
         assert_eq!(patched(unified), ["a", "c", "b"]);
+        assert_eq!(patched("\u{feff}--- a/x\n+++ a/x\n@@"), ["a/x"]);
     }
 }

@@ -58,6 +58,11 @@ impl Client {
         Ok(server)
     }
 
+    /// The server, if it has finished starting.
+    pub fn running(&mut self) -> Option<&mut Server> {
+        self.server.as_mut().filter(|server| server.capabilities.is_some())
+    }
+
     pub fn has_given_up(&mut self) -> bool {
         self.check_on_server();
         self.server.is_none() && self.failures >= MAX_FAILURES

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use deepreef_sdk::hooks::ToolResult;
-use deepreef_sdk::{FailureKind, Result};
+use deepreef_sdk::{FailureKind, Result, workspace};
 use serde_json::{Value, json};
 
 use crate::client::Client;
@@ -29,6 +29,12 @@ enum FileChange {
     Created = 1,
     Changed,
     Deleted,
+}
+
+impl FileChange {
+    fn of(self, path: &str) -> Value {
+        json!({ "uri": uri::from_path(path), "type": self as u8 })
+    }
 }
 
 /// The one set last is last.
@@ -58,6 +64,10 @@ pub fn after_tool(client: &mut Client, result: &ToolResult) -> Result<Option<Str
     }
     let written = Vec::from_iter(result.written.iter().filter(|path| client.is_for(path)));
     if written.is_empty() || client.has_given_up() {
+        return Ok(None);
+    }
+    if result.call.tool == "run_command" {
+        note_changes(client, &written);
         return Ok(None);
     }
     let (name, deadline) = (client.entry.name.clone(), Instant::now() + TIME.min(client.timeout()));
@@ -93,6 +103,17 @@ fn remember_text(client: &mut Client, arguments: &str) -> Option<()> {
     Some(())
 }
 
+/// A command may change thousands of files, so they are not checked, and no server is started.
+fn note_changes(client: &mut Client, paths: &[&String]) {
+    let Some(server) = client.running() else { return };
+    // Whether a file is new is not known, and a server looks further for one that is.
+    let change = |path: &&String| match workspace::stat(path) {
+        Ok(_) => vec![FileChange::Created.of(path), FileChange::Changed.of(path)],
+        Err(_) => vec![FileChange::Deleted.of(path)],
+    };
+    server.files_changed(paths.iter().flat_map(change).collect());
+}
+
 /// Tells the server which files were written, and gives those that can be checked, with their text.
 fn announce<'a>(
     client: &mut Client,
@@ -110,11 +131,10 @@ fn announce<'a>(
             (_, Some(_)) => FileChange::Changed,
             (_, None) => FileChange::Created,
         };
-        changes.push(json!({ "uri": uri::from_path(path), "type": change as u8 }));
+        changes.push(change.of(path));
         files.extend(text.map(|text| (path.as_str(), text)));
     }
-    let server = client.server(deadline)?;
-    server.notify("workspace/didChangeWatchedFiles", json!({ "changes": changes }));
+    client.server(deadline)?.files_changed(changes);
     Ok(files)
 }
 

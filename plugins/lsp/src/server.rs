@@ -122,7 +122,12 @@ impl Server {
         self.documents.push(Document { path, text, version, published: None, is_current: false });
     }
 
-    pub fn notify(&mut self, method: &str, params: Value) {
+    pub fn files_changed(&mut self, changes: Vec<Value>) {
+        self.notify("workspace/didChangeWatchedFiles", json!({ "changes": changes }));
+        self.doubt_published();
+    }
+
+    fn notify(&mut self, method: &str, params: Value) {
         self.connection.send(json!({ "method": method, "params": params }));
     }
 

@@ -44,6 +44,11 @@ impl Document {
         (!line.is_empty()).then_some(line)
     }
 
+    /// Whether the key is there, and one of YAML's words for true.
+    pub fn flag(&self, key: &str) -> bool {
+        self.field(key).is_some_and(|it| ["true", "yes", "on"].contains(&&*it.to_lowercase()))
+    }
+
     /// `own_name` is that of its file or folder. It is used unless `name` can be typed as one word.
     pub fn summary(&self, own_name: &str) -> Summary {
         let name = self.field("name").filter(|name| !name.contains(' '));

@@ -61,7 +61,11 @@ impl Survey {
             Ok(document) => document,
             Err(failure) => return self.problems.push((path, failure)),
         };
-        let summary = document.summary(folder.rsplit('/').next().unwrap_or(folder));
+        let mut summary = document.summary(folder.rsplit('/').next().unwrap_or(folder));
+        if document.flag("disable-model-invocation") {
+            // The host keeps a skill that has no description from the model.
+            summary.description.clear();
+        }
         if self.skills.iter().all(|known| known.summary.name != summary.name) {
             self.skills.push(Skill { summary, body: document.body, folder: folder.into(), files });
         }

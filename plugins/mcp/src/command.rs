@@ -12,7 +12,7 @@ pub fn run(server: &mut Server, line: &str) -> Result<Reply> {
     let words = shlex::split(line).ok_or_else(usage)?;
     match &words[..] {
         [] => Ok(Reply::Text(state(server, false))),
-        [name] if *name == server.name => Ok(Reply::Text(state(server, true))),
+        [verb] if verb == "list" => Ok(Reply::Text(state(server, true))),
         [verb, name, pairs @ ..] if verb == "prompt" => {
             let pair = |pair: &String| pair.split_once('=').map(|(k, v)| (k.into(), v.into()));
             let arguments = pairs.iter().map(pair).collect::<Option<_>>().ok_or_else(usage)?;
@@ -23,8 +23,9 @@ pub fn run(server: &mut Server, line: &str) -> Result<Reply> {
 }
 
 fn usage() -> Failure {
-    FailureKind::InvalidArguments
-        .because("Use /mcp, /mcp SERVER, or /mcp SERVER prompt NAME key=value key=\"two words\".")
+    FailureKind::InvalidArguments.because(
+        "Use /mcp [SERVER] [list], or /mcp SERVER prompt NAME key=value key=\"two words\".",
+    )
 }
 
 fn state(server: &mut Server, in_full: bool) -> String {

@@ -85,6 +85,11 @@ impl Connection {
             }
             messages.iter().for_each(|message| self.attend(message, Deadline::after(FAREWELL)));
         }
+        if self.transport.has_stopped_listening() {
+            self.transport.listen();
+            // News of a change may have been missed.
+            self.tools = None;
+        }
         Ok(())
     }
 

@@ -40,7 +40,7 @@ impl Router for Client {
 
 impl Content for Client {
     fn describe() -> Result<Catalog> {
-        let about = "Show the MCP servers, list what one offers, or use one of its prompts";
+        let about = "Show the MCP servers, or: [NAME] list, NAME prompt PROMPT key=value";
         Ok(Catalog::of_commands(&[("mcp", about)]))
     }
 
@@ -50,7 +50,11 @@ impl Content for Client {
 }
 
 impl Hooks for Client {
-    fn handle(_: Event) -> Result<Verdict> {
-        SERVER.with_borrow_mut(|server| server.greeting().map(|_| Verdict::Proceed))
+    fn handle(event: Event) -> Result<Verdict> {
+        match event {
+            Event::SessionEnd => SERVER.with_borrow_mut(Server::leave),
+            _ => SERVER.with_borrow_mut(|server| server.connect().map(drop))?,
+        }
+        Ok(Verdict::Proceed)
     }
 }

@@ -35,6 +35,11 @@ impl Server {
         std::mem::take(&mut self.news)
     }
 
+    /// A local server ends with the jail, so only a remote one needs telling.
+    pub fn leave(&mut self) {
+        self.connection.take_if(|_| self.is_remote);
+    }
+
     /// A connection that was alive a moment ago.
     pub fn connect(&mut self) -> Result<&mut Connection> {
         if let Some(Err(fault)) = self.connection.as_mut().map(Connection::catch_up) {

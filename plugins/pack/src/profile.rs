@@ -15,8 +15,7 @@ pub fn of(Page { name, document }: Page) -> Profile {
     let only_reads = |tools: String| {
         !tools.split([' ', ',', '[', ']', '(', '"', '\'']).any(|tool| WRITING_TOOLS.contains(&tool))
     };
-    let read_only = document.field("read-only").is_some_and(|it| it.eq_ignore_ascii_case("true"))
-        || document.field("tools").is_some_and(only_reads);
+    let read_only = document.flag("read-only") || document.field("tools").is_some_and(only_reads);
     let Summary { name, description } = document.summary(&name);
     Profile { name, description, prompt: document.body, read_only }
 }

@@ -56,7 +56,7 @@ impl Content for Skills {
         if name.is_empty() {
             return Ok(Reply::Text(listing()));
         }
-        let instructions = session::load_skill(name, None)?;
+        let instructions = session::load_skill(name, None)?.replace("$ARGUMENTS", task.trim());
         let request = match task.trim() {
             "" => format!("Follow the skill {name}, below."),
             task => format!("{task}\n\nDo this by the skill {name}, below."),
@@ -79,6 +79,7 @@ fn listing() -> String {
         |(name, description): &(String, String)| match description.char_indices().nth(LISTED_CHARS)
         {
             Some((end, _)) => format!("{name}: {}…", &description[..end]),
+            None if description.is_empty() => format!("{name} (only you can start it)"),
             None => format!("{name}: {description}"),
         };
     match session::skills().as_slice() {

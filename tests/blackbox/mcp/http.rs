@@ -70,6 +70,25 @@ fn the_server_hears_that_the_user_cancelled() {
 }
 
 #[test]
+fn a_change_is_heard_on_the_servers_own_stream_even_after_that_was_closed() {
+    let lab = Lab::new();
+    let _remote = Remote::start(&lab, &["listen"], "");
+    let results = lab.auto([add(), tool("s__seen"), tool("s__grow"), tool("s__media"), add()]);
+    assert_eq!(results[1].matches("listening").count(), 2);
+    assert!(results[4].starts_with("23"), "{results:?}");
+}
+
+#[test]
+fn the_session_is_deleted_at_exit_with_or_without_a_run() {
+    let lab = Lab::new();
+    let _remote = Remote::start(&lab, &[], "");
+    lab.auto([add()]);
+    assert!(lab.has("../deleted-1"));
+    lab.auto_flags(&["/mcp"]).ok();
+    assert!(lab.has("../deleted-2"));
+}
+
+#[test]
 fn a_header_reaches_the_server_and_not_the_model() {
     let lab = Lab::new();
     let _remote = Remote::start(&lab, &["guarded"], "headers.Authorization = 'Bearer ${TOKEN}'");

@@ -53,7 +53,8 @@ def call(name, arguments, send):
     if name == "grow":
         added.append("sprout")
         NUMBERS["a"] = NUMBERS["b"] = {"type": "string"}
-        send({"method": "notifications/tools/list_changed"})
+        changed = {"method": "notifications/tools/list_changed"}
+        (Http.stream if "listen" in FLAGS else send)(changed)
     if name == "junk":
         sys.stderr.write("noise " * 100_000)
         os.write(1, b'Listening...\n\xff\xfe\n{"level": "info"}\n[1]\n\n')
@@ -156,7 +157,7 @@ def over_stdio():
 
 
 class Http(BaseHTTPRequestHandler):
-    session, held = 0, None
+    session, held, stream = 0, None, None
 
     def log_message(self, *_):
         pass
@@ -170,7 +171,17 @@ class Http(BaseHTTPRequestHandler):
     def event(self, message):
         self.wfile.write(b"event: message\r\ndata: " + encode(message) + b"\r\n\r\n")
 
+    def do_DELETE(self):
+        open(f"deleted-{self.headers['Mcp-Session-Id']}", "w").close()
+        self.head(200)
+
     def do_GET(self):
+        if "listen" in FLAGS:
+            Http.stream = self.event
+            self.head(200, "text/event-stream")
+            # The first stream is closed at once, as an idle one would be in time.
+            seen.append("listening")
+            return seen.count("listening") > 1 and self.rfile.read()
         if self.headers["Last-Event-ID"] != "e1":
             return self.head(405)
         self.head(200, "text/event-stream")

@@ -181,7 +181,8 @@ fn the_slash_command_shows_servers_and_uses_prompts() {
         &all,
         "s: running fixture 1.2; tools: 25, resources: 1, prompts: 1\nt did not start",
     );
-    assert_has(&lab.auto_flags(&["/mcp s"]).ok().stdout, "- s__add(a, b)");
+    assert_eq!(lab.auto_flags(&["/mcp s"]).ok().stdout.lines().count(), 1);
+    assert_has(&lab.auto_flags(&["/mcp s list"]).ok().stdout, "- s__add(a, b)");
     let run = lab.auto_flags(&["/mcp s prompt greet who='Ada L'"]).ok();
     assert_has(run.requests[0].last(), "Greet Ada L.");
     assert_has(&lab.auto_flags(&["/mcp s prompt greet"]).stderr, "`who` is missing");

@@ -14,7 +14,7 @@ use crate::fault::Fault;
 const EVENTS: &str = "text/event-stream";
 /// Two responses cannot be awaited at once, so they take turns.
 const TURN: Duration = Duration::from_millis(100);
-/// For what the client can do without: an error's body, and the stream of unasked messages.
+/// For what the client can do without: an error's body, unasked messages, and ending a session.
 const BRIEFLY: Duration = Duration::from_secs(1);
 const RETRY: Duration = Duration::from_secs(1);
 
@@ -24,7 +24,16 @@ pub struct Http {
     version: Option<String>,
     answer: Option<Answer>,
     /// What the server says outside any request.
-    unasked: Option<(Response, Events)>,
+    unasked: Unasked,
+}
+
+#[derive(Default)]
+enum Unasked {
+    #[default]
+    NotOffered,
+    Open(Response, Events),
+    /// Servers and proxies close a stream that has been idle.
+    Ended,
 }
 
 enum Answer {
@@ -111,10 +120,10 @@ impl Http {
     }
 
     fn overhear(&mut self) -> Vec<Value> {
-        let Some((response, events)) = &mut self.unasked else { return Vec::new() };
+        let Unasked::Open(response, events) = &mut self.unasked else { return Vec::new() };
         let found = response.read(0).ok().flatten().and_then(|bytes| events.feed(&bytes).ok());
         found.unwrap_or_else(|| {
-            self.unasked = None;
+            self.unasked = Unasked::Ended;
             Vec::new()
         })
     }
@@ -163,11 +172,25 @@ impl Transport for Http {
 
     fn listen(&mut self) {
         let stream = self.open_stream(None, Deadline::after(BRIEFLY));
-        self.unasked = stream.ok().map(|response| (response, Events::default()));
+        self.unasked =
+            stream.map_or(Unasked::NotOffered, |it| Unasked::Open(it, Events::default()));
+    }
+
+    fn has_stopped_listening(&self) -> bool {
+        matches!(self.unasked, Unasked::Ended)
     }
 
     fn settle(&mut self) {
         self.answer = None;
+    }
+}
+
+/// A server may keep a process for each session until it is told.
+impl Drop for Http {
+    fn drop(&mut self) {
+        if self.session.is_some() {
+            self.request("DELETE", &[], None, Deadline::after(BRIEFLY)).ok();
+        }
     }
 }
 

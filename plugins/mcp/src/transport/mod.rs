@@ -29,6 +29,11 @@ pub trait Transport {
     /// The handshake is over, so the server may speak unasked.
     fn listen(&mut self) {}
 
+    /// Whether what the server says unasked has stopped arriving since [`Self::listen`].
+    fn has_stopped_listening(&self) -> bool {
+        false
+    }
+
     /// The last request's answer is no longer awaited.
     fn settle(&mut self) {}
 
@@ -51,8 +56,12 @@ impl Deadline {
         if self.millis() == 0 || context::is_cancelled() { Err(Fault::Abandoned) } else { Ok(()) }
     }
 
+    fn left(self) -> Duration {
+        self.0.saturating_duration_since(Instant::now())
+    }
+
     fn millis(self) -> u32 {
-        self.0.saturating_duration_since(Instant::now()).as_millis().try_into().unwrap_or(u32::MAX)
+        self.left().as_millis().try_into().unwrap_or(u32::MAX)
     }
 }
 
