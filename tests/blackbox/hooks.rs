@@ -259,3 +259,12 @@ fn a_hook_is_told_what_a_command_changed() {
     lab.file("a", "1").auto([shell("rm a; touch b")]);
     assert_eq!(logged(&lab)[0]["tool_response"]["written"], json!(["a", "b"]));
 }
+
+#[test]
+fn a_guard_on_commands_holds_for_the_supervisors_checks_and_not_the_users() {
+    let lab = hooked("before-tool", "exit 2", "tools = 'Bash'");
+    lab.server.script("boss", [plan(&["touch planned"])]);
+    let flags = ["--supervisor", "lab/boss", "--check", "touch own", "--max-steps", "3", "Do it."];
+    lab.auto_with(&flags, []);
+    assert_eq!((lab.has("own"), lab.has("planned")), (true, false));
+}

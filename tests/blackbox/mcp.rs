@@ -2,6 +2,7 @@
 
 mod consent;
 mod http;
+mod lasting;
 mod stdio;
 
 use crate::support::*;

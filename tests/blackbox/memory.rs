@@ -425,3 +425,18 @@ fn the_slash_command_works_in_a_run_and_a_missing_backend_is_named() {
     lab.config("memory.backend = 'elsewhere'");
     assert_has(&lab.deepreef(&["memory", "status"]).exits(1).stderr, "elsewhere is not installed");
 }
+
+#[test]
+fn an_ask_rule_holds_for_a_memory_tool() {
+    let lab = Lab::new();
+    let save = call("memory_save", json!({ "text": "Ship on Tuesdays" }));
+    assert_has(&lab.config("permissions.ask = ['memory_save']").auto([save])[0], "nobody to ask");
+    assert_has(&lab.deepreef(&["memory", "timeline"]).ok().stdout, "There are no memories");
+}
+
+#[test]
+fn an_import_that_is_not_utf_8_is_refused_and_not_garbled() {
+    let lab = Lab::new();
+    lab.file("notes", b"{\"version\":1,\"text\":\"caf\xe9\"}");
+    assert_has(&lab.deepreef(&["memory", "import", "notes"]).exits(2).stderr, "not UTF-8");
+}

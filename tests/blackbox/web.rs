@@ -278,3 +278,12 @@ fn a_proxy_is_no_way_to_a_private_address() {
     assert_eq!(body(&run("host(localhost)")), "hello");
     assert_eq!((site.heads().len(), proxy.heads().len()), (1, 0));
 }
+
+#[test]
+fn a_rule_with_a_port_opens_no_other_local_server() {
+    let (lab, site, other) = (Lab::new(), Site::hello(), Site::hello());
+    lab.config(&format!("permissions.allow = ['host(*)', 'host(127.0.0.1:{})']", site.port));
+    let results = lab.auto([fetch(&site.url("/")), fetch(&other.url("/"))]);
+    assert_eq!(body(&results[0]), "hello");
+    assert_has(&results[1], PRIVATE);
+}

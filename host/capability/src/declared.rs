@@ -49,7 +49,7 @@ impl Call {
             program: &program,
             shown: written.shown(),
             read: &all,
-            write: &all,
+            write: if declaration.write { &all } else { &[] },
             env,
             network: declaration.network,
             unconfined: false,
@@ -85,7 +85,11 @@ impl Call {
     pub async fn permit_declared_tool(&self, of: &Declaration, arguments: &str) -> Result<()> {
         let is_listing = self.authority.tool == of.name;
         let has_reach = of.write || of.network || matches!(of.target, Target::Url(_));
-        let may_change = of.kind == DeclaredKind::Mcp && has_reach && !is_listing;
+        self.permit_tool(arguments, of.kind == DeclaredKind::Mcp && has_reach && !is_listing).await
+    }
+
+    /// For a tool whose effects do not pass the gate, so that rules can go by its name alone.
+    pub async fn permit_tool(&self, arguments: &str, may_change: bool) -> Result<()> {
         self.permit(Effect::DeclaredTool { may_change }, || Subject::Command {
             command: format!("{} {arguments}", self.authority.tool),
         })

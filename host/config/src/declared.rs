@@ -65,15 +65,32 @@ fn is_name(name: &str) -> bool {
 }
 
 /// The last words that fit, since long names differ at their ends.
-fn name_like(name: &str) -> String {
-    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+fn name_like(written: &str) -> String {
+    let words = written.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let name = words.collect::<Vec<_>>().join("-");
+    if name.is_empty() {
+        return format!("server-{:.8}", blake3::hash(written.as_bytes()).to_hex().as_str());
+    }
     let end = &name[name.len().saturating_sub(NAME_CHARS)..];
     let is_cut = end.len() < name.len();
     end.split_once('-').filter(|_| is_cut).map_or(end, |(_, words)| words).to_owned()
 }
 
 impl Declared {
+    /// One that would be passed over, though its writer may count on it as a limit or a guard.
+    fn idle_key(&self, kind: DeclaredKind) -> Option<&'static str> {
+        let is_hook = kind == DeclaredKind::Hooks;
+        [
+            ("on", !is_hook && !self.on.is_empty()),
+            ("run-finished", self.on.contains(&HookPoint::RunFinished)),
+            ("tools", !is_hook && self.tools.is_some()),
+            ("extensions", kind != DeclaredKind::Lsp && !self.extensions.is_empty()),
+            ("required", kind == DeclaredKind::Lsp && self.required),
+        ]
+        .into_iter()
+        .find_map(|(key, is_idle)| is_idle.then_some(key))
+    }
+
     /// The error says what is wrong with the entry.
     pub fn declare(
         self,
@@ -84,6 +101,9 @@ impl Declared {
         let wrong = |problem: &str| Err(format!("{kind}.{name} {problem}"));
         if !is_name(name) {
             return wrong("needs a name of up to 24 letters, digits, `-` and single `_`");
+        }
+        if let Some(key) = self.idle_key(kind) {
+            return wrong(&format!("has `{key}`, which would have no effect there"));
         }
         let (target, secrets) = match (self.command, self.url) {
             (Some(CommandLine::Shell(line)), None) if !line.trim().is_empty() => {
@@ -146,6 +166,7 @@ struct JsonServer {
     env: BTreeMap<String, Value>,
     headers: BTreeMap<String, String>,
     disabled: bool,
+    enabled: Option<bool>,
 }
 
 /// The entries of a text in the form of `.mcp.json`, or the line and cause of a fault.
@@ -176,7 +197,8 @@ pub fn from_json(text: &str, is_from_project: bool) -> Result<Vec<Declaration>, 
     let hook = |(name, hook): (String, Declared)| {
         hook.declare(DeclaredKind::Hooks, &name, is_from_project)
     };
-    let servers = servers.into_iter().filter(|(_, server)| !server.disabled).map(server);
+    let servers =
+        servers.into_iter().filter(|(_, it)| !it.disabled && it.enabled != Some(false)).map(server);
     servers
         .chain(hooks.into_iter().map(hook))
         .collect::<Result<_, _>>()

@@ -32,6 +32,7 @@ pub enum Effect<'a> {
     /// `is_named` when the user's config gives its origin.
     Host {
         name: &'a str,
+        port: u16,
         is_named: bool,
     },
     /// Starting or reaching what config declares.

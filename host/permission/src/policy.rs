@@ -47,8 +47,8 @@ impl Policy {
             Effect::Command { program, network, unconfined } => {
                 self.decide_command(request, program, network, unconfined)
             }
-            Effect::Host { name, is_named } => {
-                self.decide_host(request, &canonical_host(name), is_named)
+            Effect::Host { name, port, is_named } => {
+                self.decide_host(request, &canonical_host(name), port, is_named)
             }
             Effect::Declared(declared) => self.decide_declared(declared),
             Effect::DeclaredTool { may_change } => self.decide_declared_tool(request, may_change),
@@ -61,9 +61,11 @@ impl Policy {
     }
 
     /// Whether a rule of the user's own spells this host out, which an answer or a wildcard does not.
-    pub fn names_host(&self, name: &str) -> bool {
+    pub fn names_host(&self, name: &str, port: u16) -> bool {
         self.allow.iter().any(|rule| {
-            rule.permits(Kind::Host, "web_fetch") && rule.is_host(&canonical_host(name))
+            rule.permits(Kind::Host, "web_fetch")
+                && rule.is_host(&canonical_host(name))
+                && rule.matches_port(port)
         })
     }
 
@@ -81,9 +83,10 @@ impl Policy {
         self.deny.iter().filter(move |rule| rule.restricts_every_tool(kind)).filter_map(Rule::glob)
     }
 
-    fn decide_host(&self, request: &Request, name: &str, is_named: bool) -> Decision {
+    fn decide_host(&self, request: &Request, name: &str, port: u16, is_named: bool) -> Decision {
+        let matches = |rule: &Rule| rule.matches_host(name) && rule.matches_port(port);
         let applies = |rule: &&Rule| {
-            rule.restricts(Kind::Host, request.tool) && rule.matches_host(name)
+            rule.restricts(Kind::Host, request.tool) && matches(rule)
                 || rule.is_blanket() && rule.restricts_every_tool(Kind::Network)
         };
         if let Some(rule) = self.deny.iter().find(applies) {
@@ -103,12 +106,18 @@ impl Policy {
             return Decision::asked_by(rule);
         }
         let mut allowances = self.allowances();
-        match allowances.find(|it| it.permits(Kind::Host, request.tool) && it.matches_host(name)) {
+        match allowances.find(|it| it.permits(Kind::Host, request.tool) && matches(it)) {
             Some(rule) => self.allowed_by([rule]),
             None if is_named => Decision::allow("the user's config"),
             None => {
-                let remember = Rule::for_effect(Kind::Host, name).filter(|_| !name.contains('*'));
-                let reason = format!("The tool asks to reach {name}.");
+                let origin = if name.contains(':') {
+                    format!("[{name}]:{port}")
+                } else {
+                    format!("{name}:{port}")
+                };
+                let remember =
+                    Rule::for_effect(Kind::Host, &origin).filter(|_| !name.contains('*'));
+                let reason = format!("The tool asks to reach {origin}.");
                 Decision::ask(&reason, UP_TO_ALWAYS, Vec::from_iter(remember))
             }
         }

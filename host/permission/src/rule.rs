@@ -63,6 +63,8 @@ struct Pattern {
     glob: Option<PathGlob>,
     prefix: Option<Prefix>,
     host: Option<String>,
+    /// The host's. Without one the pattern is for all.
+    port: Option<u16>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -135,6 +137,10 @@ impl Rule {
         self.pattern.as_ref().is_none_or(|pattern| pattern.host.as_ref().is_some_and(matches))
     }
 
+    pub(crate) fn matches_port(&self, port: u16) -> bool {
+        self.pattern.as_ref().and_then(|pattern| pattern.port).is_none_or(|own| own == port)
+    }
+
     pub(crate) fn covers(&self, command: &Command) -> bool {
         self.pattern.as_ref().and_then(|it| it.prefix.as_ref()).is_some_and(|it| it.covers(command))
     }
@@ -173,19 +179,29 @@ impl Pattern {
                 "its pattern is empty; leave out the parentheses to match everything".into()
             );
         }
-        let mut pattern = Self { text: text.to_owned(), glob: None, prefix: None, host: None };
+        let mut pattern =
+            Self { text: text.to_owned(), glob: None, prefix: None, host: None, port: None };
+        let (host, port) = split_port(text);
         match kind {
             Some(Kind::Read | Kind::Write) => pattern.glob = Some(PathGlob::new(text)?),
             Some(Kind::Command | Kind::Network) => pattern.prefix = Some(Prefix::new(text)?),
-            Some(Kind::Host | Kind::Server) => pattern.host = Some(host_pattern(text)?),
+            Some(Kind::Host) => (pattern.host, pattern.port) = (Some(host_pattern(host)?), port),
+            Some(Kind::Server) => pattern.host = Some(host_pattern(text)?),
             None => {
                 pattern.glob = Some(PathGlob::new(text)?);
                 pattern.prefix = Prefix::new(text).ok();
-                pattern.host = host_pattern(text).ok();
+                (pattern.host, pattern.port) = (host_pattern(host).ok(), port);
             }
         }
         Ok(pattern)
     }
+}
+
+/// An IPv6 address needs brackets to have a port.
+fn split_port(text: &str) -> (&str, Option<u16>) {
+    let parts =
+        text.rsplit_once(':').filter(|(host, _)| !host.contains(':') || host.ends_with(']'));
+    parts.and_then(|(host, port)| Some((host, Some(port.parse().ok()?)))).unwrap_or((text, None))
 }
 
 fn host_pattern(text: &str) -> Result<String, String> {
@@ -194,7 +210,7 @@ fn host_pattern(text: &str) -> Result<String, String> {
     if is_name || is_address {
         Ok(canonical_host(text))
     } else {
-        Err("a host is an ASCII name such as `*.example.com`, with no scheme, port or path".into())
+        Err("a host is an ASCII name such as `*.example.com` or `localhost:3000`, with no scheme or path".into())
     }
 }
 

@@ -70,6 +70,8 @@ pub enum Moment {
     SessionStart,
     SessionEnd,
     Prompt(String),
+    /// A check that a model wrote is about to run. Hooks take it for a call of `run_command`.
+    Check(String),
     Stop(String),
     RunFinished(RunSummary),
 }

@@ -9,7 +9,7 @@ use deepreef_protocol::{
 };
 
 use crate::bindings::export;
-use crate::bindings::exports::deepreef::plugin::hooks::{Event, RunSummary, Verdict};
+use crate::bindings::exports::deepreef::plugin::hooks::{Event, RunSummary, ToolCall, Verdict};
 use crate::host::Host;
 use crate::unit::{Unit, Visit};
 
@@ -24,6 +24,11 @@ impl Host {
             Moment::SessionStart => (HookPoint::SessionStart, Event::SessionStart),
             Moment::SessionEnd => (HookPoint::SessionEnd, Event::SessionEnd),
             Moment::Prompt(text) => (HookPoint::Prompt, Event::Prompt(text)),
+            Moment::Check(command) => {
+                let arguments = serde_json::json!({ "command": command }).to_string();
+                let call = ToolCall { tool: "run_command".to_owned(), arguments };
+                (HookPoint::BeforeTool, Event::BeforeTool(call))
+            }
             Moment::Stop(text) => (HookPoint::Stop, Event::Stop(text)),
             Moment::RunFinished(run) => (
                 HookPoint::RunFinished,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use deepreef_capability::World;
+use deepreef_permission::Grant;
 use deepreef_protocol::{
     BoxFuture, Caller, CancellationToken, Catalog, CommandReply, Declaration, FAMILY_SEPARATOR,
     HookPoint, Hooked, Invocation, Moment, ToolError, ToolErrorKind, ToolOutcome, ToolSpec,
@@ -122,13 +123,14 @@ impl PluginToolbox {
         let call = || ToolCall { tool: tool.clone(), arguments: arguments.clone() };
         let before = host.hook(HookPoint::BeforeTool, || Event::BeforeTool(call()), &around).await;
         before.refusal.map_or(Ok(()), |why| Err(ToolErrorKind::Denied.because(why)))?;
+        let asking = || {
+            let (authority, caller) = (unit.authority(host, &visit), Arc::clone(&visit.caller));
+            host.world.call(authority, caller, visit.cancel.clone())
+        };
         if let Some(declaration) = &unit.declaration {
-            let asking = host.world.call(
-                unit.authority(host, &visit),
-                Arc::clone(&visit.caller),
-                visit.cancel.clone(),
-            );
-            asking.permit_declared_tool(declaration, &arguments).await?;
+            asking().permit_declared_tool(declaration, &arguments).await?;
+        } else if *unit.plugin.grant == Grant::default() {
+            asking().permit_tool(&arguments, false).await?;
         }
 
         let (result, aftermath) = unit.call_tool(host, visit, name.into(), arguments.clone()).await;

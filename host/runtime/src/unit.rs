@@ -147,7 +147,7 @@ impl Unit {
         export: impl Export<Result<T, Failure>>,
     ) -> Result<Visited<T>, ToolError> {
         let (name, cancel) = (self.name(), &visit.cancel);
-        let (pre, mounts) = host.link(&self.plugin).await.map_err(|why| self.crashed(why))?;
+        // Before any other wait, so that calls have their turns in the order that they were made.
         let turn = match &self.resident {
             None => None,
             Some(resident) => {
@@ -164,6 +164,7 @@ impl Unit {
                 Some(waited.ok_or_else(cancelled)?.map_err(busy)?)
             }
         };
+        let (pre, mounts) = host.link(&self.plugin).await.map_err(|why| self.crashed(why))?;
         let abort = if turn.is_some() { CancellationToken::new() } else { cancel.child_token() };
         let recipe = Recipe {
             pre,

@@ -49,6 +49,8 @@ fn mcp_json_loads_as_other_agents_and_editors_write_it() {
             },
             "io.github.someone/A Long Name": { "command": "x", "env": { "K": "${input:key}" } },
             "off": { "command": "x", "disabled": true },
+            "out": { "command": "x", "enabled": false },
+            "文档": { "command": "x" },
         },
     }"#;
     lab.file("server.py", SERVER)
@@ -58,6 +60,9 @@ fn mcp_json_loads_as_other_agents_and_editors_write_it() {
     assert_has(&results[0], "only VS Code asks for");
     assert_has(&results[1], "unset 8080 unset https://a//b me");
     assert_has(&results[2], "There is no tool off");
+    lab.deepreef(&["trust"]).ok();
+    let listed = lab.deepreef(&["mcp", "list"]).ok().stdout;
+    assert!(listed.contains("mcp.server-") && !listed.contains("mcp.out"), "{listed}");
 
     lab.file(".mcp.json", "{\n// fine\n\"servers\": 3 }");
     assert_has(&lab.auto_flags(&["Do it."]).ok().stderr, ".mcp.json:3: it is ignored");
@@ -184,4 +189,15 @@ fn a_server_that_can_change_things_asks_outside_auto_mode() {
 fn asking_how_to_call_a_tool_does_not_run_it() {
     let lookup = call("use_tool", json!({ "name": "s__crash" }));
     assert_has(&serving(&[], "").auto([lookup])[0], "To run it with none");
+}
+
+#[test]
+fn a_key_that_would_do_nothing_is_refused() {
+    for (table, key) in [
+        ("mcp.s = { command = 'x', tools = 'add' }", "`tools`"),
+        ("lsp.s = { command = 'x', extensions = ['c'], required = true }", "`required`"),
+        ("hooks.s = { command = 'x', on = ['run-finished'] }", "`run-finished`"),
+    ] {
+        assert_has(&Lab::new().config(table).auto_flags(&["Do it."]).exits(2).stderr, key);
+    }
 }

@@ -120,10 +120,9 @@ fn a_server_that_ended_between_calls_is_started_again() {
     let marker = lab.root.join("quitter").display().to_string();
     lab.file("server.py", SERVER).config(&entry("s", &[&marker], ""));
     let has_ended = move || eventually("the server to end", || !is_running(&marker));
-    // The first call may overtake the start in the background, which would revive a server that quit.
-    let results = lab.auto([tool("s"), tool("s__quit"), after(has_ended, add())]);
-    assert_has(&results[2], "s had stopped, and was started again");
-    assert!(results[2].ends_with("\n5"));
+    let results = lab.auto([tool("s__quit"), after(has_ended, add())]);
+    assert_has(&results[1], "s had stopped, and was started again");
+    assert!(results[1].ends_with("\n5"));
 }
 
 #[test]

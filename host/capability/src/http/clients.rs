@@ -40,8 +40,9 @@ impl Clients {
         let has_proxy = Matcher::from_env().intercept(&origin).is_some();
         let route = route::choose(url, &addresses, may_be_private, has_proxy).map_err(|why| {
             let host = url.host_str().unwrap_or_default();
+let port = url.port_or_known_default().unwrap_or_default();
             ToolErrorKind::Denied.because(format!(
-                "{host} {why}. The user can allow it by name, with `host({host})` under permissions.allow."
+                "{host} {why}. The user can allow it by name, with `host({host}:{port})` under permissions.allow."
             ))
         })?;
         let client = match route {

@@ -116,6 +116,7 @@ impl Call {
         let host = url.host_str().filter(|_| matches!(url.scheme(), "http" | "https"));
         let host =
             host.ok_or_else(|| invalid("Only http and https URLs can be fetched.".to_owned()))?;
+        let port = url.port_or_known_default().unwrap_or_default();
         match permit {
             Some(_) if is_named => {}
             Some(_) => {
@@ -125,7 +126,7 @@ impl Call {
             // Before the name is looked up, since a lookup can carry data out too.
             None => {
                 let permit = self
-                    .permit(Effect::Host { name: host, is_named }, || Subject::Url {
+                    .permit(Effect::Host { name: host, port, is_named }, || Subject::Url {
                         url: url.to_string(),
                     })
                     .await?;
@@ -135,7 +136,7 @@ impl Call {
                 );
             }
         }
-        Ok(is_named || self.world.gate.policy().names_host(host))
+        Ok(is_named || self.world.gate.policy().names_host(host, port))
     }
 
     /// The next part of the body. Empty if the time runs out first, and `None` at the end.

@@ -34,7 +34,10 @@ pub async fn run(place: &Place, command: MemoryCommand) -> Result {
             let bytes = std::fs::read(&file).map_err(|error| {
                 Failure::usage(format!("cannot read {}: {error}", file.display()))
             })?;
-            format!("import\n{}", encoding_rs::UTF_8.decode(&bytes).0)
+            let (lines, _, false) = encoding_rs::UTF_8.decode(&bytes) else {
+                return Err(Failure::usage(format!("{} is not UTF-8 text", file.display())));
+            };
+            format!("import\n{lines}")
         }
         MemoryCommand::Serve => return serve(&*workshop.rig.toolbox).await,
     };

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use deepreef_protocol::{CheckRun, CheckStatus, EventKind, FileDiff, RunStatus};
+use deepreef_protocol::{
+    CheckRun, CheckSource, CheckStatus, EventKind, FileDiff, Moment, RunStatus,
+};
 
 use super::ledger::{CheckEntry, Ledger, TouchedTest};
 use super::tests_touched;
@@ -87,8 +89,14 @@ async fn run_check(run: &Arc<Run>, entry: &mut CheckEntry) -> Result<(CheckStatu
     let (check, workbench) = (&entry.record.check, &run.session.parts.workbench);
     run.may_act()?;
     run.emit(EventKind::CheckStarted { command: check.command.clone() });
-    let CheckRun { status, output } =
-        workbench.check(check, run.caller("check"), run.cancel.clone()).await;
+    let refusal = match check.source {
+        CheckSource::User => None,
+        _ => run.announce(Moment::Check(check.command.clone())).await.refusal,
+    };
+    let CheckRun { status, output } = match refusal {
+        Some(output) => CheckRun { status: CheckStatus::Refused, output },
+        None => workbench.check(check, run.caller("check"), run.cancel.clone()).await,
+    };
     run.may_act()?;
 
     let files_state = run.at_bench(|bench| bench.files_state()).await?;

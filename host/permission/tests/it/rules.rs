@@ -49,10 +49,26 @@ fn hosts_match_whole_names_in_any_case() {
         ("BAD.example.com.", "deny"),
     ] {
         assert_eq!(
-            verdict(&decide(&policy, "other", Effect::Host { name, is_named: false })),
+            verdict(&decide(&policy, "other", Effect::Host { name, port: 443, is_named: false })),
             expected,
             "{name}"
         );
+    }
+}
+
+#[test]
+fn a_host_with_a_port_is_that_origin_alone() {
+    let policy = policy(Mode::Auto, &["host(a.org:80)", "host([::1]:80)", "host(::2)"], &[]);
+    for (name, port, is_covered) in [
+        ("a.org", 80, true),
+        ("a.org", 81, false),
+        ("[::1]", 80, true),
+        ("[::1]", 81, false),
+        ("[::2]", 81, true),
+    ] {
+        let decision = decide(&policy, "other", Effect::Host { name, port, is_named: false });
+        let seen = [verdict(&decision) == "allow", policy.names_host(name, port)];
+        assert_eq!(seen, [is_covered; 2], "{name} {port}");
     }
 }
 
