@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use deepreef_permission::{Declared, Effect};
-use deepreef_protocol::{Declaration, DeclaredKind, Secret, Subject, Target};
+use deepreef_protocol::{Declaration, DeclaredKind, Declarer, Secret, Subject, Target};
 use reqwest::Url;
 
 use crate::error::{Result, failed};
@@ -29,7 +29,7 @@ impl Call {
         let _paused = self.pause();
         self.world.assessed_jail()?;
         let permit = self.permit_declared(declaration).await?;
-        let expand = |text: &String| self.world.expand(text);
+        let expand = |text: &String| self.world.expand(declaration, text);
         let program = match &written {
             // Other agents do this for `.mcp.json`, so such files count on it.
             Program::Argv(argv) if declaration.kind == DeclaredKind::Mcp => {
@@ -69,7 +69,7 @@ impl Call {
             return Err(failed("It has a command, and no url."));
         };
         let permit = self.permit_declared(declaration).await?;
-        let expand = |text: &String| self.world.expand(text);
+        let expand = |text: &String| self.world.expand(declaration, text);
         let url = Url::parse(&expand(url)?)
             .map_err(|error| failed(format!("Its url is not one: {error}.")))?;
         let header =
@@ -98,12 +98,13 @@ impl Call {
         // Trust covers a project's hooks and language servers as long as they ask for nothing.
         let asks_for_more =
             declaration.write || declaration.network || !declaration.secrets.is_empty();
-        let needs_consent =
-            declaration.is_from_project && (declaration.kind == DeclaredKind::Mcp || asks_for_more);
+        let needs_consent = declaration.declarer != Declarer::User
+            && (declaration.kind == DeclaredKind::Mcp || asks_for_more);
         // A yes is to the server, and not to each request that keeps it talking.
         let has_consent = lock(&self.world.consented).contains(digest.as_str());
         let declared = Declared {
             name: &declaration.name,
+            declarer: declaration.declarer,
             consent: (needs_consent && !has_consent).then(|| &digest[..16]),
             is_local: !matches!(declaration.target, Target::Url(_)),
             write: declaration.write,
@@ -132,9 +133,12 @@ impl World {
         let from_environment = references
             .filter_map(|rest| self.look_up(rest.split_once('}')?.0).ok())
             .filter(|value| !value.starts_with('/'));
-        let is_secret =
-            |name: &str| SECRET_WORDS.iter().any(|word| name.to_uppercase().contains(word));
-        let written_out = declaration.secrets.iter().filter(|(name, _)| is_secret(name));
+        // An editor has filled its values in already, so any of them may be from the environment.
+        let is_secret = |name: &str, value: &str| {
+            (declaration.declarer == Declarer::Client && !value.starts_with('/'))
+                || SECRET_WORDS.iter().any(|word| name.to_uppercase().contains(word))
+        };
+        let written_out = declaration.secrets.iter().filter(|(name, value)| is_secret(name, value));
         let written_out = written_out.map(|(_, value)| value.trim_start_matches("Bearer ").into());
         from_environment
             .chain(written_out)
@@ -142,7 +146,10 @@ impl World {
     }
 
     /// Fills in each `${…}`.
-    fn expand(&self, text: &str) -> Result<String> {
+    fn expand(&self, of: &Declaration, text: &str) -> Result<String> {
+        if of.declarer == Declarer::Client {
+            return Ok(text.to_owned());
+        }
         let mut parts = text.split("${");
         let mut expanded = parts.next().unwrap_or_default().to_owned();
         for part in parts {

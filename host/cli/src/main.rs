@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod editor;
 mod failure;
 mod headless;
 mod interactive;
@@ -39,6 +40,10 @@ fn main() -> ExitCode {
 
 async fn dispatch(cli: Cli) -> Result<Exit, Failure> {
     logging::init(cli.trace.as_deref(), cli.trace_requests)?;
+    // Packagers run this where there is no home to make a state folder in.
+    if let Some(Command::Completions { shell, .. }) = cli.command {
+        return commands::completions::run(shell).map(|()| Exit::Completed);
+    }
     let place = Place::new(cli.directory.as_deref(), cli.trust)?;
     let Some(command) = cli.command else {
         let is_for_a_person =
@@ -51,6 +56,8 @@ async fn dispatch(cli: Cli) -> Result<Exit, Failure> {
     };
     match command {
         Command::Run(args) => return headless::run(place, &args).await,
+        Command::Acp(terms) => editor::run(&place, cli.trust, *terms).await?,
+        Command::Completions { .. } => unreachable!("it needs no place"),
         Command::Eval(args) => commands::eval::run(&place, *args).await?,
         Command::Undo { yes, redo } => commands::undo::undo(&place, yes, redo)?,
         Command::Apply { id, yes } => commands::undo::apply(&place, id.as_deref(), yes)?,

@@ -8,20 +8,22 @@ use std::path::Path;
 use deepreef_protocol::{Budget, Image, Task, UserMessage};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use crate::args::RunArgs;
+use crate::args::{RunArgs, Terms};
 use crate::failure::{Failure, Result};
 use crate::terminal;
 
 const PIPED_MIB: u64 = 8;
 
 pub fn from(args: &RunArgs) -> Result<Task> {
-    Ok(Task {
-        prompt: prompt(args)?,
-        max_steps: args.max_steps.map(NonZeroU32::get),
-        persist: args.goal,
-        budget: Budget { tokens: args.token_budget, cost: args.cost_budget },
+    Ok(Task { prompt: prompt(args)?, persist: args.goal, ..limits(&args.terms) })
+}
+
+pub fn limits(terms: &Terms) -> Task {
+    Task {
+        max_steps: terms.max_steps.map(NonZeroU32::get),
+        budget: Budget { tokens: terms.token_budget, cost: terms.cost_budget },
         ..Task::default()
-    })
+    }
 }
 
 fn prompt(args: &RunArgs) -> Result<Option<UserMessage>> {

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
-use deepreef_protocol::{Declaration, DeclaredKind, HookPoint, REDACTED, Target};
+use deepreef_protocol::{
+    ClientServer, Declaration, DeclaredKind, Declarer, HookPoint, REDACTED, Target,
+};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
@@ -64,8 +66,12 @@ fn is_name(name: &str) -> bool {
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
 }
 
-/// The last words that fit, since long names differ at their ends.
+/// Other programs allow names like `io.github/My Server`. This keeps the last words that fit, since
+/// long names differ at their ends.
 fn name_like(name: &str) -> String {
+    if is_name(name) {
+        return name.to_owned();
+    }
     let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let name = words.collect::<Vec<_>>().join("-");
     let end = &name[name.len().saturating_sub(NAME_CHARS)..];
@@ -74,6 +80,25 @@ fn name_like(name: &str) -> String {
 }
 
 impl Declared {
+    /// A client's server asks for the grant that it would in `.mcp.json`.
+    pub fn by_client(server: &ClientServer) -> Result<Declaration, String> {
+        let secrets = server.secrets.iter();
+        let values =
+            secrets.map(|(name, value)| (name.clone(), value.expose().to_owned())).collect();
+        let entry = match server.target.clone() {
+            Target::Url(url) => Self { url: Some(url), headers: values, ..Self::default() },
+            Target::Shell(line) => Self::of_program(CommandLine::Shell(line), values),
+            Target::Argv(argv) => Self::of_program(CommandLine::Argv(argv), values),
+        };
+        let declaration = entry.declare(DeclaredKind::Mcp, &name_like(&server.name), false)?;
+        Ok(Declaration { declarer: Declarer::Client, ..declaration })
+    }
+
+    fn of_program(command: CommandLine, env: BTreeMap<String, String>) -> Self {
+        let network = matches!(&command, CommandLine::Argv(argv) if argv.first().is_some_and(|program| needs_network(program)));
+        Self { command: Some(command), env, network, ..Self::default() }
+    }
+
     /// The error says what is wrong with the entry.
     pub fn declare(
         self,
@@ -112,7 +137,7 @@ impl Declared {
             secrets,
             write: self.write,
             network: self.network,
-            is_from_project,
+            declarer: if is_from_project { Declarer::Project } else { Declarer::User },
             required: self.required,
             on: self.on,
             tools: self.tools,
@@ -165,11 +190,9 @@ pub fn from_json(text: &str, is_from_project: bool) -> Result<Vec<Declaration>, 
             other => Some((name, other.to_string())),
         };
         let env = env.into_iter().filter_map(variable).collect();
-        // Such files have names like `io.github/My Server`.
-        let name = if is_name(&name) { name } else { name_like(&name) };
         Declared { command, url, env, headers, network, ..Declared::default() }.declare(
             DeclaredKind::Mcp,
-            &name,
+            &name_like(&name),
             is_from_project,
         )
     };

@@ -1,6 +1,6 @@
 //! Programs and servers that config declares, and the tools that they offer.
 
-use deepreef_protocol::{Mode, Scope};
+use deepreef_protocol::{Declarer, Mode, Scope};
 
 use crate::policy::UP_TO_ALWAYS;
 use crate::rule::Kind;
@@ -9,7 +9,8 @@ use crate::{Access, Confinement, Decision, Policy, Request, Rule};
 #[derive(Debug, Clone, Copy)]
 pub struct Declared<'a> {
     pub name: &'a str,
-    /// Identifies what a project declared, when the user must agree to it first.
+    pub declarer: Declarer,
+    /// Identifies what was declared, when the user must agree to it first.
     pub consent: Option<&'a str>,
     /// It is a program here, and not a server elsewhere.
     pub is_local: bool,
@@ -60,8 +61,9 @@ impl Policy {
         match self.allowances().find(|rule| names(rule, &name) || names(rule, &pinned)) {
             Some(rule) => Decision::Allow { by: rule.to_string(), access },
             None => {
+                let who = if declared.declarer == Declarer::Client { "editor" } else { "project" };
                 let reason = format!(
-                    "The project declares it. The rule `server({name})` under permissions.allow allows it."
+                    "The {who} declares it. The rule `server({name})` under permissions.allow allows it."
                 );
                 ask(&reason, UP_TO_ALWAYS, Vec::from_iter(Rule::for_effect(Kind::Server, &pinned)))
             }

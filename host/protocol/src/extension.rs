@@ -115,13 +115,21 @@ pub struct Declaration {
     pub secrets: BTreeMap<String, String>,
     pub write: bool,
     pub network: bool,
-    /// A project declared it, and a project cannot grant.
-    pub is_from_project: bool,
+    pub declarer: Declarer,
     pub required: bool,
     pub on: Vec<HookPoint>,
     pub tools: Option<String>,
     pub extensions: Vec<String>,
     pub timeout: Option<u32>,
+}
+
+/// Who declared it. Only the user can grant.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub enum Declarer {
+    User,
+    Project,
+    /// An editor. Its values are final: no `${NAME}` in them is filled in.
+    Client,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -134,6 +142,10 @@ pub enum Target {
 /// All that it would do, in plain words and with no secret's value.
 impl fmt::Display for Declaration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let write_variables = |f: &mut fmt::Formatter<'_>, preposition, text| match self.declarer {
+            Declarer::Client => Ok(()),
+            Declarer::User | Declarer::Project => write_variables(f, preposition, text),
+        };
         write!(f, "{}.{}: ", self.kind, self.name)?;
         match &self.target {
             Target::Shell(line) => write!(f, "runs {line:?}")?,

@@ -2,9 +2,15 @@
 //!
 //! While [`Status::is_busy`](crate::Status), the operations from `Steer` to `Reply`, queries and
 //! [`Change::Mode`] take effect at once. Any other is refused.
+//!
+//! While it is not, each but `Cancel`, `Approve`, `Reply` and `Query` ends in one status that is not
+//! busy, with its refusal, if any, before that.
+
+use std::collections::BTreeMap;
 
 use crate::{
-    Answer, Budget, Check, Harness, Language, Mode, Role, Secret, Theme, Thinking, UserMessage, Way,
+    Answer, Budget, Check, Harness, Language, Mode, Role, Secret, Target, Theme, Thinking,
+    UserMessage, Way,
 };
 
 #[derive(Debug, Clone, PartialEq)]
@@ -52,7 +58,20 @@ pub enum Operation {
     Confirm,
     /// Goes on with a saved session, whose past comes as `History`, or with `None` begins a new one.
     Open(Option<String>),
+    /// Gives a new session its id now. Nothing is saved until its first run.
+    Reserve,
+    /// Replaces the MCP servers that the client adds to those of the config.
+    Declare(Vec<ClientServer>),
     Query(Query),
+}
+
+/// An MCP server that a client brings. It needs the user's yes, as a project's does.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ClientServer {
+    pub name: String,
+    pub target: Target,
+    /// Variables for a program, or headers for a server.
+    pub secrets: BTreeMap<String, Secret>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -116,6 +135,8 @@ pub enum Query {
         provider: String,
     },
     Sessions,
+    /// Those of every folder, answered by `Sessions`.
+    AllSessions,
     /// Paths in the workspace that match what was typed.
     Files(String),
     /// What was typed in this folder before.

@@ -27,7 +27,7 @@ pub enum Update {
         provider: String,
         models: Vec<String>,
     },
-    /// This folder's, the last used first.
+    /// The last used first.
     Sessions(Vec<SessionSummary>),
     /// The best matches first. A folder ends in `/`.
     Files {
@@ -52,7 +52,7 @@ pub enum Update {
 pub struct Status {
     pub workspace: String,
     pub trust: Trust,
-    /// `None` until the first run.
+    /// `None` until the first run, unless it was reserved.
     pub session: Option<String>,
     /// A run, a shell line or a compaction is in progress.
     pub is_busy: bool,
@@ -158,6 +158,7 @@ pub enum ProviderKind {
 #[derive(Debug, Clone, PartialEq)]
 pub struct SessionSummary {
     pub id: String,
+    pub workspace: String,
     pub title: String,
     /// Milliseconds since the Unix epoch.
     pub updated: i64,

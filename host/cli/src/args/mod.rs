@@ -41,11 +41,18 @@ pub struct Cli {
 impl Cli {
     /// A flag such as `--mode` before a subcommand would otherwise be dropped without a word.
     pub fn parse_checked() -> Self {
-        let cli = Self::parse();
+        let mut cli = Self::parse();
+        if let Some(Command::Acp(terms)) = &mut cli.command
+            && **terms == Terms::default()
+        {
+            **terms = std::mem::take(&mut cli.run.terms);
+        }
         if cli.command.is_some() && cli.run != RunArgs::default() {
-            Self::command()
-                .error(ErrorKind::ArgumentConflict, "put the prompt and its flags after `run`")
-                .exit();
+            let advice = match cli.command {
+                Some(Command::Acp(_)) => "put the flags after `acp`",
+                _ => "put the prompt and its flags after `run`",
+            };
+            Self::command().error(ErrorKind::ArgumentConflict, advice).exit();
         }
         cli
     }
@@ -108,6 +115,16 @@ pub enum Command {
     /// Install, list or remove plugins
     #[command(subcommand)]
     Plugin(PluginCommand),
+    /// Serve an editor, over the Agent Client Protocol on stdin and stdout
+    Acp(Box<Terms>),
+    /// Print a shell's completion script, or the man page
+    Completions {
+        #[arg(required_unless_present = "man")]
+        shell: Option<clap_complete::Shell>,
+        /// Print the man page
+        #[arg(long, conflicts_with = "shell")]
+        man: bool,
+    },
 }
 
 #[derive(Args, Default, PartialEq)]
@@ -117,6 +134,25 @@ pub struct RunArgs {
     /// Print one JSON event per line
     #[arg(long)]
     pub json: bool,
+    /// Keep going until the task is claimed, and shown, to be complete
+    #[arg(long)]
+    pub goal: bool,
+    /// Send an image with the prompt (repeatable)
+    #[arg(long, value_name = "FILE")]
+    pub image: Vec<PathBuf>,
+    /// Go on with this folder's last session
+    #[arg(long = "continue", conflicts_with = "resume")]
+    pub continue_last: bool,
+    /// Go on with this session
+    #[arg(long, value_name = "ID")]
+    pub resume: Option<String>,
+    #[command(flatten)]
+    pub terms: Terms,
+}
+
+// What a session runs with, whichever client it has.
+#[derive(Args, Default, PartialEq)]
+pub struct Terms {
     /// What may happen without asking [default: ask if the folder is trusted, otherwise locked]
     #[arg(long, value_parser = one_of::<Mode>(Mode::ALL.map(Mode::name)))]
     pub mode: Option<Mode>,
@@ -135,9 +171,6 @@ pub struct RunArgs {
     /// Files that must not change (repeatable)
     #[arg(long, value_name = "GLOB", value_parser = NonEmptyStringValueParser::new())]
     pub protect: Vec<String>,
-    /// Keep going until the task is claimed, and shown, to be complete
-    #[arg(long)]
-    pub goal: bool,
     /// Stop once all roles together have used this many tokens
     #[arg(long, value_name = "N")]
     pub token_budget: Option<u64>,
@@ -147,15 +180,6 @@ pub struct RunArgs {
     /// Stop after this many model replies
     #[arg(long, value_name = "N")]
     pub max_steps: Option<NonZeroU32>,
-    /// Send an image with the prompt (repeatable)
-    #[arg(long, value_name = "FILE")]
-    pub image: Vec<PathBuf>,
-    /// Go on with this folder's last session
-    #[arg(long = "continue", conflicts_with = "resume")]
-    pub continue_last: bool,
-    /// Go on with this session
-    #[arg(long, value_name = "ID")]
-    pub resume: Option<String>,
     /// Let commands run unasked in a weaker jail, as in a throwaway container
     #[arg(long, value_name = "TIER", value_parser = one_of::<WeakTier>(["landlock", "seatbelt", "none"]))]
     pub accept_jail: Option<WeakTier>,

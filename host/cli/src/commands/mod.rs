@@ -1,6 +1,7 @@
 //! Every subcommand but `run`, one to a file.
 
 mod author;
+pub mod completions;
 pub mod config;
 pub mod doctor;
 pub mod eval;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use deepreef_config::{Config, Loaded, ModelName, WeakTier};
 use deepreef_engine::Stored;
-use deepreef_protocol::{Harness, Language, Mode, Role, Theme, Thinking, Trust, Way};
+use deepreef_protocol::{Declaration, Harness, Language, Mode, Role, Theme, Thinking, Trust, Way};
 
-use crate::args::RunArgs;
+use crate::args::Terms;
 use crate::commands::undo::has_unapplied_changes;
 use crate::failure::{Failure, Result};
 use crate::place::Place;
@@ -23,12 +23,14 @@ pub struct Choices {
     pub accept: Option<WeakTier>,
     pub theme: Option<Theme>,
     pub language: Option<Language>,
+    /// The client's own MCP servers.
+    pub servers: Vec<Declaration>,
     checks: Vec<String>,
     protect: Vec<String>,
 }
 
-impl From<&RunArgs> for Choices {
-    fn from(args: &RunArgs) -> Self {
+impl From<&Terms> for Choices {
+    fn from(args: &Terms) -> Self {
         Self {
             worker: args.model.clone(),
             supervisor: args.supervisor.clone().map(Some),
@@ -58,6 +60,9 @@ impl Choices {
             // Locked mode obeys nothing of the project's, but must not allow more than the others.
             loaded = Loaded::new(&place.home, None)?;
             loaded.restrict(&place.home, workspace)?;
+        }
+        if mode != Mode::Locked {
+            loaded.declare(self.servers.clone());
         }
         choices.apply(&mut loaded.config)?;
         Ok((mode, loaded))

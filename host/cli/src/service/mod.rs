@@ -12,7 +12,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use deepreef_config::{Loaded, Prompts};
-use deepreef_engine::{Job, OpenSession, Session, Stored};
+use deepreef_engine::{Job, OpenSession, Session, SessionStore, Stored};
 use deepreef_jail::Tier;
 use deepreef_protocol::{CommandSummary, Mode, Operation, Refusal, RefusalKind, Task, Update};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
@@ -25,15 +25,26 @@ use choices::Choices;
 use rig::Rig;
 use wiring::Connections;
 
+/// What is worth doing ahead depends on who is served.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Client {
+    Headless,
+    /// Offers the plugins' commands.
+    Editor,
+    /// Also recalls earlier prompts, and asks about a weaker jail before the first command.
+    Terminal,
+}
+
 pub struct Service {
     place: Place,
     updates: UnboundedSender<Update>,
-    /// A person is typing, so it is worth remembering their prompts and trying the jail up front.
-    is_interactive: bool,
+    client: Client,
     choices: Choices,
     /// The config with the choices on top, and the mode that follows.
     loaded: Loaded,
     mode: Mode,
+    /// The id that a new session is to have.
+    reserved: Option<String>,
     /// Each is made when it is first needed.
     open: Option<OpenSession>,
     rig: Option<Rig>,
@@ -57,21 +68,22 @@ impl Service {
     pub fn new(
         place: Place,
         args: &RunArgs,
-        is_interactive: bool,
+        client: Client,
     ) -> Result<(Self, UnboundedReceiver<Update>)> {
         let earlier = (args.continue_last || args.resume.is_some())
             .then(|| place.own_session(args.resume.as_deref()));
         let open = earlier.transpose()?.map(Stored::open).transpose()?;
-        let choices = Choices::from(args);
+        let choices = Choices::from(&args.terms);
         let (mode, loaded) = choices.settle(&place, open.as_ref().map(|open| &open.stored))?;
         let (updates, receiver) = unbounded_channel();
         let service = Self {
             place,
             updates,
-            is_interactive,
+            client,
             choices,
             loaded,
             mode,
+            reserved: None,
             open,
             rig: None,
             retired: None,
@@ -89,12 +101,12 @@ impl Service {
 
     /// Serves until the client drops its sender, which also cancels a job in progress.
     pub async fn serve(mut self, mut operations: UnboundedReceiver<Operation>) {
-        if self.is_interactive {
+        if self.client != Client::Headless {
             self.commands = self.plugin_commands();
         }
         self.send_status();
         self.loaded.ignored.iter().for_each(|note| self.notify(note));
-        if self.is_interactive {
+        if self.client == Client::Terminal {
             self.report(self.send_history());
             self.try_jail().await;
         }
@@ -104,7 +116,13 @@ impl Service {
                 None => operations.recv().await,
             };
             let Some(operation) = next else { break };
-            let changes_status = !matches!(operation, Operation::Query(_));
+            let changes_status = !matches!(
+                operation,
+                Operation::Query(_)
+                    | Operation::Cancel
+                    | Operation::Approve { .. }
+                    | Operation::Reply { .. }
+            );
             let result = self.handle(operation, &mut operations).await;
             self.report(result);
             self.close_retired().await;
@@ -169,6 +187,11 @@ impl Service {
             Operation::Propose(revision) => self.propose(revision),
             Operation::Confirm => self.confirm().await,
             Operation::Open(id) => self.open_session(id.as_deref()),
+            Operation::Reserve => {
+                self.reserved.get_or_insert_with(SessionStore::new_id);
+                Ok(())
+            }
+            Operation::Declare(servers) => self.declare(&servers),
             Operation::Query(query) => self.answer(query),
         }
     }
@@ -180,8 +203,9 @@ impl Service {
             Operation::Shell(line) => Some(format!("!{line}")),
             _ => None,
         };
-        if let Some(Err(error)) =
-            typed.filter(|_| self.is_interactive).map(|typed| self.prompts().add(&typed))
+        if let Some(Err(error)) = typed
+            .filter(|_| self.client == Client::Terminal)
+            .map(|typed| self.prompts().add(&typed))
         {
             tracing::warn!(%error, "cannot remember the prompt");
         }
@@ -208,6 +232,12 @@ impl Service {
 }
 
 impl From<Failure> for Update {
+    fn from(failure: Failure) -> Self {
+        Self::Refused(failure.into())
+    }
+}
+
+impl From<Failure> for Refusal {
     fn from(Failure { exit, message }: Failure) -> Self {
         let kind = match exit {
             Exit::Usage => RefusalKind::Usage,
@@ -215,7 +245,7 @@ impl From<Failure> for Update {
             Exit::Cancelled => RefusalKind::Cancelled,
             _ => RefusalKind::Failed,
         };
-        Self::Refused(Refusal { kind, message: logging::redact(&message) })
+        Self { kind, message: logging::redact(&message) }
     }
 }
 

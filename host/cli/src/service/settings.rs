@@ -1,10 +1,11 @@
 //! Changing what the next job runs with, and telling the client how things stand.
 
-use deepreef_config::{Agent, Grants, TrustStore, WeakTier, save_setting};
+use deepreef_config::{Agent, Declared, Grants, TrustStore, WeakTier, save_setting};
 use deepreef_engine::Stored;
 use deepreef_jail::{Jail, Tier};
 use deepreef_protocol::{
-    AgentStatus, Change, GoalChange, JailStatus, Mode, Role, Secret, Status, Trust, Update, Way,
+    AgentStatus, Change, ClientServer, GoalChange, JailStatus, Mode, Role, Secret, Status, Trust,
+    Update, Way,
 };
 use serde::Serialize;
 
@@ -14,6 +15,7 @@ use super::rig::{accepted_tier, layout};
 use super::wiring::Connections;
 use crate::commands::{login, session};
 use crate::failure::{Failure, Result};
+use crate::logging;
 use crate::providers::Providers;
 
 impl Service {
@@ -42,7 +44,7 @@ impl Service {
         self.send(Update::Status(Box::new(Status {
             workspace: self.place.workspace.to_string_lossy().into_owned(),
             trust: self.place.trust,
-            session: self.stored().map(|stored| stored.id.clone()),
+            session: self.stored().map(|stored| &stored.id).or(self.reserved.as_ref()).cloned(),
             is_busy: self.is_busy,
             mode: self.mode,
             way: config.workflow.way.unwrap_or(Way::Alone),
@@ -169,6 +171,34 @@ impl Service {
         let mut choices = self.choices.clone();
         choices.mode = None;
         self.adopt(choices)
+    }
+
+    pub(super) fn declare(&mut self, servers: &[ClientServer]) -> Result {
+        servers.iter().flat_map(|server| server.secrets.values()).for_each(logging::keep_secret);
+        let mut choices = self.choices.clone();
+        choices.servers.clear();
+        for server in servers {
+            match Declared::by_client(server) {
+                Ok(declaration) => choices.servers.push(declaration),
+                Err(why) => {
+                    self.notify(format!("The MCP server {:?} is left out: {why}.", server.name))
+                }
+            }
+        }
+        self.adopt(choices)?;
+        if self.rig.is_some() {
+            self.drop_rig();
+        }
+        let why = match self.mode {
+            Mode::Locked => "is not used in locked mode",
+            _ => "is left out, as another has its name",
+        };
+        for server in &self.choices.servers {
+            if !self.loaded.declarations.contains(server) {
+                self.notify(format!("The editor's MCP server {} {why}.", server.name));
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn login(&mut self, provider: &str, key: &Secret) -> Result {

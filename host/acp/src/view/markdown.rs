@@ -1,0 +1,117 @@
+//! The host's own words, in the Markdown that editors render.
+
+use deepreef_protocol::{
+    Approval, CheckStatus, Decision, Mode, Outcome, Plan, Role, RunFinished, RunStatus, inert,
+};
+
+const FILES_SHOWN: usize = 20;
+const LINE_CHARS: usize = 120;
+
+/// More backticks than `text` has in a row, so that nothing in it can end its fence.
+fn fence(text: &str, at_least: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
+    "`".repeat(at_least.max(longest + 1))
+}
+
+pub fn fenced(language: &str, text: &str) -> String {
+    let fence = fence(text, 3);
+    format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches('\n'))
+}
+
+/// Text from a file or a command, which stays text.
+pub fn output(text: &str) -> String {
+    fenced("", &inert(text))
+}
+
+/// The start of its first line.
+pub fn code(text: &str) -> String {
+    let text = text.trim();
+    let line: String = text.lines().next().unwrap_or_default().chars().take(LINE_CHARS).collect();
+    let (fence, more) = (fence(&line, 1), if line.len() < text.len() { "…" } else { "" });
+    let pad = if fence.len() > 1 { " " } else { "" };
+    format!("{fence}{pad}{}{more}{pad}{fence}", inert(&line))
+}
+
+pub fn quoted(text: &str) -> String {
+    format!("> {}", inert(text).replace('\n', "\n> "))
+}
+
+pub fn heading(role: Role, model: &str) -> String {
+    let name = if role == Role::Supervisor { "Supervisor" } else { "Worker" };
+    format!("**{name}** · {model}")
+}
+
+pub fn plan(plan: &Plan) -> String {
+    let checks = plan.checks.iter().map(|check| format!("\n- check {}", code(check)));
+    let protected = plan.protect.iter().map(|glob| format!("\n- protect {}", code(glob)));
+    format!("**Plan:** {}{}", plan.summary, checks.chain(protected).collect::<String>())
+}
+
+pub fn decision(decision: &Decision) -> String {
+    let verdict = decision.decision.to_string().replace('_', " ");
+    let mut text = format!("**Decision: {verdict}.** {}", decision.reason);
+    for item in &decision.audit {
+        let evidence: Vec<_> = item.evidence.iter().map(|evidence| code(evidence)).collect();
+        text += &format!("\n- {} · {}", item.requirement, evidence.join(", "));
+    }
+    if let Some(guidance) = decision.guidance.as_ref().filter(|it| **it != decision.reason) {
+        text += &format!("\n\n{}", quoted(guidance));
+    }
+    text
+}
+
+/// Why the user is asked, and what a yes means. A path or a rule may be in it, so it is not Markdown.
+pub fn grounds(approval: &Approval) -> String {
+    let Approval { plugin, tool, reason, scopes, covers, .. } = approval;
+    let mut text = format!("Asked for {tool}, of the plugin {plugin}.\n{reason}");
+    if scopes.len() > 1 {
+        text += &format!("\nA yes that lasts allows: {covers}");
+    }
+    output(&text)
+}
+
+/// The reason is left out if it is the question that was just `asked`.
+pub fn receipt(finished: &RunFinished, mode: Option<Mode>, asked: &str) -> String {
+    let RunFinished { status, reason, outcome, receipt, .. } = finished;
+    let headline = match (outcome, status) {
+        (Some(Outcome::Verified), _) => "✓ verified".to_owned(),
+        (Some(Outcome::Reviewed), _) => "~ reviewed".to_owned(),
+        (Some(Outcome::Unchecked), _) => "? unchecked".to_owned(),
+        (None, RunStatus::NeedsUser) => "■ waiting for your answer".to_owned(),
+        (None, RunStatus::Cancelled) => "■ cancelled".to_owned(),
+        (None, _) => format!("✗ {}", status.to_string().replace('_', " ")),
+    };
+    let steps = if receipt.steps == 1 { "step" } else { "steps" };
+    let seconds = receipt.duration_ms as f64 / 1e3;
+    let headline = format!("---\n**{headline}** · {} {steps} · {seconds:.1} s", receipt.steps);
+    let is_routine = *outcome == Some(Outcome::Unchecked) || *status == RunStatus::Cancelled;
+    if is_routine && receipt.files.is_empty() && receipt.checks.is_empty() {
+        return headline;
+    }
+
+    let mut lines = vec![headline + "\n"];
+    lines.extend((reason != asked).then(|| format!("{}\n", inert(reason))));
+    let files = receipt.files.iter().take(FILES_SHOWN);
+    lines.extend(files.map(|file| format!("- {} {}", file.change, code(&file.path))));
+    if let Some(more @ 1..) = receipt.files.len().checked_sub(FILES_SHOWN) {
+        lines.push(format!("- and {more} more files"));
+    }
+    let word =
+        |status: Option<CheckStatus>| status.map_or("not run".to_owned(), |it| it.to_string());
+    lines.extend(receipt.checks.iter().map(|record| {
+        let command = code(&record.check.command);
+        format!("- check {command}: {} → {}", word(record.before), word(record.after))
+    }));
+    lines.extend(receipt.usage.iter().map(|(role, usage)| {
+        let cost = usage.cost.map(|cost| format!(", ${cost:.4}")).unwrap_or_default();
+        let (input, cached) = (usage.input_tokens, usage.cached_tokens);
+        format!("- {role}: {input} tokens in ({cached} cached), {} out{cost}", usage.output_tokens)
+    }));
+    if !receipt.files.is_empty() {
+        lines.push(match mode {
+            Some(Mode::Locked) => "\nThe changes are in a private copy. /apply keeps them.".into(),
+            _ => "\n/undo takes the changes back.".into(),
+        });
+    }
+    lines.join("\n").trim_end().to_owned()
+}
