@@ -6,6 +6,7 @@ import os
 import subprocess
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -37,7 +38,9 @@ def peak_mib(pid: int) -> float:
     return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
 
-def play(workspace: Path, state: Path, calls: list[Call], flags: str = "--trust --mode auto", window: int = 10**9) -> Played:
+def play(workspace: Path, state: Path, calls: list[Call], flags: str = "--trust --mode auto", window: int = 10**9,
+         editor: Callable[[subprocess.Popen[bytes]], None] | None = None) -> Played:
+    """Through `deepreef run`, or through `deepreef acp` if there is an `editor` to talk to it."""
     played = Played()
     gaps: list[float] = []
     last = 0.0
@@ -66,9 +69,12 @@ def play(workspace: Path, state: Path, calls: list[Call], flags: str = "--trust 
             f"agents.worker.model = 'bench/model'\n[providers.bench]\n"
             f"base_url = 'http://127.0.0.1:{server.server_port}/v1'\ncontext_window = {window}\n")
         env = {"DEEPREEF_HOME": str(state), "HOME": str(Path.home()), "PATH": "/usr/bin:/bin"}
+        client, pipes = (["acp"], subprocess.PIPE) if editor else (["run", "Do the task."], subprocess.DEVNULL)
         last = time.perf_counter()
-        agent = subprocess.Popen([BINARY, "run", *flags.split(), "Do the task."], cwd=workspace, env=env,
-                                 stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        agent = subprocess.Popen([BINARY, *client, *flags.split()], cwd=workspace, env=env,
+                                 stdin=pipes, stdout=pipes, stderr=subprocess.PIPE)
+        if editor:
+            editor(agent)
         progress = agent.communicate()[1]
         server.shutdown()
     if agent.returncode != 0:
