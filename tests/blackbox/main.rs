@@ -11,6 +11,7 @@ mod acp;
 mod architecture;
 mod authoring;
 mod commands;
+mod completions;
 mod config;
 mod content;
 mod context;

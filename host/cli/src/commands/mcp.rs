@@ -1,7 +1,7 @@
 //! `deepreef mcp`.
 
 use deepreef_config::{CommandLine, Declared, needs_network, save_server};
-use deepreef_protocol::DeclaredKind;
+use deepreef_protocol::{DeclaredKind, Declarer};
 
 use crate::args::{McpCommand, McpServer};
 use crate::failure::{Failure, Result};
@@ -20,7 +20,7 @@ pub fn run(place: &Place, command: McpCommand) -> Result {
             for server in all.iter().filter(|declared| declared.kind == DeclaredKind::Mcp) {
                 say(format_args!(
                     "{server}{}",
-                    if server.is_from_project { " (the project's)" } else { "" }
+                    if server.declarer == Declarer::Project { " (the project's)" } else { "" }
                 ));
             }
         }

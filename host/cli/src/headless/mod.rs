@@ -19,7 +19,7 @@ pub use render::Renderer;
 use crate::args::RunArgs;
 use crate::failure::{Exit, Failure, Result};
 use crate::place::Place;
-use crate::service::Service;
+use crate::service::{Client, Service};
 use crate::{task, terminal};
 
 pub async fn run(place: Place, args: &RunArgs) -> Result<Exit> {
@@ -29,10 +29,10 @@ pub async fn run(place: Place, args: &RunArgs) -> Result<Exit> {
             "give a task, as in: deepreef run \"make the failing test pass\"",
         ));
     }
-    let distrust = (place.trust != Trust::Trusted && args.mode != Some(Mode::Locked))
+    let distrust = (place.trust != Trust::Trusted && args.terms.mode != Some(Mode::Locked))
         .then(|| place.distrust());
     let result = async {
-        let (service, updates) = Service::new(place, args, false)?;
+        let (service, updates) = Service::new(place, args, Client::Headless)?;
         distrust.inspect(|why| {
             terminal::note(format_args!("Working locked, on a private copy. {why}."))
         });

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use deepreef_capability::{Bench, real_tree};
 use deepreef_config::{Grants, Home};
+use deepreef_engine::Stored;
 use deepreef_permission::Rule;
 use deepreef_protocol::{
     Mode, Permissions, PluginSummary, Query, Revision, SessionSummary, Update, Workbench,
@@ -70,19 +71,8 @@ impl Service {
                     tokio::task::spawn_blocking(search).await.map_err(Failure::failed)
                 });
             }
-            Query::Sessions => Update::Sessions(
-                self.place
-                    .sessions()?
-                    .take(SESSIONS_LISTED)
-                    .map(|session| SessionSummary {
-                        updated: jiff::Timestamp::try_from(session.updated)
-                            .unwrap_or_default()
-                            .as_millisecond(),
-                        id: session.id,
-                        title: session.info.title,
-                    })
-                    .collect(),
-            ),
+            Query::Sessions => listed(self.place.sessions()?),
+            Query::AllSessions => listed(self.place.store().into_recent()?),
             Query::Prompts => Update::Prompts(self.prompts().all()?),
             Query::Diff => Update::Diff(self.diff()?),
             Query::Context => match &self.session {
@@ -135,6 +125,16 @@ impl Service {
             always: granted(&self.place.project_state())?,
         })
     }
+}
+
+fn listed(sessions: impl Iterator<Item = Stored>) -> Update {
+    let summary = |session: Stored| SessionSummary {
+        updated: jiff::Timestamp::try_from(session.updated).unwrap_or_default().as_millisecond(),
+        id: session.id,
+        workspace: session.info.workspace,
+        title: session.info.title,
+    };
+    Update::Sessions(sessions.take(SESSIONS_LISTED).map(summary).collect())
 }
 
 fn summary(home: &Home, plugin: &Plugin) -> PluginSummary {

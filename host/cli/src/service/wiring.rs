@@ -97,7 +97,7 @@ impl Service {
         };
         match &mut self.open {
             Some(open) => Ok(open.update(info).map(|()| &*open)?),
-            slot => Ok(slot.insert(self.place.store().create(info)?)),
+            slot => Ok(slot.insert(self.place.store().create(self.reserved.take(), info)?)),
         }
     }
 

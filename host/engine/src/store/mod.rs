@@ -113,9 +113,13 @@ impl SessionStore {
         Self { folder }
     }
 
-    pub fn create(&self, info: SessionInfo) -> Result<OpenSession, StoreError> {
+    pub fn new_id() -> String {
         let now = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S");
-        let id = format!("{now}-{:06x}", fastrand::u32(..1 << 24));
+        format!("{now}-{:06x}", fastrand::u32(..1 << 24))
+    }
+
+    pub fn create(&self, id: Option<String>, info: SessionInfo) -> Result<OpenSession, StoreError> {
+        let id = id.unwrap_or_else(Self::new_id);
         let folder = self.folder.join(&id);
         fs::create_dir_all(&folder).map_err(cannot("create", &folder))?;
         let open = Stored { id, folder, info, updated: SystemTime::now() }.open()?;
@@ -144,7 +148,7 @@ impl SessionStore {
 
     /// A new session with the same past. The original may be running meanwhile.
     pub fn fork(&self, original: &Stored) -> Result<Stored, StoreError> {
-        let fork = self.create(original.info.clone())?;
+        let fork = self.create(None, original.info.clone())?;
         for name in [LOG, goal::FILE, mailbox::FILE] {
             let source = original.folder.join(name);
             if source.exists() {

@@ -7,7 +7,6 @@ use deepreef_protocol::{CancellationToken, Invocation, Mode, Toolbox, Workbench}
 use serde_json::{Map, Value};
 
 use super::unknown;
-use crate::args::RunArgs;
 use crate::commands::workshop::{AtTerminal, Workshop};
 use crate::failure::{Failure, Result};
 use crate::place::Place;
@@ -24,8 +23,9 @@ pub async fn run(
 ) -> Result {
     serde_json::from_str::<Map<String, Value>>(json)
         .map_err(|error| Failure::usage(format!("the arguments are not a JSON object: {error}")))?;
-    let (mode, loaded) =
-        Choices::from(&RunArgs { mode, ..RunArgs::default() }).settle(place, None)?;
+    let mut choices = Choices::default();
+    choices.mode = mode;
+    let (mode, loaded) = choices.settle(place, None)?;
     let entries = Roster::new(place).entries(&loaded.config, drop)?;
     let entry = entries.iter().find(|it| it.plugin.name() == name).ok_or_else(|| unknown(name))?;
     let tools: Vec<_> = entry.plugin.descriptor.tools.iter().map(|it| it.name.as_str()).collect();
