@@ -1,6 +1,11 @@
 //! Generated from `wit/`. Each export has a world of its own, so a plugin exports only what it has.
 
-wit_bindgen::generate!({ path: "../wit", world: "host" });
+wit_bindgen::generate!({
+    path: "../wit",
+    world: "host",
+    additional_derives: [PartialEq],
+    additional_derives_ignore: ["interest"],
+});
 
 pub mod tools {
     wit_bindgen::generate!({
@@ -28,6 +33,7 @@ pub mod content {
     wit_bindgen::generate!({
         path: "../wit",
         world: "content-plugin",
+        additional_derives: [PartialEq],
         with: { "deepreef:plugin/types@0.1.0": crate::bindings::deepreef::plugin::types },
         pub_export_macro: true,
         export_macro_name: "export_content",
@@ -39,6 +45,7 @@ pub mod hooks {
     wit_bindgen::generate!({
         path: "../wit",
         world: "hook-plugin",
+        additional_derives: [PartialEq],
         with: { "deepreef:plugin/types@0.1.0": crate::bindings::deepreef::plugin::types },
         pub_export_macro: true,
         export_macro_name: "export_hooks",

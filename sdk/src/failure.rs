@@ -2,6 +2,7 @@
 
 pub use crate::bindings::deepreef::plugin::types::{Failure, FailureKind};
 
+/// What a tool, a hook or a call on the host returns.
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
 impl FailureKind {

@@ -16,9 +16,11 @@ pub trait Scanner: Sized {
 pub struct Found {
     /// Added to the report's total, even when the text is not kept.
     pub count: u32,
+    /// For the report.
     pub text: String,
 }
 
+/// Runs the instance's scanner on a batch, having made it for the first.
 pub fn scan<S: Scanner>(
     slot: &mut Option<S>,
     query: &str,

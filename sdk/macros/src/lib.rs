@@ -1,7 +1,8 @@
-//! The `#[tool]` attribute. Use it through `deepreef-sdk`, which documents it.
+//! The `#[tool]` and `#[input]` attributes. Use them through `deepreef-sdk`, which documents them.
 
 use proc_macro::TokenStream;
 use quote::quote;
+use syn::parse::Nothing;
 use syn::{Error, Expr, ExprLit, FnArg, Ident, ItemFn, Lit, Meta, parse_macro_input};
 
 #[proc_macro_attribute]
@@ -9,6 +10,19 @@ pub fn tool(options: TokenStream, function: TokenStream) -> TokenStream {
     let option = parse_macro_input!(options as Option<Ident>);
     let function = parse_macro_input!(function as ItemFn);
     expand(option, &function).unwrap_or_else(Error::into_compile_error).into()
+}
+
+#[proc_macro_attribute]
+pub fn input(options: TokenStream, item: TokenStream) -> TokenStream {
+    parse_macro_input!(options as Nothing);
+    let item = proc_macro2::TokenStream::from(item);
+    let derived = quote! {
+        #[derive(::deepreef_sdk::serde::Deserialize, ::deepreef_sdk::schemars::JsonSchema)]
+        #[serde(crate = "::deepreef_sdk::serde")]
+        #[schemars(crate = "::deepreef_sdk::schemars")]
+        #item
+    };
+    derived.into()
 }
 
 fn expand(option: Option<Ident>, function: &ItemFn) -> syn::Result<proc_macro2::TokenStream> {
