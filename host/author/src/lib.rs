@@ -1,0 +1,16 @@
+//! Makes and builds plugin projects, with the SDK that matches this binary.
+//!
+//! A project is a folder with a `plugin.toml`. Whatever its language, it builds to `NAME.wasm` in
+//! that folder. Building runs the project's compiler, and so its code, outside the jail.
+
+mod carried;
+mod error;
+mod program;
+mod project;
+mod rust;
+mod scaffold;
+mod script;
+
+pub use error::AuthorError;
+pub use project::{artifact, build, last_change};
+pub use scaffold::{Language, create};

@@ -1,0 +1,106 @@
+//! What all projects share: the manifest, the built file, and whether it is up to date.
+
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use deepreef_runtime::Manifest;
+use wasm_encoder::{Component, ComponentSection, CustomSection};
+
+use crate::error::{AuthorError, Result, at, invalid};
+use crate::{carried, rust, script};
+
+const MANIFEST: &str = "plugin.toml";
+const SECTION: &str = "deepreef-manifest";
+/// What a build or a package manager writes at the top, in case no `.gitignore` says so.
+const OUTPUTS: [&str; 4] = ["target", "Cargo.lock", "node_modules", carried::FOLDER];
+
+pub struct Project<'a> {
+    pub folder: &'a Path,
+    pub manifest: Manifest,
+    /// `plugin.toml` as a custom section.
+    pub section: Vec<u8>,
+}
+
+impl<'a> Project<'a> {
+    fn open(folder: &'a Path) -> Result<Self> {
+        let path = manifest_path(folder)?;
+        let text = fs::read(&path).map_err(at(&path))?;
+        let mut section = Vec::new();
+        CustomSection { name: SECTION.into(), data: text.into() }.append_to_component(&mut section);
+        // Read as the host will read it, so that a mistake in it costs no compilation.
+        let manifest = Manifest::of(&[&Component::HEADER[..], &section].concat());
+        Ok(Self { folder, manifest: manifest.map_err(|error| invalid(&path, error))?, section })
+    }
+
+    fn output(&self) -> PathBuf {
+        self.folder.join(format!("{}.wasm", self.manifest.name))
+    }
+}
+
+fn manifest_path(folder: &Path) -> Result<PathBuf> {
+    let path = Some(folder.join(MANIFEST)).filter(|path| path.is_file());
+    path.ok_or_else(|| AuthorError::NotAProject(folder.to_owned()))
+}
+
+/// The project's built component, unless it is missing or older than the sources.
+pub fn artifact(project: &Path) -> Result<PathBuf> {
+    let output = Project::open(project)?.output();
+    match modified(&output) {
+        Err(_) => Err(AuthorError::NotBuilt(project.to_owned())),
+        Ok(built) if built < last_change(project)? => Err(AuthorError::Stale(project.to_owned())),
+        Ok(_) => Ok(output),
+    }
+}
+
+/// Builds the project's component. It blocks, and the compiler prints to standard error. Compilers
+/// that deepreef installs itself are kept in `state`.
+pub fn build(project: &Path, state: &Path) -> Result<PathBuf> {
+    let sources = last_change(project)?;
+    let project = Project::open(project)?;
+    let has = |name| project.folder.join(name).is_file();
+    let wasm = if has(rust::MANIFEST) {
+        rust::compile(project.folder)?
+    } else if has(script::JAVASCRIPT) {
+        script::javascript(&project, state)?
+    } else if has(script::PYTHON) {
+        script::python(&project, state)?
+    } else {
+        return Err(AuthorError::NoSource(project.folder.to_owned()));
+    };
+
+    let output = project.output();
+    let publish = || {
+        let mut builder = tempfile::Builder::new();
+        let mut file =
+            builder.permissions(Permissions::from_mode(0o666)).tempfile_in(project.folder)?;
+        file.write_all(&wasm)?;
+        // With its sources' time and not the clock's, an edit made during the build shows.
+        file.as_file().set_modified(sources)?;
+        file.persist(&output).map_err(io::Error::from)
+    };
+    publish().map_err(at(&output))?;
+    Ok(output)
+}
+
+/// When a source was last saved. Hidden files, ignored files and what a build writes are no sources.
+pub fn last_change(project: &Path) -> Result<SystemTime> {
+    let manifest = manifest_path(project)?;
+    let mut walk = ignore::WalkBuilder::new(project);
+    walk.parents(false).require_git(false).git_global(false).filter_entry(|entry| {
+        let name = entry.file_name().to_string_lossy();
+        let is_output =
+            entry.depth() == 1 && (OUTPUTS.contains(&&*name) || name.ends_with(".wasm"));
+        !is_output && name != "__pycache__"
+    });
+    // A file that is gone by now was an editor's own.
+    let files = walk.build().flatten().filter(|entry| entry.path().is_file());
+    let times = files.filter_map(|file| modified(file.path()).ok());
+    Ok(times.fold(modified(&manifest).map_err(at(&manifest))?, Ord::max))
+}
+
+fn modified(path: &Path) -> io::Result<SystemTime> {
+    path.metadata()?.modified()
+}

@@ -1,0 +1,53 @@
+//! Building with cargo. The SDK's macro embeds the manifest.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::error::{Result, at, invalid};
+use crate::program::{announce, capture, run};
+use crate::{Language, carried};
+
+pub const MANIFEST: &str = "Cargo.toml";
+const TARGET: &str = "wasm32-wasip2";
+const GET_RUST: &str = "install Rust from https://rustup.rs";
+const GET_TARGET: &str =
+    "this Rust lacks the wasm32-wasip2 target, so add that with whatever installed Rust";
+
+pub fn compile(project: &Path) -> Result<Vec<u8>> {
+    // Each runs in the project, whose folder may choose the toolchain.
+    let command = |program: &str, arguments: &[&str]| {
+        let mut command = Command::new(program);
+        command.current_dir(project).args(arguments);
+        command
+    };
+    let manifest = project.join(MANIFEST);
+    // A project may take the SDK from elsewhere.
+    let copy = format!("{}/rust", carried::FOLDER);
+    if fs::read_to_string(&manifest).map_err(at(&manifest))?.contains(&copy) {
+        carried::refresh(project, Language::Rust)?;
+    }
+
+    let query = ["--print", "target-libdir", "--target", TARGET];
+    if !Path::new(capture(&mut command("rustc", &query), GET_RUST)?.trim()).exists() {
+        announce(format_args!("Adding the {TARGET} target with rustup"));
+        run(&mut command("rustup", &["target", "add", TARGET]), GET_TARGET)?;
+    }
+
+    let build =
+        ["build", "--release", "--target", TARGET, "--message-format=json-render-diagnostics"];
+    let messages = capture(&mut command("cargo", &build), GET_RUST)?;
+    let wasm = messages.lines().rev().find_map(built_wasm).ok_or_else(|| {
+        invalid(&manifest, "it builds no .wasm; it needs `crate-type = [\"cdylib\"]` under [lib]")
+    })?;
+    fs::read(&wasm).map_err(at(Path::new(&wasm)))
+}
+
+/// Only cargo knows where its target folder is.
+fn built_wasm(message: &str) -> Option<String> {
+    let message: Value = serde_json::from_str(message).ok()?;
+    let mut files = message["filenames"].as_array()?.iter().filter_map(Value::as_str);
+    files.find(|file| file.ends_with(".wasm")).map(str::to_owned)
+}

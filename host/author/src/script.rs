@@ -1,0 +1,132 @@
+//! Building JavaScript with jco and Python with componentize-py.
+//!
+//! Both import all that a world names, and the host refuses an import that the manifest does not
+//! back. So each project gets a world that is made from its manifest.
+
+use std::fs::{self, File};
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+
+use deepreef_runtime::Manifest;
+use serde_json::Value;
+
+use crate::error::{Result, at, invalid};
+use crate::program::{announce, run};
+use crate::project::Project;
+use crate::scaffold::write;
+use crate::{Language, carried};
+
+pub const JAVASCRIPT: &str = "plugin.js";
+pub const PYTHON: &str = "plugin.py";
+const JCO: &str = "1.42.0";
+const COMPONENTIZE_PY: &str = "0.25.1";
+const GET_NODE: &str = "a JavaScript plugin needs Node.js 20 or later, with npm";
+const GET_PYTHON: &str = "a Python plugin needs Python 3 with its venv module";
+const WORLD: &str = "project";
+const EXPORTS: [&str; 5] = ["tools", "scanner", "content", "hooks", "memory"];
+
+pub fn javascript(project: &Project, state: &Path) -> Result<Vec<u8>> {
+    let exports = exports(&project.folder.join("package.json"), "/deepreef/exports", |text| {
+        serde_json::from_str(text)
+    })?;
+    let wit = write_wit(project, Language::JavaScript, &exports)?;
+    let jco = installed(state, "jco", JCO, |folder| {
+        let mut npm = Command::new("npm");
+        npm.args(["install", "--no-audit", "--no-fund", "--prefix"]).arg(folder);
+        run(npm.current_dir(folder).arg(format!("@bytecodealliance/jco@{JCO}")), GET_NODE)
+    })?;
+
+    let mut node = Command::new("node");
+    node.arg(jco.join("node_modules/.bin/jco"));
+    node.args(["componentize", JAVASCRIPT, "--wit", &wit, "--world-name", WORLD]);
+    // `fetch` would import wasi:http, which the host does not offer.
+    componentize(project, node.args(["--disable", "http", "fetch-event"]), GET_NODE)
+}
+
+pub fn python(project: &Project, state: &Path) -> Result<Vec<u8>> {
+    let path = project.folder.join("pyproject.toml");
+    let exports = exports(&path, "/tool/deepreef/exports", |text| toml::from_str(text))?;
+    let wit = write_wit(project, Language::Python, &exports)?;
+    let venv = installed(state, "componentize-py", COMPONENTIZE_PY, |folder| {
+        let package = format!("componentize-py=={COMPONENTIZE_PY}");
+        run(Command::new("python3").current_dir(folder).args(["-m", "venv", "."]), GET_PYTHON)?;
+        run(Command::new(folder.join("bin/pip")).args(["install", &package]), GET_PYTHON)
+    })?;
+
+    let mut command = Command::new(venv.join("bin/componentize-py"));
+    command.args(["--wit-path", &wit, "--world", WORLD, "componentize", "plugin"]);
+    componentize(project, &mut command, GET_PYTHON)
+}
+
+/// The interfaces that the language's own project file lists at `key`.
+fn exports<E: ToString>(
+    path: &Path,
+    key: &str,
+    parse: impl FnOnce(&str) -> std::result::Result<Value, E>,
+) -> Result<Vec<String>> {
+    let text = fs::read_to_string(path).map_err(at(path))?;
+    let file = parse(text.trim_start_matches('\u{feff}')).map_err(|error| invalid(path, error))?;
+    let listed = serde_json::from_value::<Vec<String>>(file.pointer(key).cloned().into());
+    let are_known = |names: &Vec<String>| names.iter().all(|name| EXPORTS.contains(&&**name));
+    listed.ok().filter(are_known).ok_or_else(|| {
+        let key = key[1..].replace('/', ".");
+        invalid(path, format!("`{key}` must list some of {}", EXPORTS.join(", ")))
+    })
+}
+
+/// Gives the folder that holds the WIT, from the project's.
+fn write_wit(project: &Project, language: Language, exports: &[String]) -> Result<String> {
+    carried::refresh(project.folder, language)?;
+    let imports = imports(&project.manifest).map(|name| format!("    import {name};\n"));
+    let exports = exports.iter().map(|name| format!("    export {name};\n"));
+    let items: String = imports.chain(exports).collect();
+    let folder = format!("{}/wit", carried::FOLDER);
+    let world = project.folder.join(&folder).join(format!("{WORLD}.wit"));
+    write(&world, &format!("world {WORLD} {{\n{items}}}\n"))?;
+    Ok(folder)
+}
+
+fn imports(manifest: &Manifest) -> impl Iterator<Item = &'static str> {
+    let serves = manifest.serves.is_some();
+    [
+        ("log", true),
+        ("context", true),
+        ("workspace", manifest.workspace.is_some()),
+        ("process", manifest.process.is_some() || serves),
+        ("http", manifest.http.is_some() || serves),
+        ("declared", serves),
+        ("session", manifest.session),
+        ("memory", manifest.memory),
+    ]
+    .into_iter()
+    .filter_map(|(name, is_backed)| is_backed.then_some(name))
+}
+
+/// The folder of a compiler that all projects share. It is filled at its first use.
+fn installed(
+    state: &Path,
+    name: &str,
+    version: &str,
+    install: impl FnOnce(&Path) -> Result<()>,
+) -> Result<PathBuf> {
+    let folder = state.join("compilers").join(format!("{name}-{version}"));
+    let folder = path::absolute(&folder).map_err(at(&folder))?;
+    let lock = fs::create_dir_all(&folder).and_then(|()| File::open(&folder));
+    let _lock = lock.and_then(|file| file.lock().map(|()| file)).map_err(at(&folder))?;
+    let marker = folder.join("installed");
+    if !marker.exists() {
+        announce(format_args!("Installing {name} {version} in {}", folder.display()));
+        install(&folder)?;
+        write(&marker, "")?;
+    }
+    Ok(folder)
+}
+
+fn componentize(project: &Project, command: &mut Command, remedy: &'static str) -> Result<Vec<u8>> {
+    let scratch = tempfile::tempdir().map_err(at(&std::env::temp_dir()))?;
+    let output = scratch.path().join("component.wasm");
+    run(command.current_dir(project.folder).arg("-o").arg(&output), remedy)?;
+    let mut wasm = fs::read(&output).map_err(at(&output))?;
+    wasm.extend(&project.section);
+    Ok(wasm)
+}

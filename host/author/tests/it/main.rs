@@ -1,0 +1,6 @@
+//! What needs no compiler. The black-box tests build projects.
+
+#![allow(clippy::unwrap_used)]
+
+mod freshness;
+mod wit;
