@@ -27,6 +27,7 @@ pub struct Client {
     operations: UnboundedSender<Operation>,
     modes: Modes,
     palette: Palette,
+    rewraps: bool,
     screen: Screen,
     archive: Archive,
     /// While it is open, finished rows wait.
@@ -42,6 +43,7 @@ impl Client {
             operations,
             modes: Modes::take()?,
             palette: Palette::from_environment(),
+            rewraps: terminal::rewraps(),
             screen: Screen::default(),
             archive: Archive::default(),
             pager: None,
@@ -66,6 +68,9 @@ impl Client {
         let (mut interrupt, mut quit) = signals()?;
         let mut keyboard = Keyboard::default();
         let mut due = self.draw()?;
+        if !self.palette.is_colourless() {
+            self.modes.write(terminal::QUESTION)?;
+        }
         loop {
             tokio::select! {
                 biased;
@@ -73,6 +78,7 @@ impl Client {
                 _ = quit.recv() => return Ok(()),
                 events = keyboard.read() => {
                     self.look_around();
+                    self.palette = self.palette.themed(keyboard.theme());
                     events?.into_iter().for_each(|event| self.input(event));
                     due = Some(self.drawn);
                 }
@@ -112,7 +118,8 @@ impl Client {
     }
 
     fn look_around(&mut self) {
-        (self.app.now, self.app.size) = (Instant::now(), Size::of_terminal());
+        self.app.now = Instant::now();
+        self.app.resize(Size::of_terminal());
     }
 
     fn input(&mut self, event: Event) {
@@ -191,7 +198,8 @@ impl Client {
 
     fn frame(&self, lines: Vec<Line>, has_cursor: bool) -> Frame {
         let theme = self.app.status.as_ref().map(|status| status.theme).unwrap_or_default();
-        Frame { lines, has_cursor, size: self.app.size, palette: self.palette.themed(theme) }
+        let (size, palette) = (self.app.size, self.palette.themed(theme));
+        Frame { lines, has_cursor, size, palette, rewraps: self.rewraps }
     }
 
     /// Leaves the terminal as a shell or an editor expects it. The next frame takes it back.

@@ -6,6 +6,7 @@
 
 mod app;
 mod client;
+mod code;
 mod commands;
 mod composer;
 mod markdown;

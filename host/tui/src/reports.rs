@@ -7,8 +7,9 @@ use deepreef_protocol::{
     AgentStatus, Budget, ContextUse, Goal, Permissions, PluginSummary, Status, Trust, Usage,
 };
 
+use crate::code::Highlighter;
 use crate::text::style::{ACCENT, BOLD, DOUBTFUL, FAINT, GOOD, PLAIN, strong};
-use crate::text::{Row, labelled, one_line, rows, units};
+use crate::text::{Row, labelled, one_line, units};
 use crate::transcript::bill;
 use crate::words::{Words, fill};
 
@@ -137,7 +138,8 @@ pub fn permissions(rules: &Permissions, words: &Words) -> Vec<Row> {
 
 pub fn plugins(plugins: &[PluginSummary], words: &Words) -> Vec<Row> {
     let describe = |plugin: &PluginSummary| {
-        let mut facts = vec![(words.tools, Row::of(plugin.tools.join(", "), PLAIN))];
+        let tools = (words.tools, Row::of(plugin.tools.join(", "), PLAIN));
+        let mut facts = Vec::from_iter((!plugin.tools.is_empty()).then_some(tools));
         facts.extend(listed(words.rights, &plugin.rights, words));
         let title = Row::of(&plugin.name, BOLD).then(format!(" {}", plugin.version), FAINT);
         [title].into_iter().chain(labelled(facts).into_iter().map(|row| row.indented(2)))
@@ -146,7 +148,8 @@ pub fn plugins(plugins: &[PluginSummary], words: &Words) -> Vec<Row> {
 }
 
 pub fn config(path: &str, text: &str) -> Vec<Row> {
-    [Row::of(path, BOLD)].into_iter().chain(rows(text, PLAIN)).collect()
+    let mut toml = Highlighter::new("toml");
+    [Row::of(path, BOLD)].into_iter().chain(text.lines().map(|line| toml.row(line))).collect()
 }
 
 /// The label stands before the first item alone.

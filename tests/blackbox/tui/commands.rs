@@ -128,3 +128,48 @@ fn a_plugins_command_answers_the_user_or_prompts_the_model() {
     tui.enter("/review").settle("No findings.");
     assert_has(&lab.server.requests()[0].text(), "Review code, and change nothing.");
 }
+
+#[test]
+fn compact_puts_a_summary_in_place_of_the_conversation() {
+    let lab = Lab::new();
+    lab.file("a.txt", "a line that is only in the file\n".repeat(300));
+    let tui =
+        Tui::open(&lab, "ask", [read("a.txt"), say("I have read it."), say("The gist of it.")]);
+    tui.enter("Read it").settle("I have read it.");
+    tui.enter("/compact").settle("Summarised the conversation");
+    tui.enter("Go on").settle("Done.");
+    let requests = lab.server.requests();
+    assert_has(&requests[2].text(), "only in the file");
+    assert_has(&requests[3].text(), "The gist of it.");
+    assert_lacks(&requests[3].text(), "only in the file");
+}
+
+#[test]
+fn a_setting_made_during_a_run_takes_effect_after_it() {
+    let lab = Lab::new();
+    let tui = Tui::open(&lab, "ask", [Reply::Hang(vec![])]);
+    tui.enter("Go");
+    eventually("the request", || lab.server.requests().len() == 1);
+    tui.enter("/model lab/other").wait_for("queued: /model lab/other");
+    tui.press(ESC).settle("✓ Worker  lab/other");
+}
+
+#[test]
+fn login_replaces_a_key() {
+    let lab = Lab::new();
+    let config = format!(
+        "discovery.servers = {{}}\njail.accept = 'none'\nagents.worker.model = 'lab/worker'\nproviders.lab = {{ base_url = '{}', context_window = 99000 }}",
+        lab.server.url()
+    );
+    put(&lab.state.join("config.toml"), config);
+    let tui = Tui::open(&lab, "ask", []);
+    for (round, key) in ["mistyped-key", KEY].into_iter().enumerate() {
+        tui.enter("/login").wait_for("A key for which provider?");
+        tui.enter("lab").wait_for("Your key for lab");
+        tui.enter(key).settle("/login");
+        tui.enter("Go").wait_until("the reply", |text| {
+            text.matches("Done.").count() > round && text.contains(IDLE)
+        });
+        assert_has(&lab.server.requests()[round].headers, key);
+    }
+}

@@ -135,3 +135,36 @@ fn the_draft_can_be_written_in_an_editor() {
     eventually("the editor", || tui.is_restored());
     tui.enter("that").wait_for("› this and that\n──");
 }
+
+const LIGHT_PROMPT: &str = ";48;5;254m";
+const DARK_PROMPT: &str = ";48;5;236m";
+
+fn written(tui: &Tui) -> String {
+    tui.look(|display| String::from_utf8_lossy(&display.bytes).into_owned())
+}
+
+#[test]
+fn the_theme_follows_the_terminals_answer_which_is_no_input() {
+    for (answer, tint) in [
+        ("\x1b]11;rgb:FDFD/f6f6/e3e3\x1b\\", LIGHT_PROMPT),
+        ("\x1b]11;rgb:00/2b/36\x07", DARK_PROMPT),
+    ] {
+        let lab = Lab::new();
+        let tui = Tui::open(&lab, "ask", []);
+        assert_has(&written(&tui), "\x1b]11;?");
+        tui.enter(&format!("G{answer}o")).settle("Done.");
+        assert_has(&written(&tui), tint);
+        assert_eq!(lab.server.requests()[0].last(), "Go");
+    }
+}
+
+#[test]
+fn the_theme_and_language_of_the_config_hold_from_the_start() {
+    let lab = Lab::new();
+    lab.config("ui = { theme = 'light', language = 'zh' }");
+    let tui = Tui::start(lab.command(&["--trust"]), 80);
+    tui.wait_for("沙箱");
+    let text = tui.enter("\x1b]11;rgb:00/00/00\x07Go").wait_for("未经检查");
+    assert_has(&text, "/ 命令");
+    assert_has(&written(&tui), LIGHT_PROMPT);
+}

@@ -6,13 +6,14 @@ use deepreef_protocol::{Answer, Change, Mode, Operation, Query, Secret};
 use super::{App, Request};
 use crate::commands;
 use crate::composer::Completing;
-use crate::panel::{Choice, Input, Purpose, Response, questions};
+use crate::panel::{Choice, Input, Purpose, Response, Wanted, questions};
 
 const CONTROL: KeyModifiers = KeyModifiers::CONTROL;
 const NONE: KeyModifiers = KeyModifiers::NONE;
 
 impl App {
     pub fn key(&mut self, key: KeyEvent) {
+        self.is_resizing = false;
         let was_leaving = std::mem::take(&mut self.is_leaving);
         match (key.code, key.modifiers) {
             (KeyCode::Char('o'), CONTROL) => self.outbox.request = Some(Request::Pager),
@@ -132,7 +133,7 @@ impl App {
             Some(Mode::Locked) => return commands::run(self, "/mode"),
             None => return,
         };
-        self.announces = false;
+        self.announces = 0;
         self.send(Operation::Configure { change: Change::Mode(next), save: false });
     }
 
@@ -160,7 +161,7 @@ impl App {
             Choice::Send(operation) => self.send(operation),
             Choice::Command(line) => commands::run(self, &line),
             Choice::Draft(text) => self.composer.set(&text),
-            Choice::Provider(role, provider) => self.choose_provider(role, provider),
+            Choice::Provider(wanted, provider) => self.choose_provider(wanted, provider),
         }
     }
 
@@ -175,12 +176,14 @@ impl App {
                 self.transcript.echo(&text);
                 self.send(Operation::Reply { id, text: Some(text) });
             }
-            Purpose::Key(role, ref provider) => {
+            Purpose::Key(wanted, ref provider) => {
                 self.send(Operation::Login {
                     provider: provider.id.clone(),
                     key: Secret::new(text),
                 });
-                self.list_models(role, provider.clone());
+                if let Wanted::Model(role) = wanted {
+                    self.list_models(role, provider.clone());
+                }
             }
         }
     }

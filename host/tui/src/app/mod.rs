@@ -11,7 +11,7 @@ use std::time::Instant;
 use deepreef_protocol::{Budget, Event, Language, Operation, Query, Role, Status, Task};
 
 use crate::composer::Composer;
-use crate::panel::{Guard, Panel};
+use crate::panel::{Guard, Panel, Wanted};
 use crate::terminal::Size;
 use crate::transcript::{Look, Paper, Transcript};
 use crate::words::{CHINESE, ENGLISH, Words};
@@ -20,6 +20,8 @@ use setup::Setup;
 pub struct App {
     pub now: Instant,
     pub size: Size,
+    /// The width has changed since the last key, and may be about to again.
+    pub is_resizing: bool,
     /// `None` for the moment before the first update.
     pub status: Option<Status>,
     pub transcript: Transcript,
@@ -30,14 +32,14 @@ pub struct App {
     pub held: Option<Task>,
     /// Messages that were sent and have not reached an agent yet.
     pub unheard: Vec<Unheard>,
-    /// To send when the run has ended.
+    /// For when the run has ended. Any slash command waits here as a `Command`.
     pub deferred: Vec<Operation>,
     pub busy_since: Option<Instant>,
     pub is_stopping: bool,
     /// The last key was Ctrl+C, with nothing to clear or stop.
     pub is_leaving: bool,
-    /// The role whose providers are being looked for.
-    pub choosing: Option<Role>,
+    /// Why the providers are being looked for.
+    pub choosing: Option<Wanted>,
     pub talk_to: Option<Role>,
     /// For the next goal.
     pub budget: Budget,
@@ -47,8 +49,8 @@ pub struct App {
     /// The past of a session that is being opened.
     backlog: VecDeque<Event>,
     last_typed: Instant,
-    /// The user has changed a setting, and is to see the result.
-    announces: bool,
+    /// How many settings the user has changed, and is yet to see the result of.
+    announces: usize,
 }
 
 pub struct Unheard {
@@ -79,6 +81,7 @@ impl App {
         Self {
             now,
             size,
+            is_resizing: false,
             status: None,
             transcript: Transcript::default(),
             composer: Composer::default(),
@@ -100,7 +103,7 @@ impl App {
             setup: Setup::default(),
             backlog: VecDeque::new(),
             last_typed: now,
-            announces: false,
+            announces: 0,
         }
     }
 
@@ -114,6 +117,11 @@ impl App {
 
     pub fn look(&self) -> Look {
         Look { words: self.words(), columns: self.size.columns, now: self.now }
+    }
+
+    pub fn resize(&mut self, size: Size) {
+        self.is_resizing |= size.columns != self.size.columns;
+        self.size = size;
     }
 
     pub fn paper(&mut self) -> &mut Paper {

@@ -7,6 +7,7 @@ use deepreef_protocol::{Change, Operation, Role, Task, UserMessage};
 use super::{App, Unheard};
 use crate::commands;
 use crate::composer::images;
+use crate::panel::Wanted;
 use crate::transcript::{Call, SHELL};
 
 impl App {
@@ -16,19 +17,30 @@ impl App {
 
     /// The status that follows is shown where it differs.
     pub fn alter(&mut self, operation: Operation) {
-        self.announces = true;
+        self.announces += 1;
         self.send(operation);
     }
 
-    pub fn configure(&mut self, change: Change) {
+    /// A value that is in force is still saved, since it may have come from a flag.
+    pub fn configure(&mut self, change: Change, is_in_force: bool) {
         // A mode is for now: `auto` must not carry over to the next folder unasked.
         let save = !matches!(change, Change::Mode(_));
-        self.alter(Operation::Configure { change, save });
+        let operation = Operation::Configure { change, save };
+        if is_in_force {
+            let words = self.words();
+            self.paper().note(words.already_so);
+            self.send(operation);
+        } else {
+            self.alter(operation);
+        }
     }
 
-    /// Jobs that were waiting for the run are dropped with it.
+    /// Jobs that were waiting for the run are dropped with it. Settings are not.
     pub fn cancel(&mut self) {
-        self.deferred.retain(|operation| matches!(operation, Operation::Goal(_)));
+        self.deferred.retain(|operation| match operation {
+            Operation::Command { name, .. } => commands::outlives_a_stop(name),
+            other => matches!(other, Operation::Goal(_)),
+        });
         self.is_stopping = true;
         self.panels.retain(|panel| panel.request.is_none());
         self.send(Operation::Cancel);
@@ -71,7 +83,7 @@ impl App {
             self.start(Task { prompt: Some(message), ..task }, typed);
         }
         if lacks_model && self.choosing.is_none() {
-            self.choose_model(Role::Worker);
+            self.choose(Wanted::Model(Role::Worker));
         }
     }
 

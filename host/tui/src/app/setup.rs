@@ -3,7 +3,7 @@
 use deepreef_protocol::{Operation, ProviderChoice, Query, Role, Trust};
 
 use super::App;
-use crate::panel::questions;
+use crate::panel::{Wanted, questions};
 
 #[derive(Default)]
 pub struct Setup {
@@ -28,7 +28,7 @@ impl App {
             status.jail.as_ref().filter(|jail| !jail.is_accepted && !jail.gaps.is_empty());
         if status.worker.is_none() {
             if is_first_time(&mut setup.asked_model) {
-                self.choose_model(Role::Worker);
+                self.choose(Wanted::Model(Role::Worker));
             }
         } else if status.trust != Trust::Trusted && is_first_time(&mut setup.asked_trust) {
             self.panels.push_back(questions::trust(status, words));
@@ -40,16 +40,18 @@ impl App {
         }
     }
 
-    pub fn choose_model(&mut self, role: Role) {
-        self.choosing = Some(role);
+    /// Offers the providers, once they are known.
+    pub fn choose(&mut self, wanted: Wanted) {
+        self.choosing = Some(wanted);
         self.send(Operation::Query(Query::Providers));
     }
 
-    pub(super) fn choose_provider(&mut self, role: Role, provider: ProviderChoice) {
-        if provider.needs_key && !provider.is_ready {
-            self.panels.push_front(questions::key(role, provider, self.words()));
-        } else {
-            self.list_models(role, provider);
+    pub(super) fn choose_provider(&mut self, wanted: Wanted, provider: ProviderChoice) {
+        match wanted {
+            Wanted::Model(role) if provider.is_ready || !provider.needs_key => {
+                self.list_models(role, provider)
+            }
+            _ => self.panels.push_front(questions::key(wanted, provider, self.words())),
         }
     }
 

@@ -2,9 +2,12 @@
 
 use std::time::Duration;
 
-use deepreef_protocol::{EventKind, GoalStatus, Operation, RefusalKind, Status, Task, Update};
+use deepreef_protocol::{
+    Event, EventKind, GoalStatus, Operation, RefusalKind, Status, Task, Update,
+};
 
 use super::App;
+use crate::commands;
 use crate::composer::{Completing, Suggestion};
 use crate::panel::questions;
 use crate::reports;
@@ -22,11 +25,11 @@ impl App {
     pub fn update(&mut self, update: Update) {
         let words = self.words();
         match update {
-            Update::Event(event) => self.event(event.kind),
+            Update::Event(event) => self.event(event),
             Update::Status(status) => self.set_status(*status),
             Update::Notice(text) => self.paper().warn(&text),
             Update::Refused(refusal) => {
-                self.choosing = None;
+                (self.choosing, self.announces) = (None, self.announces.saturating_sub(1));
                 if refusal.kind != RefusalKind::Cancelled {
                     self.paper().error(&refusal.message);
                 }
@@ -41,8 +44,10 @@ impl App {
             }
             Update::Text(text) => self.paper().note(&text),
             Update::Providers(providers) => {
-                let panel =
-                    self.choosing.take().map(|role| questions::provider(role, providers, words));
+                let panel = self
+                    .choosing
+                    .take()
+                    .map(|wanted| questions::provider(wanted, providers, words));
                 self.panels.extend(panel);
             }
             Update::Models { provider, models } => {
@@ -80,7 +85,7 @@ impl App {
     /// Shows the next event of a session that is being opened, if there is one. It asks nothing of the user.
     pub fn replay(&mut self) -> bool {
         let (Some(event), look) = (self.backlog.pop_front(), self.look()) else { return false };
-        self.transcript.show(event.kind, look);
+        self.transcript.show(event, look);
         if self.backlog.is_empty() {
             (self.transcript.run, self.backlog) = Default::default();
         }
@@ -98,12 +103,12 @@ impl App {
         self.paper().excerpt(Diff::new(text).rows, ROWS_PRINTED, words);
     }
 
-    fn event(&mut self, mut event: EventKind) {
+    fn event(&mut self, mut event: Event) {
         let look = self.look();
-        self.follow_goal(&event);
-        match &mut event {
+        self.follow_goal(&event.kind);
+        match &mut event.kind {
             EventKind::RunStarted { prompt, .. } => {
-                self.announces = false;
+                self.announces = 0;
                 let text = prompt.clone().unwrap_or_default();
                 if self.hear(&text) {
                     *prompt = None;
@@ -157,10 +162,10 @@ impl App {
         let words = self.words();
         match &before {
             None => self.paper().paragraph(reports::banner(&status, words)),
-            Some(before) if self.announces => {
+            Some(before) if self.announces > 0 => {
                 let changes = reports::changes(before, &status, words);
                 if !changes.is_empty() {
-                    self.announces = false;
+                    self.announces -= 1;
                     self.paper().block(changes);
                 }
             }
@@ -196,6 +201,9 @@ impl App {
         for operation in deferred {
             match operation {
                 Operation::Goal(_) => self.alter(operation),
+                Operation::Command { name, arguments } => {
+                    commands::run(self, &format!("/{name} {arguments}"))
+                }
                 job => self.begin(job),
             }
         }

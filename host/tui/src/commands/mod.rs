@@ -7,6 +7,7 @@ use deepreef_protocol::{Change, Operation, Query, Revision};
 
 use crate::app::{App, Request};
 use crate::composer::Suggestion;
+use crate::panel::Wanted;
 use crate::reports;
 use crate::text::style::{ACCENT, PLAIN};
 use crate::text::{Row, labelled, pad, width};
@@ -17,6 +18,15 @@ pub struct Command {
     arguments: &'static str,
     about: fn(&Words) -> &'static str,
     action: Action,
+    /// During a run, it waits for the end of that.
+    waits: bool,
+}
+
+impl Command {
+    const fn between_runs(mut self) -> Self {
+        self.waits = true;
+        self
+    }
 }
 
 enum Action {
@@ -34,33 +44,34 @@ const fn command(
     about: fn(&Words) -> &'static str,
     action: Action,
 ) -> Command {
-    Command { name, arguments, about, action }
+    Command { name, arguments, about, action, waits: false }
 }
 
 #[rustfmt::skip]
 pub static COMMANDS: &[Command] = &[
     command("help", "[keys]", |w| w.help_help, Action::With(help)),
-    command("model", "[worker|supervisor] [PROVIDER/MODEL|none]", |w| w.help_model, Action::With(settings::model)),
+    command("model", "[worker|supervisor] [PROVIDER/MODEL|none]", |w| w.help_model, Action::With(settings::model)).between_runs(),
     command("mode", "[ask|auto|read-only|locked]", |w| w.help_mode, Action::With(settings::mode)),
     command("goal", "[TEXT|edit [TEXT]|pause|resume|clear|budget N|no-budget]", |w| w.help_goal, Action::With(goal::run)),
     command("diff", "", |w| w.help_diff, Action::Query(Query::Diff)),
-    command("undo", "", |w| w.help_undo, Action::Propose(Revision::Undo)),
-    command("redo", "", |w| w.help_redo, Action::Propose(Revision::Redo)),
-    command("apply", "", |w| w.help_apply, Action::Propose(Revision::Apply)),
-    command("new", "", |w| w.help_new, Action::Plain(new)),
-    command("sessions", "", |w| w.help_sessions, Action::Query(Query::Sessions)),
-    command("workflow", "[alone|subagent|loop]", |w| w.help_workflow, Action::With(settings::workflow)),
+    command("undo", "", |w| w.help_undo, Action::Propose(Revision::Undo)).between_runs(),
+    command("redo", "", |w| w.help_redo, Action::Propose(Revision::Redo)).between_runs(),
+    command("apply", "", |w| w.help_apply, Action::Propose(Revision::Apply)).between_runs(),
+    command("new", "", |w| w.help_new, Action::Plain(new)).between_runs(),
+    command("sessions", "", |w| w.help_sessions, Action::Query(Query::Sessions)).between_runs(),
+    command("workflow", "[alone|subagent|loop]", |w| w.help_workflow, Action::With(settings::workflow)).between_runs(),
     command("talk", "[worker|supervisor|off] [TEXT]", |w| w.help_talk, Action::With(settings::talk)),
-    command("thinking", "[worker|supervisor] [off|high|max]", |w| w.help_thinking, Action::With(settings::thinking)),
-    command("harness", "[worker|supervisor] [strict|normal|loose]", |w| w.help_harness, Action::With(settings::harness)),
+    command("thinking", "[worker|supervisor] [off|high|max]", |w| w.help_thinking, Action::With(settings::thinking)).between_runs(),
+    command("harness", "[worker|supervisor] [strict|normal|loose]", |w| w.help_harness, Action::With(settings::harness)).between_runs(),
     command("permissions", "[forget]", |w| w.help_permissions, Action::With(permissions)),
     command("context", "", |w| w.help_context, Action::Query(Query::Context)),
     command("compact", "", |w| w.help_compact, Action::Plain(|app| app.begin(Operation::Compact))),
     command("status", "", |w| w.help_status, Action::Plain(status)),
     command("config", "", |w| w.help_config, Action::Query(Query::Config)),
     command("plugins", "", |w| w.help_plugins, Action::Query(Query::Plugins)),
-    command("theme", "[auto|dark|light]", |w| w.help_theme, Action::With(settings::theme)),
-    command("lang", "[auto|en|zh]", |w| w.help_lang, Action::With(settings::language)),
+    command("login", "", |w| w.help_login, Action::Plain(|app| app.choose(Wanted::Key))).between_runs(),
+    command("theme", "[auto|dark|light]", |w| w.help_theme, Action::With(settings::theme)).between_runs(),
+    command("lang", "[auto|en|zh]", |w| w.help_lang, Action::With(settings::language)).between_runs(),
     command("exit", "", |w| w.help_exit, Action::Plain(|app| app.outbox.request = Some(Request::Exit))),
 ];
 
@@ -72,13 +83,15 @@ pub fn is_command(text: &str) -> bool {
 pub fn run(app: &mut App, line: &str) {
     let words = app.words();
     let (name, arguments) = first_word(line.trim_start_matches('/'));
-    let Some(command) = COMMANDS.iter().find(|command| command.name == name) else {
+    let job = Operation::Command { name: name.into(), arguments: arguments.into() };
+    let Some(command) = find(name) else {
         if all(app).any(|(known, _)| known == name) {
-            return app.send(Operation::Command { name: name.into(), arguments: arguments.into() });
+            return app.begin(job);
         }
         return app.paper().error(&fill(words.unknown_command, &[&name]));
     };
     match &command.action {
+        _ if command.waits && app.is_busy() => app.deferred.push(job),
         Action::With(run) if run(app, arguments).is_some() => {}
         Action::Plain(run) if arguments.is_empty() => run(app),
         Action::Query(query) if arguments.is_empty() => app.send(Operation::Query(query.clone())),
@@ -87,6 +100,15 @@ pub fn run(app: &mut App, line: &str) {
         }
         _ => app.paper().error(&fill(words.usage, &[&name, &command.arguments])),
     }
+}
+
+/// A plugin's command may start a run, so it is dropped when the user stops one.
+pub fn outlives_a_stop(name: &str) -> bool {
+    find(name).is_some()
+}
+
+fn find(name: &str) -> Option<&'static Command> {
+    COMMANDS.iter().find(|command| command.name == name)
 }
 
 /// An exact match comes first, and then those that begin with what was typed.
@@ -101,8 +123,7 @@ pub fn suggest(app: &App, typed: &str) -> Vec<Suggestion> {
 /// The arguments that the command takes, while the draft is just its name and a space.
 pub fn arguments_of(draft: &str) -> Option<&'static str> {
     let name = draft.strip_prefix('/')?.strip_suffix(' ')?;
-    let command = COMMANDS.iter().find(|command| command.name == name)?;
-    Some(command.arguments).filter(|arguments| !arguments.is_empty())
+    Some(find(name)?.arguments).filter(|arguments| !arguments.is_empty())
 }
 
 /// The name and description of each, those of plugins included.
@@ -144,12 +165,10 @@ fn help(app: &mut App, topic: &str) -> Option<()> {
 }
 
 fn new(app: &mut App) {
+    let words = app.words();
     app.send(Operation::Open(None));
-    if !app.is_busy() {
-        let words = app.words();
-        app.forget_session();
-        app.paper().note(words.new_session);
-    }
+    app.forget_session();
+    app.paper().note(words.new_session);
 }
 
 fn permissions(app: &mut App, argument: &str) -> Option<()> {

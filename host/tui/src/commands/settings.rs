@@ -8,8 +8,9 @@ use deepreef_protocol::{
 
 use super::first_word;
 use crate::app::App;
-use crate::panel::{Choice, Input, Item, questions};
+use crate::panel::{Choice, Input, Item, Wanted, questions};
 use crate::reports::word;
+use crate::words::fill;
 
 const ROLES: [Role; 2] = [Role::Worker, Role::Supervisor];
 
@@ -25,7 +26,7 @@ impl<T: Copy + PartialEq + Debug> Setting<'_, T> {
     fn run(self, app: &mut App, typed: &str, change: impl FnOnce(T) -> Change) -> Option<()> {
         if !typed.is_empty() {
             let (value, _) = self.values.iter().find(|(value, _)| word(value) == typed)?;
-            app.configure(change(*value));
+            app.configure(change(*value), self.current == Some(*value));
             return Some(());
         }
         let item = |(value, about): &(T, &str)| {
@@ -128,12 +129,20 @@ pub fn harness(app: &mut App, arguments: &str) -> Option<()> {
 }
 
 pub fn model(app: &mut App, arguments: &str) -> Option<()> {
-    match split_role(arguments) {
-        (None, "") if app.status.as_ref()?.worker.is_some() => offer_roles(app, "/model"),
-        (role, "") => app.choose_model(role.unwrap_or(Role::Worker)),
-        (Some(Role::Supervisor), "none") => app.configure(Change::Model(Role::Supervisor, None)),
-        (role, name) => {
-            app.configure(Change::Model(role.unwrap_or(Role::Worker), Some(name.into())))
+    let status = app.status.as_ref()?;
+    let (role, name) = match split_role(arguments) {
+        (None, "") if status.worker.is_some() => {
+            offer_roles(app, "/model");
+            return Some(());
+        }
+        (role, name) => (role.unwrap_or(Role::Worker), name),
+    };
+    let current = agent(status, role).map(|agent| agent.model.as_str());
+    match Some(name).filter(|name| (role, *name) != (Role::Supervisor, "none")) {
+        Some("") => app.choose(Wanted::Model(role)),
+        name => {
+            let is_in_force = name == current;
+            app.configure(Change::Model(role, name.map(str::to_owned)), is_in_force);
         }
     }
     Some(())
@@ -152,9 +161,16 @@ pub fn talk(app: &mut App, arguments: &str) -> Option<()> {
                 |(name, about)| Item::new(name, about, Choice::Command(format!("/talk {name}")));
             app.panels.push_back(questions::menu(words.help_talk, choices.map(item)));
         }
-        (None, "off") => app.talk_to = None,
+        (None, "off") => {
+            app.talk_to = None;
+            app.paper().note(words.talk_ended);
+        }
         (None, _) => return None,
-        (talk_to, "") => app.talk_to = talk_to,
+        (Some(role), _) if lacks_supervisor(app, role) => {}
+        (Some(role), "") => {
+            app.talk_to = Some(role);
+            app.paper().note(&fill(words.talk_begun, &[&words.role(role)]));
+        }
         (talk_to, text) => {
             app.tell(Task { talk_to, ..Task::default() }, text, &format!("/talk {arguments}"))
         }
@@ -172,7 +188,7 @@ fn split_role(arguments: &str) -> (Option<Role>, &str) {
     (role, if role.is_some() { rest } else { arguments })
 }
 
-/// The role that is meant, and the other arguments. `None` when the user has been asked for it.
+/// The role that is meant, and the other arguments. `None` when the user must first choose one.
 fn role_of<'a>(app: &mut App, command: &str, arguments: &'a str) -> Option<(Role, &'a str)> {
     if arguments.is_empty() && app.status.as_ref().is_some_and(|status| status.supervisor.is_some())
     {
@@ -180,7 +196,18 @@ fn role_of<'a>(app: &mut App, command: &str, arguments: &'a str) -> Option<(Role
         return None;
     }
     let (role, rest) = split_role(arguments);
-    Some((role.unwrap_or(Role::Worker), rest))
+    let role = role.unwrap_or(Role::Worker);
+    (!lacks_supervisor(app, role)).then_some((role, rest))
+}
+
+/// Whether `role` is a Supervisor that there is not. The user is told so.
+fn lacks_supervisor(app: &mut App, role: Role) -> bool {
+    let has_one = app.status.as_ref().is_some_and(|status| status.supervisor.is_some());
+    let (is_lacking, words) = (role == Role::Supervisor && !has_one, app.words());
+    if is_lacking {
+        app.paper().error(words.needs_supervisor);
+    }
+    is_lacking
 }
 
 fn offer_roles(app: &mut App, command: &str) {

@@ -3,15 +3,14 @@
 //! A line is finished when its end arrives, and is never looked at again. So the work for a chunk
 //! does not grow with the reply, and how the text was split into chunks makes no difference.
 
-mod highlight;
 mod inline;
 mod table;
 
 use ratatui::style::Modifier;
 
+use crate::code::Highlighter;
 use crate::text::Row;
 use crate::text::style::{ACCENT, BOLD, FAINT, PLAIN};
-use highlight::Highlighter;
 
 /// A line that goes on past this many bytes is broken, at a space if it has one.
 const LONGEST_LINE: usize = 4_000;
@@ -84,7 +83,7 @@ impl Markdown {
         let is_marker = text.trim().chars().all(|c| "`~*#-".contains(c));
         match &self.fence {
             _ if is_marker => {}
-            Some(fence) => rows.push(fence.place(Row::of(fence.code(&text), PLAIN))),
+            Some(fence) => rows.push(fence.place({ fence.highlighter }.row(fence.code(&text)))),
             None if text.trim_start().starts_with('|') || Fence::open(&text).is_some() => {}
             None => rows.push(prose(&inline::closed(&text), columns)),
         }

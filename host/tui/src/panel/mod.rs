@@ -40,7 +40,14 @@ pub enum Purpose {
     /// For refusing this approval.
     Reason(u64),
     Answer(u64),
-    Key(Role, ProviderChoice),
+    Key(Wanted, ProviderChoice),
+}
+
+/// What a provider is picked for.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Wanted {
+    Model(Role),
+    Key,
 }
 
 /// What picking an item does.
@@ -52,7 +59,7 @@ pub enum Choice {
     Command(String),
     Draft(String),
     Explain(u64),
-    Provider(Role, ProviderChoice),
+    Provider(Wanted, ProviderChoice),
 }
 
 pub enum Response {

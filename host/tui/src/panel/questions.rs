@@ -7,10 +7,10 @@ use deepreef_protocol::{
     Scope, SessionSummary, Status, Subject, Trust,
 };
 
-use super::{Choice, Input, Item, Menu, Panel, Purpose};
+use super::{Choice, Input, Item, Menu, Panel, Purpose, Wanted};
 use crate::text::diff::Diff;
 use crate::text::style::{BOLD, DOUBTFUL, FAINT, PLAIN};
-use crate::text::{Row, one_line, rows, units};
+use crate::text::{Row, one_line, rows};
 use crate::words::{Words, fill};
 
 pub fn menu(title: &str, items: impl IntoIterator<Item = Item>) -> Panel {
@@ -92,7 +92,7 @@ pub fn jail(jail: &JailStatus, words: &Words) -> Panel {
     menu(&fill(words.jail_title, &[&jail.tier]), items).with_notes(gaps).guarded()
 }
 
-pub fn provider(role: Role, providers: Vec<ProviderChoice>, words: &Words) -> Panel {
+pub fn provider(wanted: Wanted, providers: Vec<ProviderChoice>, words: &Words) -> Panel {
     let item = |provider: ProviderChoice| {
         let template = match (provider.kind, provider.is_ready) {
             (ProviderKind::FreeGateway, _) => words.provider_free,
@@ -102,21 +102,22 @@ pub fn provider(role: Role, providers: Vec<ProviderChoice>, words: &Words) -> Pa
             (_, false) => words.provider_absent,
         };
         let detail = fill(template, &[&provider.origin]);
-        Item::new(provider.id.clone(), detail, Choice::Provider(role, provider))
+        Item::new(provider.id.clone(), detail, Choice::Provider(wanted, provider))
     };
     let without = Choice::Command("/model supervisor none".to_owned());
-    let without =
-        (role == Role::Supervisor).then(|| Item::new(words.none, words.no_supervisor, without));
-    menu(
-        &fill(words.pick_provider, &[&words.role(role)]),
-        without.into_iter().chain(providers.into_iter().map(item)),
-    )
+    let without = (wanted == Wanted::Model(Role::Supervisor))
+        .then(|| Item::new(words.none, words.no_supervisor, without));
+    let title = match wanted {
+        Wanted::Model(role) => fill(words.pick_provider, &[&words.role(role)]),
+        Wanted::Key => words.pick_login.to_owned(),
+    };
+    menu(&title, without.into_iter().chain(providers.into_iter().map(item)))
 }
 
-pub fn key(role: Role, provider: ProviderChoice, words: &Words) -> Panel {
+pub fn key(wanted: Wanted, provider: ProviderChoice, words: &Words) -> Panel {
     let note = Row::of(fill(words.key_note, &[&provider.origin]), FAINT);
     let notes: Vec<_> = warning(&provider, words).into_iter().chain([note]).collect();
-    text(&fill(words.enter_key, &[&provider.id]), Purpose::Key(role, provider)).with_notes(notes)
+    text(&fill(words.enter_key, &[&provider.id]), Purpose::Key(wanted, provider)).with_notes(notes)
 }
 
 pub fn model(role: Role, provider: &ProviderChoice, words: &Words) -> Panel {
@@ -150,7 +151,7 @@ pub fn session(sessions: Vec<SessionSummary>, words: &Words) -> Panel {
     let item = |session: SessionSummary| {
         let age = Duration::from_millis((now - session.updated).max(0).unsigned_abs());
         let open = Choice::Send(Operation::Open(Some(session.id)));
-        Item::new(session.title, fill(words.ago, &[&units::clock(age)]), open)
+        Item::new(session.title, words.age(age), open)
     };
     menu(words.pick_session, sessions.into_iter().map(item))
 }

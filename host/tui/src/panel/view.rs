@@ -98,15 +98,21 @@ pub fn list(items: &[Item], selected: Option<usize>, look: Look, room: usize) ->
             None => ("  ", FAINT, FAINT),
         };
         let key = item.key.map(|key| format!("{key}  ")).unwrap_or_default();
-        let row = match item.detail.as_str() {
-            "" => Row::of(&item.label, style),
-            detail => Row::of(pad(&item.label, column), style).then(format!("  {detail}"), FAINT),
-        };
-        let row = row.behind(key, key_style).behind(mark, style);
-        // The description of what is picked is never cut off.
-        if selected == Some(index) && !item.detail.is_empty() { row } else { row.clipped() }
+        let placed = |row: Row| row.behind(&key, key_style).behind(mark, style);
+        if item.detail.is_empty() {
+            return vec![placed(Row::of(&item.label, style)).clipped()];
+        }
+        let detail = format!("  {}", item.detail);
+        let row = placed(Row::of(pad(&item.label, column), style).then(detail, FAINT));
+        // The description of an answer, or of what is picked, is never cut off.
+        if row.width() > look.columns && (has_keys || selected == Some(index)) {
+            let below = Row::of(&item.detail, FAINT).indented(width(&key) + 4);
+            vec![placed(Row::of(&item.label, style)).clipped(), below]
+        } else {
+            vec![row.clipped()]
+        }
     };
-    let mut rows: Vec<_> = items.iter().enumerate().skip(first).take(shown).map(row).collect();
+    let mut rows: Vec<_> = items.iter().enumerate().skip(first).take(shown).flat_map(row).collect();
     if let Some(more @ 1..) = items.len().checked_sub(first + shown) {
         rows.push(Row::of(fill(look.words.and_more, &[&more]), FAINT).indented(2));
     }

@@ -5,27 +5,38 @@ use std::io;
 use std::task::Poll;
 
 use crossterm::event::{Event, EventStream, KeyCode, KeyEvent, KeyModifiers};
+use deepreef_protocol::Theme;
 use futures_util::StreamExt;
+
+use super::background::Background;
 
 /// Reads the terminal until it is dropped.
 #[derive(Default)]
-pub struct Keyboard(EventStream);
+pub struct Keyboard {
+    events: EventStream,
+    background: Background,
+}
 
 impl Keyboard {
-    /// All that is waiting, which is at least one event.
+    /// All that is waiting. It is empty when only the terminal itself has spoken.
     pub async fn read(&mut self) -> io::Result<Vec<Event>> {
         poll_fn(|context| {
             let mut burst = Vec::new();
-            while let Poll::Ready(event) = self.0.poll_next_unpin(context) {
+            while let Poll::Ready(event) = self.events.poll_next_unpin(context) {
                 burst.push(event.ok_or(io::ErrorKind::UnexpectedEof)??);
             }
-            match pasted(&burst) {
-                _ if burst.is_empty() => Poll::Pending,
-                Some(text) => Poll::Ready(Ok(vec![Event::Paste(text)])),
-                None => Poll::Ready(Ok(burst)),
+            if burst.is_empty() {
+                return Poll::Pending;
             }
+            burst.retain(|event| !self.background.takes(event));
+            Poll::Ready(Ok(pasted(&burst).map_or(burst, |text| vec![Event::Paste(text)])))
         })
         .await
+    }
+
+    /// `Auto` unless the terminal has told it.
+    pub fn theme(&self) -> Theme {
+        self.background.theme
     }
 }
 

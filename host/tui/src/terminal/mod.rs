@@ -1,13 +1,15 @@
 //! The real terminal: its modes, its keys, and the bytes that draw on it.
 
+mod background;
 mod editor;
 mod keyboard;
 mod modes;
 mod palette;
 mod screen;
 
+pub use background::QUESTION;
 pub use editor::edit;
 pub use keyboard::Keyboard;
 pub use modes::Modes;
 pub use palette::Palette;
-pub use screen::{Frame, Screen, Size};
+pub use screen::{Frame, Screen, Size, rewraps};

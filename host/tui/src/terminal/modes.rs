@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crossterm::terminal::{disable_raw_mode, enable_raw_mode};
 
-/// Bracketed paste, and keys such as Shift+Enter. Nothing is asked, so no answer is waited for.
+/// Bracketed paste, and keys such as Shift+Enter.
 const TAKE: &str = "\x1b[?2004h\x1b[>1u";
 /// Undoes that, and whatever a frame that was cut short left set.
 const GIVE_BACK: &str = "\x1b[<u\x1b[?2004l\x1b[0m\x1b[?7h\x1b[?25h\x1b[?2026l";

@@ -3,7 +3,10 @@
 //! Every move is relative, so the terminal is never asked where its cursor is. Some terminals
 //! rewrap their lines on a resize and some cut them, which makes the distance from the cursor to the
 //! top of the live area unknowable. So while anything wide is above the caret, the cursor waits
-//! hidden at the top, and the caret is painted.
+//! hidden at the top, and the caret is painted. The one exception is a draft between runs, where an
+//! input method needs the real cursor. There the distance is worked out, if the terminal is known.
+
+use unicode_segmentation::UnicodeSegmentation;
 
 use super::Palette;
 use crate::text::style::{CARET, is_caret};
@@ -33,6 +36,15 @@ impl Size {
     }
 }
 
+/// Whether this terminal is known to rewrap its lines. A wrong yes would erase finished ones.
+pub fn rewraps() -> bool {
+    let term = std::env::var("TERM").unwrap_or_default();
+    let names = ["tmux", "screen", "kitty", "ghostty", "alacritty", "foot", "wezterm"];
+    let signs = ["TERM_PROGRAM", "VTE_VERSION", "KONSOLE_VERSION", "WT_SESSION"];
+    names.iter().any(|name| term.contains(name))
+        || signs.iter().any(|sign| std::env::var_os(sign).is_some())
+}
+
 /// The live area. It must fit the screen.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Frame {
@@ -41,6 +53,7 @@ pub struct Frame {
     pub has_cursor: bool,
     pub size: Size,
     pub palette: Palette,
+    pub rewraps: bool,
 }
 
 #[derive(Default)]
@@ -56,7 +69,7 @@ impl Screen {
         if finished.is_empty() && frame == self.shown {
             return String::new();
         }
-        let mut out = format!("{BEGIN}{}\r", up(self.cursor_row));
+        let mut out = format!("{BEGIN}{}\r", up(self.rows_above_cursor(frame.size.columns)));
         let look = |frame: &Frame| (frame.size, frame.palette, frame.has_cursor);
         if !finished.is_empty() || look(&frame) != look(&self.shown) {
             out.push_str(ERASE_DOWN);
@@ -92,6 +105,18 @@ impl Screen {
         out + END
     }
 
+    /// Within the live area, now that the terminal has this width.
+    fn rows_above_cursor(&self, columns: usize) -> usize {
+        let Frame { lines, has_cursor, size, rewraps, .. } = &self.shown;
+        let has_moved = *has_cursor && *rewraps && columns < size.columns;
+        let Some((row, column)) = caret(lines).filter(|_| has_moved) else {
+            return self.cursor_row;
+        };
+        let above: usize =
+            lines[..row].iter().map(|line| 1 + breaks(line, usize::MAX, columns)).sum();
+        above + breaks(&lines[row], column, columns)
+    }
+
     pub fn is_clear(&self) -> bool {
         self.shown.lines.is_empty()
     }
@@ -104,6 +129,20 @@ impl Screen {
 
 fn up(rows: usize) -> String {
     if rows == 0 { String::new() } else { format!("\x1b[{rows}A") }
+}
+
+/// How often a terminal of `columns` breaks `line`, up to the cell `last`.
+fn breaks(line: &Line, last: usize, columns: usize) -> usize {
+    let (mut count, mut passed, mut used) = (0, 0, 0);
+    for cells in line.iter().flat_map(|span| span.content.graphemes(true)).map(width) {
+        if passed > last {
+            break;
+        } else if used + cells > columns {
+            (count, used) = (count + 1, 0);
+        }
+        (passed, used) = (passed + cells, used + cells);
+    }
+    count
 }
 
 fn caret(lines: &[Line]) -> Option<(usize, usize)> {

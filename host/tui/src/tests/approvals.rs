@@ -81,3 +81,25 @@ fn a_long_command_scrolls_and_cannot_draw_on_the_panel() {
     (0..9).for_each(|_| _ = rig.press(KeyCode::PageDown));
     assert_snapshot!(rig.text());
 }
+
+/// A call that takes 20 ms once it has been answered, which takes a minute.
+fn after_a_minute(answer: Value, error: Value) -> String {
+    let mut rig = Rig::new(60);
+    let started = json!({ "call_id": "a", "tool": "edit_file", "arguments": { "path": "sum.py" } });
+    let finished = json!({ "call_id": "a", "tool": "edit_file", "text": "For the model.", "error": error, "duration_ms": 60_020 });
+    asked(rig.start("Mend it").event("tool_started", started)).wait(60_000);
+    assert!(
+        !rig.event("approval_answered", json!({ "id": 7, "answer": answer }))
+            .text()
+            .contains("sum.py · 1m")
+    );
+    rig.event("tool_finished", finished).text()
+}
+
+#[test]
+fn a_call_shows_its_own_time_or_the_refusal() {
+    let text = after_a_minute(json!({ "answer": "allow", "scope": "once" }), Value::Null);
+    assert!(text.contains("✓ Edit sum.py · 20ms\n"), "{text}");
+    let text = after_a_minute(json!({ "answer": "refuse", "reason": "Not yet" }), json!("denied"));
+    assert!(text.contains("✗ Edit sum.py · refused\n    Not yet\n"), "{text}");
+}

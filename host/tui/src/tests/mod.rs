@@ -1,6 +1,8 @@
 //! The state and its view, drawn on an emulated terminal, with the test as the service and the clock.
 
 mod approvals;
+mod code;
+mod commands;
 mod input;
 mod markdown;
 mod pager;
@@ -27,6 +29,7 @@ struct Rig {
     terminal: vt100::Parser,
     /// The bytes of the last frame.
     written: String,
+    began: Instant,
 }
 
 fn status() -> Status {
@@ -61,8 +64,10 @@ impl Rig {
     fn with(status: Status, columns: u16, rows: u16) -> Self {
         let size = Size { columns: columns.into(), rows: rows.into() };
         let cells = |count| NonZeroU16::new(count).unwrap();
+        let began = Instant::now();
         let mut rig = Self {
-            app: App::new(None, &ENGLISH, size, Instant::now()),
+            began,
+            app: App::new(None, &ENGLISH, size, began),
             screen: Screen::default(),
             terminal: vt100::Parser::new(cells(rows), cells(columns), 0),
             written: String::new(),
@@ -87,7 +92,8 @@ impl Rig {
             lines,
             has_cursor: view::has_cursor(app),
             size: app.size,
-            palette: Palette::Dark,
+            palette: Palette::default().themed(Theme::Dark),
+            rewraps: false,
         };
         self.written = self.screen.draw(&finished, frame);
         self.terminal.process(self.written.as_bytes());
@@ -106,7 +112,8 @@ impl Rig {
             fields["agent"] = "worker".into();
         }
         let kind = serde_json::from_value(fields).unwrap();
-        self.update(Update::Event(Event { kind, seq: 0, run: 1, time: 0 }))
+        let time = (self.app.now - self.began).as_millis() as i64;
+        self.update(Update::Event(Event { kind, seq: 0, run: 1, time }))
     }
 
     fn set_busy(&mut self, is_busy: bool) -> &mut Self {

@@ -145,3 +145,45 @@ fn a_frame_writes_only_what_changed_however_long_the_reply_is() {
     assert_eq!(sizes[20], sizes[299]);
     assert!(!rig.wait(100).written.contains("Another"));
 }
+
+#[test]
+fn retries_and_failed_commands_are_compact() {
+    let mut rig = Rig::new(60);
+    let retry = json!({ "attempt": 1, "delay_ms": 500, "cause": "HTTP 503" });
+    let text = "10%\r50%\rno space\n[exit status 2]";
+    rig.start("Go")
+        .event("retrying", retry.clone())
+        .event("retrying", retry)
+        .event(
+            "tool_started",
+            json!({ "call_id": "a", "tool": "run_command", "arguments": { "command": "make" } }),
+        )
+        .event(
+            "tool_finished",
+            json!({ "call_id": "a", "tool": "run_command", "text": text, "duration_ms": 3 }),
+        )
+        .event(
+            "shell_finished",
+            json!({ "command": "ls x", "succeeded": false, "output": "no x\n[exit status 1]" }),
+        );
+    assert_snapshot!(rig.text());
+}
+
+#[test]
+fn after_narrowing_a_draft_is_redrawn_from_where_a_rewrapping_terminal_has_put_it() {
+    // At 30 columns the first line takes two rows, and so does the second with its caret.
+    for (rewraps, rows_up) in [(true, 4), (false, 2)] {
+        let mut rig = Rig::new(50);
+        rig.type_in(&format!("{} {}", "a".repeat(47), "語".repeat(14)));
+        let (mut screen, app) = (Screen::default(), &mut rig.app);
+        let mut draw = |columns| {
+            app.resize(Size { columns, rows: 24 });
+            let (lines, has_cursor) = (view::live_area(app), view::has_cursor(app));
+            screen
+                .draw(&[], Frame { lines, has_cursor, size: app.size, rewraps, ..Frame::default() })
+        };
+        draw(50);
+        assert!(draw(30).contains(&format!("\x1b[?25l\x1b[{rows_up}A\r")));
+        assert!(draw(20).contains("\x1b[?25l\r"), "the cursor waits at the top until the next key");
+    }
+}

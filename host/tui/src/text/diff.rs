@@ -4,6 +4,7 @@ use ratatui::style::Color;
 
 use super::Row;
 use super::style::{BAD, BOLD, FAINT, GOOD, PLAIN};
+use crate::code::Highlighter;
 
 #[derive(Default)]
 pub struct Diff {
@@ -38,26 +39,30 @@ impl Side {
 impl Diff {
     pub fn new(text: &str) -> Self {
         let (mut diff, mut old, mut new) = (Self::default(), Side::default(), Side::default());
-        let mut is_first_hunk = true;
+        let (mut is_first_hunk, mut language) = (true, Highlighter::default());
         for line in text.lines() {
+            // A hunk may begin inside a string or a comment, so each line is read by itself.
+            let mut highlighter = language;
             let row = match line.split_at_checked(1) {
                 Some(("+", code)) if new.left > 0 => {
                     diff.added += 1;
-                    let row = Row::of(code, GOOD).behind("+ ", GOOD).tinted(Color::Green);
+                    let row = highlighter.row(code).behind("+ ", GOOD).tinted(Color::Green);
                     row.behind(new.take(), FAINT)
                 }
                 Some(("-", code)) if old.left > 0 => {
                     diff.removed += 1;
-                    let row = Row::of(code, BAD).behind("- ", BAD).tinted(Color::Red);
+                    let row = highlighter.row(code).behind("- ", BAD).tinted(Color::Red);
                     row.behind(old.take(), FAINT)
                 }
                 Some((" ", code)) if old.left > 0 => {
                     old.take();
-                    Row::of(code, PLAIN).indented(2).behind(new.take(), FAINT)
+                    highlighter.row(code).indented(2).behind(new.take(), FAINT)
                 }
                 Some(("\\", _)) => Row::of(line, FAINT).indented(5),
                 _ if line.starts_with("--- ") || line.starts_with("+++ ") => continue,
-                _ if line == "new file mode 100644" => continue,
+                _ if line == "new file mode 100644" || line == "deleted file mode 100644" => {
+                    continue;
+                }
                 _ => match (hunk(line), file(line)) {
                     (Some(sides), _) => {
                         (old, new) = sides;
@@ -68,7 +73,7 @@ impl Diff {
                     }
                     (_, Some(name)) => {
                         (old, new, is_first_hunk) = (Side::default(), Side::default(), true);
-                        diff.files += 1;
+                        (diff.files, language) = (diff.files + 1, Highlighter::new(name));
                         Row::of(name, BOLD)
                     }
                     _ => Row::of(line, PLAIN),

@@ -1,8 +1,8 @@
 //! A tool call, a check or the user's shell line: live while it runs, and one row when it has ended.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use deepreef_protocol::{AgentId, CheckStatus, Role, ToolFinished, ToolStarted};
+use deepreef_protocol::{AgentId, CheckStatus, Role, ToolErrorKind, ToolFinished, ToolStarted};
 use ratatui::style::Style;
 use serde_json::Value;
 
@@ -11,7 +11,7 @@ use super::{Look, Paper};
 use crate::text::diff::Diff;
 use crate::text::style::{self, BAD, BOLD, FAINT, GOOD, PLAIN};
 use crate::text::{Row, clip, first_line, rows, units};
-use crate::words::Words;
+use crate::words::{Words, fill};
 
 pub const CHECK: &str = "check";
 pub const SHELL: &str = "shell";
@@ -23,10 +23,14 @@ const SHELL_ROWS: usize = 40;
 pub struct Call {
     pub id: String,
     pub agent: Option<AgentId>,
-    pub since: Instant,
+    /// For the user's approval, which is no part of its time.
+    pub waited: Duration,
+    /// The user refused it, with this reason.
+    pub refusal: Option<String>,
     /// The last lines that it printed.
     pub tail: String,
     pub diff: String,
+    since: Instant,
     verb: String,
     subject: String,
     arguments: Value,
@@ -41,8 +45,19 @@ impl Call {
 
     pub fn new(id: &str, verb: &str, subject: &str, since: Instant) -> Self {
         let (id, verb, subject) = (id.to_owned(), verb.to_owned(), subject.to_owned());
-        let (tail, diff) = Default::default();
-        Self { id, agent: None, since, tail, diff, verb, subject, arguments: Value::Null }
+        let (tail, diff, waited, refusal) = Default::default();
+        Self {
+            id,
+            agent: None,
+            waited,
+            refusal,
+            tail,
+            diff,
+            since,
+            verb,
+            subject,
+            arguments: Value::Null,
+        }
     }
 
     /// The subject gives way, so that the outcome is always in sight.
@@ -60,11 +75,8 @@ impl Call {
         let ToolFinished { tool, text, error, duration_ms, .. } = finished;
         let mut diff = Diff::new(&self.diff);
         let is_command = tool == "run_command" || tool == "job";
-        let exit = text
-            .lines()
-            .rev()
-            .find_map(exit_of)
-            .filter(|exit| is_command && *exit != "exit status 0");
+        let exit = bad_exit(text, look.words).filter(|_| is_command);
+        let refusal = self.refusal.take().filter(|_| *error == Some(ToolErrorKind::Denied));
 
         let mut outcome = Row::default();
         if diff.files == 1 {
@@ -73,21 +85,23 @@ impl Call {
         if diff.files > 0 {
             outcome = outcome.then(" · ", FAINT).join(diff.tally());
         }
-        if let Some(exit) = exit {
-            outcome = outcome.then(" · ", FAINT).then(exit.replace(" status", ""), BAD);
-        }
-        let outcome = outcome.then(format!(" · {}", units::took(*duration_ms)), FAINT);
+        let millis = duration_ms.saturating_sub(self.waited.as_millis() as u64);
+        let outcome = match refusal {
+            Some(_) => outcome.join(fault(Some(look.words.refused))),
+            None => outcome
+                .join(fault(exit.as_deref()))
+                .then(format!(" · {}", units::took(millis)), FAINT),
+        };
         self.print_heading(error.is_none() && exit.is_none(), outcome, paper, look);
 
-        if error.is_some() {
+        if let Some(reason) = refusal {
+            paper.brief(rows(&reason, FAINT).map(|row| row.indented(4)));
+        } else if error.is_some() {
             let why = first_line(text.strip_prefix("Error: ").unwrap_or(text));
             paper.brief([Row::of(clip(&why, 2 * look.columns), FAINT).indented(4)]);
             paper.detail([Row::of(self.arguments.to_string(), FAINT).indented(4)]);
         } else if exit.is_some() {
-            paper.brief(last_lines(
-                text.lines().filter(|line| exit_of(line).is_none()),
-                FAILURE_ROWS,
-            ));
+            paper.brief(last_lines(printed(text), FAILURE_ROWS));
         }
         paper.excerpt(diff.rows, DIFF_ROWS, look.words);
         paper.detail(rows(text, PLAIN).map(quoted));
@@ -99,27 +113,30 @@ impl Call {
         let outcome = Row::of(" · ", FAINT).then(word, if has_passed { GOOD } else { BAD });
         self.print_heading(has_passed, outcome.join(self.time_taken(look)), paper, look);
         if !has_passed {
-            paper.brief(last_lines(
-                output.lines().filter(|line| exit_of(line).is_none()),
-                FAILURE_ROWS,
-            ));
+            paper.brief(last_lines(printed(output), FAILURE_ROWS));
         }
         paper.detail(rows(output, PLAIN).map(quoted));
     }
 
     /// The user asked for this output, so more of it is shown.
     pub fn print_shell(self, has_succeeded: bool, output: &str, paper: &mut Paper, look: Look) {
-        self.print_heading(has_succeeded, self.time_taken(look), paper, look);
-        let all: Vec<_> = rows(output, PLAIN).map(quoted).collect();
+        let exit = bad_exit(output, look.words).filter(|_| !has_succeeded);
+        let outcome = fault(exit.as_deref()).join(self.time_taken(look));
+        self.print_heading(has_succeeded, outcome, paper, look);
+        let all: Vec<_> = printed(output).map(|line| quoted(Row::of(line, PLAIN))).collect();
         let skipped = all.len().saturating_sub(SHELL_ROWS);
         paper.brief((skipped > 0).then(|| more_lines(skipped, look.words)));
         paper.brief(all[skipped..].iter().cloned());
         paper.detail(all);
     }
 
+    pub fn elapsed(&self, look: Look) -> Duration {
+        (look.now - self.since).saturating_sub(self.waited)
+    }
+
     /// A replayed call has no time of its own.
     fn time_taken(&self, look: Look) -> Row {
-        match (look.now - self.since).as_millis() as u64 {
+        match self.elapsed(look).as_millis() as u64 {
             0 => Row::default(),
             millis => Row::of(format!(" · {}", units::took(millis)), FAINT),
         }
@@ -142,6 +159,8 @@ pub fn is_shown(finished: &ToolFinished) -> bool {
 
 /// Blank lines and rules say nothing, and are passed over.
 pub fn last_lines<'a>(lines: impl DoubleEndedIterator<Item = &'a str>, count: usize) -> Vec<Row> {
+    // Of a progress bar that redraws its line, only the last state counts.
+    let lines = lines.filter_map(|line| line.trim_end().rsplit('\r').next());
     let said = lines.rev().filter(|line| line.contains(char::is_alphanumeric)).take(count);
     let mut rows: Vec<_> = said.map(|line| quoted(Row::of(line, FAINT)).clipped()).collect();
     rows.reverse();
@@ -152,10 +171,36 @@ fn quoted(row: Row) -> Row {
     row.behind("    │ ", FAINT)
 }
 
-/// How a command ended, if this line of its result says so.
-fn exit_of(line: &str) -> Option<&str> {
-    let text = line.strip_prefix('[')?.strip_suffix(']')?;
-    (text.starts_with("exit status ") || text.starts_with("ended by signal ")).then_some(text)
+fn fault(text: Option<&str>) -> Row {
+    text.map_or_else(Row::default, |text| Row::of(" · ", FAINT).then(text, BAD))
+}
+
+/// A command's own lines, without the one that says how it ended.
+fn printed(result: &str) -> impl DoubleEndedIterator<Item = &str> {
+    result.lines().filter(|line| Exit::of(line).is_none())
+}
+
+enum Exit<'a> {
+    Status(&'a str),
+    Signal(&'a str),
+}
+
+impl<'a> Exit<'a> {
+    /// How a command ended, if this line of its result says so.
+    fn of(line: &'a str) -> Option<Self> {
+        let text = line.strip_prefix('[')?.strip_suffix(']')?;
+        let status = text.strip_prefix("exit status ").map(Self::Status);
+        status.or_else(|| text.strip_prefix("ended by signal ").map(Self::Signal))
+    }
+}
+
+/// How a command ended, if that was badly.
+fn bad_exit(result: &str, words: &Words) -> Option<String> {
+    match result.lines().rev().find_map(Exit::of)? {
+        Exit::Status("0") => None,
+        Exit::Status(status) => Some(fill(words.exit_status, &[&status])),
+        Exit::Signal(signal) => Some(fill(words.exit_signal, &[&signal])),
+    }
 }
 
 fn verb<'a>(tool: &'a str, words: &Words) -> &'a str {

@@ -9,12 +9,14 @@ mod workflow;
 
 use std::time::Instant;
 
-use deepreef_protocol::{Action, AgentId, Compaction, EventKind, Origin, Role, RunFinished, Usage};
+use deepreef_protocol::{
+    Action, AgentId, Compaction, Event, EventKind, Origin, Role, RunFinished, Usage,
+};
 use ratatui::style::Color;
 
 use crate::markdown::Markdown;
 use crate::text::style::{self, ACCENT, BOLD, DOUBTFUL, FAINT, strong};
-use crate::text::{Row, rows, units};
+use crate::text::{Row, one_line, rows, units};
 use crate::words::{Words, fill};
 use call::CHECK;
 pub use call::{Call, SHELL, last_lines};
@@ -49,10 +51,10 @@ impl Transcript {
         self.paper.paragraph(rows.map(|row| row.tinted(Color::Gray)));
     }
 
-    pub fn show(&mut self, event: EventKind, look: Look) {
+    pub fn show(&mut self, event: Event, look: Look) {
         let Look { words, now, .. } = look;
         self.run.follow(&event, now);
-        match event {
+        match event.kind {
             EventKind::RunStarted { prompt: Some(prompt), .. } => self.echo(&prompt),
             EventKind::MessageAdded(added)
                 if added.origin == Origin::Constraint && self.run.replied == Some(added.agent) =>
@@ -70,7 +72,10 @@ impl Transcript {
                 if addresses_user(agent) {
                     self.break_off(look);
                 }
-                self.paper.warn(&fill(words.retrying, &[&cause, &units::took(delay_ms)]));
+                let next = format!(" · {}", fill(words.retrying, &[&units::took(delay_ms)]));
+                let row = Row::of(one_line(&cause), DOUBTFUL).then(next, FAINT);
+                self.paper.begin_listed();
+                self.paper.print([row.behind("  ! ", DOUBTFUL)]);
             }
             EventKind::UsageRecorded { agent, usage, .. } => {
                 self.spent += usage;

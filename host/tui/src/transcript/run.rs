@@ -1,9 +1,9 @@
 //! Where the run in progress stands.
 
 use std::collections::BTreeMap;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use deepreef_protocol::{AgentId, EventKind, Mode, Phase, Role, TodoItem};
+use deepreef_protocol::{AgentId, Answer, Event, EventKind, Mode, Phase, Role, TodoItem};
 
 use super::Call;
 use super::speech::Speech;
@@ -28,6 +28,8 @@ pub struct Run {
     pub(super) has_shown_thought: bool,
     /// The role that the last heading named.
     pub(super) speaker: Option<Role>,
+    /// Each open approval's call, and when it was asked for.
+    asked: BTreeMap<u64, (String, i64)>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -51,9 +53,9 @@ impl Run {
         self.models.contains_key(&Role::Supervisor)
     }
 
-    pub(super) fn follow(&mut self, event: &EventKind, now: Instant) {
+    pub(super) fn follow(&mut self, event: &Event, now: Instant) {
         let leads = |agent: &AgentId| agent.role() != Role::Subagent;
-        match event {
+        match &event.kind {
             EventKind::RunStarted { mode, models, .. } => {
                 *self = Self { mode: Some(*mode), models: models.clone(), ..Self::default() };
             }
@@ -69,6 +71,10 @@ impl Run {
             EventKind::ModelReplied(replied) if leads(&replied.agent) => {
                 (self.replied, self.doing) = (Some(replied.agent), Doing::Working);
             }
+            EventKind::ApprovalRequested { id, call_id, .. } => {
+                self.asked.insert(*id, (call_id.clone(), event.time));
+            }
+            EventKind::ApprovalAnswered { id, answer } => self.answered(*id, answer, event.time),
             EventKind::CheckStarted { .. } => (self.agent, self.doing) = (None, Doing::Working),
             EventKind::PhaseChanged { phase, round } => {
                 (self.phase, self.replied) = (Some((*phase, *round)), None)
@@ -79,6 +85,15 @@ impl Run {
             }
             EventKind::TodoUpdated(todo) if leads(&todo.agent) => self.todo.clone_from(&todo.items),
             _ => {}
+        }
+    }
+
+    fn answered(&mut self, id: u64, answer: &Answer, time: i64) {
+        let Some((call_id, since)) = self.asked.remove(&id) else { return };
+        let Some(call) = self.call(&call_id) else { return };
+        call.waited += Duration::from_millis(time.saturating_sub(since).max(0).unsigned_abs());
+        if let Answer::Refuse { reason } = answer {
+            call.refusal = Some(reason.clone().unwrap_or_default());
         }
     }
 

@@ -61,7 +61,7 @@ fn spinner(elapsed: Duration) -> &'static str {
 fn calls(run: &Run, look: Look) -> Vec<Row> {
     let mut rows = Vec::new();
     for call in &run.calls {
-        let elapsed = look.now - call.since;
+        let elapsed = call.elapsed(look);
         let time = if elapsed.as_secs() > 0 {
             format!(" · {}", units::clock(elapsed))
         } else {
@@ -138,6 +138,9 @@ fn queued(app: &App) -> Vec<Row> {
     let jobs = app.deferred.iter().filter_map(|job| match job {
         Operation::Shell(line) => Some(format!("!{line}")),
         Operation::Compact => Some("/compact".to_owned()),
+        Operation::Command { name, arguments } => {
+            Some(format!("/{name} {}", first_line(arguments)))
+        }
         _ => None,
     });
     let label = format!("  ↳ {}: ", app.words().queued);

@@ -37,7 +37,7 @@ pub fn live_area(app: &mut App) -> Vec<Line> {
 
 /// Whether nothing wide stands above the caret. See [`Screen`](crate::terminal::Screen).
 pub fn has_cursor(app: &App) -> bool {
-    !app.is_busy() && app.panels.is_empty() && app.held.is_none()
+    !app.is_busy() && app.panels.is_empty() && app.held.is_none() && !app.is_resizing
 }
 
 fn draft(app: &App, height: usize) -> Vec<Line> {
@@ -63,6 +63,9 @@ fn footer(app: &App, room: usize) -> Vec<Line> {
         rows.push(Row::of(look.words.quit_again, DOUBTFUL).indented(2));
     } else if let Some(arguments) = commands::arguments_of(composer.field.around_caret().0) {
         rows.push(Row::of(arguments, FAINT).indented(2));
+    } else if composer.field.around_caret().0.starts_with('!') && composer.field.is_on_first_line()
+    {
+        rows.push(Row::of(look.words.shell_hint, DOUBTFUL).indented(2));
     } else {
         rows.extend(status_line::rows(app));
     }

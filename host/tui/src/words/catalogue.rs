@@ -17,6 +17,7 @@ catalogue! {
     placeholder_busy: "Type to steer the run", "输入消息以调整当前任务";
     placeholder_talk: "Talking with the {0} · /talk off", "正在与{0}对话 · /talk off";
     pasted: "[paste {0}: {1} characters]", "[粘贴 {0}：{1} 个字符]";
+    shell_hint: "Runs as your own command. The model is told of its output.", "作为你自己的命令运行，输出会告知模型。";
     queued: "queued", "排队中";
     quit_again: "Press Ctrl+C again to exit", "再按一次 Ctrl+C 退出";
     resume_with: "To go on with this session: deepreef --resume {0}", "继续此会话：deepreef --resume {0}";
@@ -38,7 +39,7 @@ catalogue! {
     waiting: "Waiting for the model", "等待模型响应";
     esc_stops: "esc to stop", "esc 停止";
     thought: "Thought for {0}", "思考了 {0}";
-    retrying: "{0} Trying again in {1}.", "{0} {1} 后重试。";
+    retrying: "trying again in {0}", "{0} 后重试";
     dropped_output: "Dropped old tool output to make room.", "已丢弃旧的工具输出以腾出空间。";
     summarised: "Summarised the conversation to make room.", "已总结对话以腾出空间。";
     cleared: "Starting afresh.", "重新开始。";
@@ -55,6 +56,8 @@ catalogue! {
     call_run: "Run", "运行";
     call_check: "Check", "检查";
     call_delegate: "Delegate", "委派";
+    exit_status: "exit {0}", "退出码 {0}";
+    exit_signal: "signal {0}", "信号 {0}";
 
     // The workflow
     phase_plan: "plan", "规划";
@@ -124,6 +127,7 @@ catalogue! {
     // First run
     pick_role: "For which role?", "选择角色";
     pick_provider: "Where does the {0}'s model run?", "{0}的模型在哪里运行？";
+    pick_login: "A key for which provider?", "为哪个提供方输入密钥？";
     pick_model: "Which model of {0}?", "选择 {0} 的模型";
     provider_running: "running at {0}", "运行于 {0}";
     provider_absent: "not found at {0}", "未在 {0} 找到";
@@ -176,7 +180,14 @@ catalogue! {
     no_changes: "Nothing has changed.", "没有改动。";
     no_sessions: "This folder has no saved sessions.", "此文件夹没有已保存的会话。";
     pick_session: "Go on with which session?", "继续哪个会话？";
-    ago: "{0} ago", "{0}前";
+    just_now: "just now", "刚刚";
+    minutes_ago: "{0} min ago", "{0} 分钟前";
+    hours_ago: "{0} h ago", "{0} 小时前";
+    days_ago: "{0} days ago", "{0} 天前";
+    already_so: "That is how it is set already.", "当前已是此设置。";
+    needs_supervisor: "There is no Supervisor. Choose one with /model supervisor.", "尚未设置监督者。用 /model supervisor 选择。";
+    talk_begun: "Your messages now go to the {0} alone.", "现在起，你的消息只发给{0}。";
+    talk_ended: "Your messages go to the workflow again.", "你的消息将重新交给工作流。";
     new_session: "A new session.", "新会话。";
     context_of: "The {0}'s context", "{0}的上下文";
     context_prefix: "Prompt and tools", "提示词与工具";
@@ -206,7 +217,7 @@ catalogue! {
     harness_strict: "one call a step, for small models", "每步一次调用，适合小模型";
     harness_normal: "catches repeats and empty replies", "处理重复和空回复";
     harness_loose: "only repairs calls", "仅修复调用";
-    theme_auto: "the terminal's own colours", "使用终端自身的颜色";
+    theme_auto: "as the terminal's background is", "跟随终端的背景色";
     theme_dark: "tints for a dark background", "适合深色背景";
     theme_light: "tints for a light background", "适合浅色背景";
     language_auto: "as the locale is", "跟随系统区域设置";
@@ -239,6 +250,7 @@ catalogue! {
     help_status: "Models, mode, jail and cost", "查看模型、模式、沙箱和费用";
     help_config: "The config in force", "查看当前配置";
     help_plugins: "Plugins, and what each may do", "查看插件及其权限";
+    help_login: "Enter or replace a provider's key", "输入或更换提供方的密钥";
     help_theme: "Colours for a light or dark terminal", "选择浅色或深色主题";
     help_lang: "English or 中文", "切换 English 或中文";
     help_exit: "Leave", "退出";

@@ -3,6 +3,7 @@
 mod catalogue;
 
 use std::fmt::Display;
+use std::time::Duration;
 
 pub use catalogue::{CHINESE, ENGLISH, Words};
 use deepreef_protocol::{
@@ -26,6 +27,15 @@ impl Words {
         let set = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         let locale = ["LC_ALL", "LC_MESSAGES", "LANG"].into_iter().find_map(set);
         if locale.is_some_and(|locale| locale.starts_with("zh")) { &CHINESE } else { &ENGLISH }
+    }
+
+    pub fn age(&self, age: Duration) -> String {
+        match age.as_secs() / 60 {
+            0 => self.just_now.to_owned(),
+            minutes @ 1..60 => fill(self.minutes_ago, &[&minutes]),
+            minutes @ 60..2_880 => fill(self.hours_ago, &[&(minutes / 60)]),
+            minutes => fill(self.days_ago, &[&(minutes / 1_440)]),
+        }
     }
 
     pub fn role(&self, role: Role) -> &'static str {
