@@ -29,7 +29,9 @@ from harness import BINARY, Call, peak_mib, reply
 Script = Callable[[], Iterable[bytes]]
 STARTS, STEPS, CHUNKS = 21, 5_000, 100
 PROMPT, PROBE = "›".encode(), "Ω".encode()
-# What a terminal answers: the cursor's place, its kind and its colours. Only codex asks.
+STREAM, END = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nConnection: close\r\n\r\n", b"data: [DONE]\n\n"
+LANGUAGES = "rust python js ts go c cpp java ruby php sql sh yaml json html css".split()
+# What a terminal answers: the cursor's place, its kind and its colours. Only codex waits for them.
 ANSWERS = {b"\x1b[6n": b"\x1b[1;1R", b"\x1b[c": b"\x1b[?62c",
            b"\x1b]10;?": b"\x1b]10;rgb:ffff/ffff/ffff\x1b\\", b"\x1b]11;?": b"\x1b]11;rgb:0000/0000/0000\x1b\\"}
 CODEX_CONFIG = """model = "gpt-5.5"
@@ -124,12 +126,16 @@ def scratch(script: Script) -> Iterator[Path]:
         server.shutdown()
 
 
-def playing(calls: list[Call]) -> Script:
+def chunk(text: str, finish: str | None = None) -> bytes:
+    return f"data: {json.dumps({'choices': [{'delta': {'content': text}, 'finish_reason': finish}]})}\n\n".encode()
+
+
+def playing(calls: list[Call], answer: str = "Done.") -> Script:
     numbered = enumerate(calls)
 
     def script() -> list[bytes]:
         number, call = next(numbered, (0, None))
-        return [reply(call, number)]
+        return [reply(call, number)] if call else [STREAM, chunk(answer, "stop"), END]
     return script
 
 
@@ -155,7 +161,8 @@ def start_ms(argv: list[str]) -> float:
 
 def long_session() -> None:
     calls: list[Call] = [("read_file", {"path": f"f{number}.txt"}) for number in range(STEPS)]
-    with scratch(playing(calls)) as root:
+    code = "".join(f"```{name}\nif (size(items) > 10) {{ return \"many\"; }} // why\n```\n" for name in LANGUAGES)
+    with scratch(playing(calls, code)) as root:
         for number in range(STEPS):
             (root / f"work/f{number}.txt").write_text(f"file {number}\n" + "a line of some ordinary text in a small file\n" * 22)
         with client(root) as terminal:
@@ -170,7 +177,7 @@ def long_session() -> None:
             terminal.send(b"/file 0\r")
             terminal.wait_for(b"f0.txt")
             print(f"searching all of it: {(time.perf_counter() - asked) * 1e3:.0f} ms")
-            print(f"peak memory: {peak_mib(terminal.pid):.1f} MiB")
+            print(f"peak memory, with code in {len(LANGUAGES)} languages: {peak_mib(terminal.pid):.1f} MiB")
             terminal.send(b"q")
             terminal.drain(12)  # until the runtime's spare threads have ended
             before = terminal.cpu_ms()
@@ -183,11 +190,8 @@ def long_reply() -> None:
     def lines(count: int, last: str) -> str:
         return "".join(f"- Item {number} has **bold** text and `code` in it.\n" for number in range(count)) + last + "\n"
 
-    def chunk(text: str, finish: str | None = None) -> bytes:
-        return f"data: {json.dumps({'choices': [{'delta': {'content': text}, 'finish_reason': finish}]})}\n\n".encode()
-
     def script() -> Iterator[bytes]:
-        yield b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nConnection: close\r\n\r\n"
+        yield STREAM
         for length in lengths:
             yield from (chunk(lines(10, "")) for _ in range(length // 10))
             yield chunk(lines(0, "BEGIN"))
@@ -196,7 +200,7 @@ def long_reply() -> None:
                 yield chunk(lines(1, f"number {number}."))
                 time.sleep(0.03)
             time.sleep(0.2)
-        yield chunk("", "stop") + b"data: [DONE]\n\n"
+        yield chunk("", "stop") + END
 
     lengths = (20, 20_000)
     with scratch(script) as root, client(root) as terminal:
