@@ -65,6 +65,12 @@ impl KeyFile {
             .and_then(|stored| non_blank(&stored.key)))
     }
 
+    /// Every key, whatever it is for, so that none is shown.
+    pub fn all(&self) -> Result<Vec<Secret>, ConfigError> {
+        let entries = stored::load::<Entries>(&self.path)?;
+        Ok(entries.values().filter_map(|stored| non_blank(&stored.key)).collect())
+    }
+
     pub fn set(&self, provider: &str, url: &Url, key: &Secret) -> Result<(), ConfigError> {
         let stored =
             StoredKey { origin: url.origin().ascii_serialization(), key: key.expose().to_owned() };

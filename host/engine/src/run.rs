@@ -119,27 +119,13 @@ impl Run {
         lock(&self.usage).clone()
     }
 
-    pub fn charge(
-        &self,
-        agent: AgentId,
-        model: &str,
-        usage: Usage,
-        took: Duration,
-    ) -> Result<(), Stop> {
+    pub fn charge(&self, agent: AgentId, model: &str, usage: Usage) -> Result<(), Stop> {
         let first_of_role = {
             let mut totals = lock(&self.usage);
             let first = !totals.contains_key(&agent.role());
             *totals.entry(agent.role()).or_default() += usage;
             first
         };
-        let (step, duration_ms) = (self.steps(), millis(took));
-        self.emit(EventKind::UsageRecorded {
-            agent,
-            step,
-            model: model.into(),
-            usage,
-            duration_ms,
-        });
 
         let Some(record) = &mut *lock(&self.goal) else { return Ok(()) };
         if first_of_role && usage.cost.is_none() && record.goal.budget.cost.is_some() {

@@ -1,11 +1,15 @@
 //! Who is speaking: each agent has a context of its own, and a role that pays for it.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     Supervisor,
@@ -116,5 +120,17 @@ impl TryFrom<String> for AgentId {
 impl Serialize for AgentId {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
+    }
+}
+
+impl JsonSchema for AgentId {
+    fn schema_name() -> Cow<'static, str> {
+        "AgentId".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        let profiles = Profile::ALL.map(Profile::name).join("|");
+        let pattern = format!("^(worker|supervisor|planner|reviewer|({profiles})-[0-9]+)$");
+        json_schema!({ "type": "string", "pattern": pattern })
     }
 }

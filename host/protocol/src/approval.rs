@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
     Ask,
@@ -33,7 +34,9 @@ impl fmt::Display for Mode {
 }
 
 /// How long a yes lasts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Scope {
     Once,
@@ -54,7 +57,7 @@ impl fmt::Display for Scope {
 }
 
 /// A question for the user. Every word of it comes from the host, none from the plugin.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Approval {
     pub plugin: String,
     pub tool: String,
@@ -67,7 +70,7 @@ pub struct Approval {
     pub covers: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Subject {
     Read { path: String },
@@ -76,7 +79,19 @@ pub enum Subject {
     Url { url: String },
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// What is wanted, as in `run make`.
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Read { path } => write!(f, "read {path}"),
+            Self::Write { paths, .. } => write!(f, "write {}", paths.join(", ")),
+            Self::Command { command } => write!(f, "run {command}"),
+            Self::Url { url } => write!(f, "fetch {url}"),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "answer", rename_all = "snake_case")]
 pub enum Answer {
     Allow {
@@ -89,8 +104,19 @@ pub enum Answer {
     Nobody,
 }
 
+impl fmt::Display for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Allow { scope } => write!(f, "allowed {scope}"),
+            Self::Refuse { reason: Some(why) } => write!(f, "refused: {why}"),
+            Self::Refuse { reason: None } => f.write_str("refused"),
+            Self::Nobody => f.write_str("nobody answered, which is a no"),
+        }
+    }
+}
+
 /// Something that the host did to the world for a plugin.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Effect {
     pub plugin: String,
     /// The mode, rule or answer that allowed it.
@@ -99,7 +125,7 @@ pub struct Effect {
     pub action: Action,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "action", rename_all = "snake_case")]
 pub enum Action {
     /// The diff is cut where it is long.

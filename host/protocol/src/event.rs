@@ -1,16 +1,20 @@
 //! Facts about a session, in order. Clients show them; the session log is those that last.
 
 use std::collections::BTreeMap;
+use std::ops::Not;
 
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     AgentId, Answer, Approval, AssistantMessage, CheckStatus, Decision, Effect, Goal, Message,
-    Mode, Outcome, Phase, Plan, Receipt, Role, RunStatus, TodoItem, ToolErrorKind, Usage,
+    Mode, Outcome, Patch, Phase, Plan, Receipt, Role, RunStatus, TodoItem, ToolErrorKind, Usage,
     UserMessage,
 };
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// One line of `deepreef run --json`, or of a session's log.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Event {
     #[serde(flatten)]
     pub kind: EventKind,
@@ -22,7 +26,15 @@ pub struct Event {
     pub time: i64,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+impl Event {
+    /// The JSON Schema of events as they are written.
+    pub fn schema() -> Schema {
+        let settings = SchemaSettings::draft2020_12().for_serialize();
+        settings.into_generator().into_root_schema_for::<Self>()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum EventKind {
     /// `format` is the version of the events that follow.
@@ -63,6 +75,17 @@ pub enum EventKind {
         step: u32,
         model: String,
         usage: Usage,
+        /// The server reported no usage, so the tokens are a guess and cache hits are unknown.
+        #[serde(default, skip_serializing_if = "Not::not")]
+        estimated: bool,
+        duration_ms: u64,
+    },
+    /// A request gave no reply, after any retries. The run may still go on.
+    RequestFailed {
+        agent: AgentId,
+        step: u32,
+        model: String,
+        cause: String,
         duration_ms: u64,
     },
     ToolStarted(ToolStarted),
@@ -111,9 +134,18 @@ pub enum EventKind {
     },
     CheckFinished {
         command: String,
+        /// It ran before the work, to show what the work changes.
+        #[serde(default, skip_serializing_if = "Not::not")]
+        baseline: bool,
         status: CheckStatus,
         output: String,
         files_state: String,
+    },
+    /// How the run leaves the files, whether tools or commands changed them. Absent if none differs.
+    FilesChanged {
+        /// The run at whose start the files are compared: an earlier one, if this goes on with its task.
+        since_run: u32,
+        patches: Vec<Patch>,
     },
     /// The user's own shell line has ended. While it runs, its `call_id` is `shell`, and a check's is `check`.
     ShellFinished {
@@ -148,7 +180,7 @@ impl EventKind {
 // In the events that make up a context `agent` comes first, so that resuming can pick out one
 // agent's lines without parsing the rest.
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct MessageAdded {
     pub agent: AgentId,
     pub origin: Origin,
@@ -156,7 +188,7 @@ pub struct MessageAdded {
 }
 
 /// What a message is to its reader, which decides whether it outlives a compaction.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Origin {
     /// A new request. Kept word for word.
@@ -168,14 +200,14 @@ pub enum Origin {
     Note,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ModelReplied {
     pub agent: AgentId,
     pub step: u32,
     pub message: AssistantMessage,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ToolStarted {
     pub agent: AgentId,
     pub call_id: String,
@@ -184,7 +216,18 @@ pub struct ToolStarted {
     pub arguments: serde_json::Value,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+impl ToolStarted {
+    /// The argument that says most about the call.
+    pub fn gist(&self) -> String {
+        let keys = ["command", "pattern", "path", "task", "question", "url", "query", "id"];
+        match keys.iter().find_map(|key| self.arguments.get(key)) {
+            Some(serde_json::Value::String(text)) => text.clone(),
+            other => other.map(ToString::to_string).unwrap_or_default(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ToolFinished {
     pub agent: AgentId,
     pub call_id: String,
@@ -193,6 +236,9 @@ pub struct ToolFinished {
     pub text: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<ToolErrorKind>,
+    /// A command that the call ran ended in failure, which is no error of the call's.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub command_failed: bool,
     /// Identifies the workspace's contents, after a call that may have changed them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub files_state: Option<String>,
@@ -200,7 +246,7 @@ pub struct ToolFinished {
 }
 
 /// Replaces an agent's whole context, so nothing before it is needed to resume.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Compacted {
     pub agent: AgentId,
     pub method: Compaction,
@@ -208,7 +254,7 @@ pub struct Compacted {
     pub pins: Pins,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Compaction {
     DroppedOutput,
@@ -218,7 +264,7 @@ pub enum Compaction {
 }
 
 /// What a summary may not reword.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Pins {
     /// The last is the current one.
     pub requests: Vec<PinnedRequest>,
@@ -226,19 +272,19 @@ pub struct Pins {
     pub todo: Vec<TodoItem>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PinnedRequest {
     pub text: String,
     pub done: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TodoUpdated {
     pub agent: AgentId,
     pub items: Vec<TodoItem>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RunFinished {
     pub status: RunStatus,
     pub reason: String,
@@ -248,4 +294,16 @@ pub struct RunFinished {
     /// The last word of whoever did the work: its answer, or its account of why it stopped.
     pub answer: String,
     pub receipt: Receipt,
+}
+
+impl RunFinished {
+    /// The outcome or else the status, behind its mark.
+    pub fn headline(&self) -> String {
+        match self.outcome {
+            Some(Outcome::Verified) => "✓ verified".to_owned(),
+            Some(Outcome::Reviewed) => "~ reviewed".to_owned(),
+            Some(Outcome::Unchecked) => "? unchecked".to_owned(),
+            None => format!("✗ {}", self.status.to_string().replace('_', " ")),
+        }
+    }
 }

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Check, Role, Usage};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum RunStatus {
     Completed,
@@ -22,7 +23,7 @@ pub enum RunStatus {
 }
 
 /// How much a completed run proved.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     /// A check of the user's passes, or a planned one went from failing to passing.
@@ -45,7 +46,7 @@ impl fmt::Display for Outcome {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Receipt {
     pub files: Vec<ChangedFile>,
     pub checks: Vec<CheckRecord>,
@@ -54,13 +55,27 @@ pub struct Receipt {
     pub duration_ms: u64,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ChangedFile {
     pub path: String,
     pub change: ChangeKind,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+/// How one file differs.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Patch {
+    #[serde(flatten)]
+    pub file: ChangedFile,
+    /// Unified, with git's headers. `None` for a file that tools may not read.
+    pub diff: Option<String>,
+    /// Lines of the whole diff, however much of it was kept.
+    pub added: usize,
+    pub removed: usize,
+    /// Lines cut from the end of `diff`, for their size.
+    pub omitted: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ChangeKind {
     Added,
@@ -74,7 +89,7 @@ impl fmt::Display for ChangeKind {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CheckRecord {
     #[serde(flatten)]
     pub check: Check,
@@ -84,13 +99,20 @@ pub struct CheckRecord {
     pub after: Option<CheckStatus>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum CheckStatus {
     Passed,
     Failed,
     /// The permission gate did not let it run.
     Refused,
+}
+
+impl CheckStatus {
+    /// One side of a [`CheckRecord`], in words.
+    pub fn word(status: Option<Self>) -> String {
+        status.map_or("not run".to_owned(), |status| status.to_string())
+    }
 }
 
 impl fmt::Display for CheckStatus {

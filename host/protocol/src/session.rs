@@ -1,5 +1,6 @@
 //! What a plugin can ask of the session that called it. The engine answers by the caller's role.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{AgentId, AuditItem, BoxFuture, Goal, Profile, ToolError, ToolOutcome};
@@ -49,7 +50,7 @@ pub struct Report {
     pub text: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TodoItem {
     pub text: String,
     pub done: bool,

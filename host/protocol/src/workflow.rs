@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// How the roles share the work.
@@ -16,7 +17,7 @@ pub enum Way {
     Loop,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
     Idle,
@@ -31,13 +32,27 @@ pub enum Phase {
     Failed,
 }
 
+impl Phase {
+    /// What is being done in it, unless it is a rest or an ending.
+    pub fn activity(self) -> Option<&'static str> {
+        match self {
+            Self::SupervisorAnalyse => Some("planning"),
+            Self::WorkerDo => Some("working"),
+            Self::WorkerReport => Some("checking"),
+            Self::SupervisorCheck => Some("reviewing"),
+            Self::SupervisorIntervene => Some("advising"),
+            Self::Idle | Self::WaitingUser | Self::Completed | Self::Blocked | Self::Failed => None,
+        }
+    }
+}
+
 impl fmt::Display for Phase {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Plan {
     pub summary: String,
     pub steps: Vec<String>,
@@ -52,7 +67,7 @@ pub struct Plan {
     pub answer_only: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Decision {
     pub decision: Verdict,
     pub reason: String,
@@ -65,7 +80,7 @@ pub struct Decision {
     pub checks: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Continue,
@@ -81,20 +96,20 @@ impl fmt::Display for Verdict {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct AuditItem {
     pub requirement: String,
     /// Each a check's command or a changed file's path.
     pub evidence: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Check {
     pub command: String,
     pub source: CheckSource,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum CheckSource {
     /// `--check` or the user's own config: it needs no approval.

@@ -165,6 +165,7 @@ impl Agent {
             tool: tool.to_owned(),
             text,
             error: outcome.error,
+            command_failed: outcome.command_failed,
             files_state: outcome.files_state.map(state_name),
             duration_ms: millis(took),
         }));

@@ -42,6 +42,8 @@ pub struct Agent {
     context: Context,
     gauge: Gauge,
     progress: Progress,
+    /// Its latest. Agents that work side by side draw their numbers from one count.
+    step: u32,
     /// How to enlarge the window, until the user has been told.
     window_advice: Option<String>,
 }
@@ -76,6 +78,7 @@ impl Agent {
             menu: Arc::new(menu),
             system,
             progress: Progress::default(),
+            step: 0,
         };
         agent.settle_unfinished_calls();
         Ok(agent)
@@ -124,6 +127,7 @@ impl Agent {
                 self.tell(Origin::Note, prompt::GO_ON);
             }
             let step = self.run.next_step();
+            self.step = step;
             self.run.emit(EventKind::StepStarted { agent: self.id, step });
 
             let note = match self.next_reply().await? {

@@ -86,7 +86,7 @@ impl Agent {
     }
 
     async fn ask(&self, request: Request<'_>, text: Text) -> Asked {
-        let (agent, model) = (self.id, &self.model.profile().name);
+        let (agent, step, model) = (self.id, self.step, self.model.profile().name.clone());
         let mut on_update = |update| {
             self.run.emit(match update {
                 StreamUpdate::Text(_) | StreamUpdate::Reasoning(_) if text == Text::Buffered => {
@@ -102,20 +102,35 @@ impl Agent {
                 }
             });
         };
-        let span = tracing::info_span!("request", %agent, model, step = self.run.steps());
+        let span = tracing::info_span!("request", %agent, model, step);
         let started = Instant::now();
         let reply = self.model.complete(request, &mut on_update).instrument(span);
         let result = self.run.unless_cancelled(reply).await?;
 
-        if let Ok(reply) = &result {
-            // Budgets must bind even where the server keeps no count.
-            let usage = reply.usage.unwrap_or_else(|| Usage {
-                input_tokens: tokens::of_prefix(request.system, request.offered)
-                    + tokens::of_messages(request.messages),
-                output_tokens: tokens::of_reply(&reply.message),
-                ..Usage::default()
-            });
-            self.run.charge(agent, model, usage, started.elapsed())?;
+        let duration_ms = millis(started.elapsed());
+        match &result {
+            Ok(reply) => {
+                // Budgets must bind even where the server keeps no count.
+                let usage = reply.usage.unwrap_or_else(|| Usage {
+                    input_tokens: tokens::of_prefix(request.system, request.offered)
+                        + tokens::of_messages(request.messages),
+                    output_tokens: tokens::of_reply(&reply.message),
+                    ..Usage::default()
+                });
+                self.run.emit(EventKind::UsageRecorded {
+                    agent,
+                    step,
+                    model: model.clone(),
+                    usage,
+                    estimated: reply.usage.is_none(),
+                    duration_ms,
+                });
+                self.run.charge(agent, &model, usage)?;
+            }
+            Err(error) => {
+                let cause = error.message.clone();
+                self.run.emit(EventKind::RequestFailed { agent, step, model, cause, duration_ms });
+            }
         }
         Ok(result)
     }

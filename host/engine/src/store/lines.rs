@@ -1,7 +1,7 @@
 //! Files of JSON lines, where a damaged line costs only itself.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
@@ -32,6 +32,22 @@ pub fn append(mut file: &File, value: &impl Serialize) -> io::Result<()> {
 
 pub fn parse_each<T: DeserializeOwned>(bytes: &[u8]) -> impl Iterator<Item = T> {
     bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok())
+}
+
+/// Gives `visit` each line that is not blank, holding only one at a time. A missing file has none.
+pub fn for_each(path: &Path, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
+    let file = match File::open(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+        file => file?,
+    };
+    let (mut reader, mut line) = (BufReader::with_capacity(BLOCK as usize, file), Vec::new());
+    while reader.read_until(b'\n', &mut line)? > 0 {
+        if !line.trim_ascii().is_empty() {
+            visit(&line);
+        }
+        line.clear();
+    }
+    Ok(())
 }
 
 /// Gives `visit` the lines from last to first until it returns a value, reading no more than that takes.

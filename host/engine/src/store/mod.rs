@@ -132,6 +132,12 @@ impl SessionStore {
         Ok(ids.into_iter().filter_map(move |(_, id)| self.load(id).ok()))
     }
 
+    /// Every session in no order, or why it cannot be read.
+    pub fn all(&self) -> Result<impl Iterator<Item = Result<Stored, StoreError>>, StoreError> {
+        let loaded = self.ids()?.into_iter().map(|id| self.load(id));
+        Ok(loaded.filter(|loaded| !matches!(loaded, Err(StoreError::Unknown(_)))))
+    }
+
     /// The session with this id, or with the only id that starts so.
     pub fn find(&self, prefix: &str) -> Result<Stored, StoreError> {
         let mut matches = self.ids()?.into_iter().filter(|id| id.starts_with(prefix));
@@ -191,7 +197,29 @@ impl Stored {
 
     /// Every logged event that can be read.
     pub fn events(&self) -> Result<Vec<Event>, StoreError> {
-        Ok(lines::parse_each(&read_if_present(&self.folder.join(LOG))?).collect())
+        let mut events = Vec::new();
+        self.read_events(|_| true, |event| events.push(event))?;
+        Ok(events)
+    }
+
+    /// Gives `visit` the events whose `type` is wanted, in order, and parses no others.
+    /// Returns how many lines were damaged.
+    pub fn read_events(
+        &self,
+        is_wanted: impl Fn(&[u8]) -> bool,
+        mut visit: impl FnMut(Event),
+    ) -> Result<usize, StoreError> {
+        let (path, mut damaged) = (self.folder.join(LOG), 0);
+        let read = lines::for_each(&path, |line| {
+            if replay::split_type(line).is_none_or(|(kind, _)| is_wanted(kind)) {
+                match str::from_utf8(line).ok().and_then(|line| serde_json::from_str(line).ok()) {
+                    Some(event) => visit(event),
+                    None => damaged += 1,
+                }
+            }
+        });
+        read.map_err(cannot("read", &path))?;
+        Ok(damaged)
     }
 }
 

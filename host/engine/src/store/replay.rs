@@ -55,7 +55,7 @@ pub fn restore(log: &File, agent: AgentId) -> io::Result<Restored> {
 }
 
 /// The value of a line's leading `type` field, and all that follows it.
-fn split_type(line: &[u8]) -> Option<(&[u8], &[u8])> {
+pub fn split_type(line: &[u8]) -> Option<(&[u8], &[u8])> {
     let rest = line.strip_prefix(br#"{"type":""#)?;
     Some(rest.split_at(memchr::memchr(b'"', rest)?))
 }

@@ -5,6 +5,7 @@
 //! and resuming work the same way in both.
 
 mod brief;
+mod changes;
 mod driver;
 mod intake;
 mod ledger;

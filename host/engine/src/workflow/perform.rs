@@ -10,6 +10,7 @@ use deepreef_protocol::{
     RunSummary, Task, Way,
 };
 
+use super::changes;
 use super::driver::Driver;
 use super::intake::{self, Intake};
 use super::machine::{Ending, Workflow};
@@ -104,9 +105,17 @@ async fn carry_out(
     if work.ending.is_some() {
         *answer = work.report;
     }
-    let (files, remark) =
-        run.at_bench(|bench| Ok((bench.changed_files(), bench.end_run()))).await?;
+    let (files, patches, remark) = run
+        .at_bench(|bench| {
+            let files = bench.changed_files();
+            let patches = (!files.is_empty()).then(|| changes::patches(bench.diffs()));
+            Ok((files, patches, bench.end_run()))
+        })
+        .await?;
     receipt.files = files;
+    if let Some(patches) = patches {
+        run.emit(EventKind::FilesChanged { since_run: number, patches });
+    }
     if let Some(remark) = remark.map_err(Stop::failed)? {
         session.journal.notice(remark);
     }

@@ -12,11 +12,18 @@ use crate::run::{Run, Stop, state_name};
 
 const OUTPUT_TOKENS: u64 = 3000;
 
+/// Where a check stands to the work.
+#[derive(PartialEq)]
+enum When {
+    Before,
+    After,
+}
+
 /// Runs the checks once before any work, and has the protected files guarded in this run.
 pub async fn prepare(run: &Arc<Run>, ledger: &mut Ledger) -> Result<(), Stop> {
     if !ledger.has_baseline {
         for entry in &mut ledger.checks {
-            let (status, _) = run_check(run, entry).await?;
+            let (status, _) = run_check(run, entry, When::Before).await?;
             (entry.record.before, entry.baseline) = (Some(status), entry.output.clone());
             if status == CheckStatus::Refused && entry.counts() {
                 let (command, why) = (&entry.record.check.command, &entry.output);
@@ -74,7 +81,7 @@ pub async fn examine(run: &Arc<Run>, ledger: &mut Ledger) -> Result<(), Stop> {
 async fn run_checks(run: &Arc<Run>, ledger: &mut Ledger) -> Result<Vec<u64>, Stop> {
     let mut states = Vec::new();
     for entry in ledger.checks.iter_mut().filter(|entry| entry.counts()) {
-        let (status, files_state) = run_check(run, entry).await?;
+        let (status, files_state) = run_check(run, entry, When::After).await?;
         entry.record.after = Some(status);
         entry.record.before =
             entry.record.before.or(Some(status).filter(|status| *status == CheckStatus::Refused));
@@ -83,7 +90,11 @@ async fn run_checks(run: &Arc<Run>, ledger: &mut Ledger) -> Result<Vec<u64>, Sto
     Ok(states)
 }
 
-async fn run_check(run: &Arc<Run>, entry: &mut CheckEntry) -> Result<(CheckStatus, u64), Stop> {
+async fn run_check(
+    run: &Arc<Run>,
+    entry: &mut CheckEntry,
+    when: When,
+) -> Result<(CheckStatus, u64), Stop> {
     let (check, workbench) = (&entry.record.check, &run.session.parts.workbench);
     run.may_act()?;
     run.emit(EventKind::CheckStarted { command: check.command.clone() });
@@ -95,6 +106,7 @@ async fn run_check(run: &Arc<Run>, entry: &mut CheckEntry) -> Result<(CheckStatu
     entry.output = tokens::clip(&output, OUTPUT_TOKENS, "").into_owned();
     run.emit(EventKind::CheckFinished {
         command: check.command.clone(),
+        baseline: when == When::Before,
         status,
         output: entry.output.clone(),
         files_state: state_name(files_state),
