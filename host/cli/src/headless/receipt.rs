@@ -9,11 +9,11 @@ const FILES_SHOWN: usize = 20;
 
 pub fn lines(finished: &RunFinished, session: &str) -> Vec<(Tone, String)> {
     let RunFinished { status, reason, outcome, receipt, .. } = finished;
-    let (tone, headline) = match outcome {
-        Some(Outcome::Verified) => (Tone::Good, "✓ verified".to_owned()),
-        Some(Outcome::Reviewed) => (Tone::Doubtful, "~ reviewed".to_owned()),
-        Some(Outcome::Unchecked) => (Tone::Plain, "? unchecked".to_owned()),
-        None => (Tone::Bad, format!("✗ {}", status.to_string().replace('_', " "))),
+    let tone = match outcome {
+        Some(Outcome::Verified) => Tone::Good,
+        Some(Outcome::Reviewed) => Tone::Doubtful,
+        Some(Outcome::Unchecked) => Tone::Plain,
+        None => Tone::Bad,
     };
 
     let mut rows = Vec::new();
@@ -27,16 +27,13 @@ pub fn lines(finished: &RunFinished, session: &str) -> Vec<(Tone, String)> {
         row(&"", format!("and {} more files", receipt.files.len() - FILES_SHOWN));
     }
     for record in &receipt.checks {
-        let word = |status: Option<CheckStatus>| {
-            status.map_or("not run".to_owned(), |status| status.to_string())
-        };
         row(
             &"check",
             format!(
                 "{}: {} → {}",
                 one_line(&record.check.command, 100),
-                word(record.before),
-                word(record.after)
+                CheckStatus::word(record.before),
+                CheckStatus::word(record.after)
             ),
         );
     }
@@ -49,7 +46,7 @@ pub fn lines(finished: &RunFinished, session: &str) -> Vec<(Tone, String)> {
     if *status == RunStatus::NeedsUser {
         row(&"next", "deepreef run --continue \"your answer\"".to_owned());
     }
-    [vec![(tone, format!("\n{headline}: {reason}"))], rows].concat()
+    [vec![(tone, format!("\n{}: {reason}", finished.headline()))], rows].concat()
 }
 
 pub fn bill(usage: &Usage) -> String {

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::io::{self, IsTerminal};
 
 use deepreef_protocol::{
-    AgentId, CheckStatus, Compaction, EventKind, Phase, Role, RunFinished, ToolFinished, Verdict,
+    AgentId, Answer, CheckStatus, Compaction, EventKind, Role, RunFinished, ToolFinished, Verdict,
 };
-use serde_json::Value;
+use deepreef_report::NO_ENDING;
 
 use super::receipt;
 use crate::terminal::{self, inert, one_line};
@@ -29,6 +29,7 @@ pub struct Renderer {
     streams: bool,
     colours: bool,
     is_mid_line: bool,
+    is_mid_run: bool,
     last_said: String,
     session: String,
     /// What each running call is about.
@@ -37,9 +38,14 @@ pub struct Renderer {
 
 impl Renderer {
     pub fn live() -> Self {
-        let colours = io::stderr().is_terminal()
-            && std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty());
+        let colours = takes_colours(&io::stderr());
         Self { is_saved: false, streams: io::stdout().is_terminal(), colours, ..Self::saved() }
+    }
+
+    /// For a saved session that is to look as it did live.
+    pub fn replayed() -> Self {
+        let stdout = io::stdout();
+        Self { streams: stdout.is_terminal(), colours: takes_colours(&stdout), ..Self::saved() }
     }
 
     pub fn saved() -> Self {
@@ -48,15 +54,27 @@ impl Renderer {
             streams: false,
             colours: false,
             is_mid_line: false,
+            is_mid_run: false,
             last_said: String::new(),
             session: String::new(),
             running: HashMap::new(),
         }
     }
 
+    /// Says so if the events have stopped in the middle of a run.
+    pub fn end(&mut self) {
+        if std::mem::take(&mut self.is_mid_run) {
+            self.running.clear();
+            self.line(Tone::Bad, &format!("\n✗ unfinished: {NO_ENDING}"));
+        }
+    }
+
     pub fn show(&mut self, event: &EventKind) {
         match event {
             EventKind::RunStarted { session, prompt, .. } => {
+                self.end();
+                self.is_mid_run = true;
+                self.last_said.clear();
                 self.session.clone_from(session);
                 if self.is_saved {
                     self.line(
@@ -64,6 +82,21 @@ impl Renderer {
                         &format!("\n> {}\n", prompt.as_deref().unwrap_or("(continued)")),
                     );
                 }
+            }
+            // Live, the user saw these as questions.
+            EventKind::ApprovalRequested { approval, .. } if self.is_saved => {
+                let wish = one_line(&approval.subject.to_string(), WIDTH);
+                self.line(Tone::Doubtful, &format!("? {} wants to {wish}", approval.tool));
+            }
+            EventKind::ApprovalAnswered { answer, .. } if self.is_saved => {
+                let is_yes = matches!(answer, Answer::Allow { .. });
+                self.line(
+                    if is_yes { Tone::Faint } else { Tone::Doubtful },
+                    &format!("  {answer}"),
+                );
+            }
+            EventKind::QuestionAsked { question, .. } if self.is_saved => {
+                self.line(Tone::Doubtful, &format!("? {question}"));
             }
             EventKind::TextDelta { agent, text } if self.streams_for(*agent) => {
                 terminal::write(io::stdout(), &inert(text));
@@ -80,8 +113,7 @@ impl Renderer {
                 }
             }
             EventKind::ToolStarted(started) if !started.tool.starts_with("submit_") => {
-                let about =
-                    format!("{} {}", started.tool, one_line(&gist(&started.arguments), WIDTH));
+                let about = format!("{} {}", started.tool, one_line(&started.gist(), WIDTH));
                 // These can take minutes, so they show when they start.
                 if matches!(
                     started.tool.as_str(),
@@ -130,6 +162,7 @@ impl Renderer {
 
     fn run_finished(&mut self, finished: &RunFinished) {
         let answer = finished.answer.trim();
+        self.is_mid_run = false;
         self.end_line();
         let was_streamed = !self.last_said.is_empty() && answer.ends_with(&self.last_said);
         if !answer.is_empty() && !was_streamed {
@@ -149,16 +182,25 @@ impl Renderer {
     fn line(&mut self, tone: Tone, text: &str) {
         self.end_line();
         let code = match tone {
-            _ if self.is_saved => return terminal::say(text),
-            _ if !self.colours => return terminal::note(text),
             Tone::Plain => "0",
             Tone::Faint => "2",
             Tone::Good => "32",
             Tone::Doubtful => "33",
             Tone::Bad => "31",
         };
-        terminal::write(io::stderr(), &format!("\x1b[{code}m{}\x1b[0m\n", inert(text)));
+        let text = inert(text);
+        let line =
+            if self.colours { format!("\x1b[{code}m{text}\x1b[0m\n") } else { format!("{text}\n") };
+        if self.is_saved {
+            terminal::write(io::stdout(), &line)
+        } else {
+            terminal::write(io::stderr(), &line)
+        }
     }
+}
+
+fn takes_colours(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty())
 }
 
 fn labelled(agent: AgentId, text: &str) -> String {
@@ -166,17 +208,6 @@ fn labelled(agent: AgentId, text: &str) -> String {
         Role::Worker => text.to_owned(),
         Role::Supervisor => format!("supervisor: {text}"),
         Role::Subagent => format!("{agent}: {text}"),
-    }
-}
-
-/// The argument that says most about a call.
-fn gist(arguments: &Value) -> String {
-    let telling = ["command", "pattern", "path", "task", "question", "id"]
-        .iter()
-        .find_map(|key| arguments.get(key));
-    match telling {
-        Some(Value::String(text)) => text.clone(),
-        other => other.map(Value::to_string).unwrap_or_default(),
     }
 }
 
@@ -211,15 +242,7 @@ fn progress(event: &EventKind) -> Option<(Tone, String)> {
             (Tone::Plain, items.collect::<Vec<_>>().join("\n"))
         }
         EventKind::PhaseChanged { phase, round } => {
-            let doing = match phase {
-                Phase::SupervisorAnalyse => "planning",
-                Phase::WorkerDo => "working",
-                Phase::WorkerReport => "checking",
-                Phase::SupervisorCheck => "reviewing",
-                Phase::SupervisorIntervene => "advising",
-                _ => return None,
-            };
-            (Tone::Faint, format!("— {doing}, round {round}"))
+            (Tone::Faint, format!("— {}, round {round}", phase.activity()?))
         }
         EventKind::Planned { plan } => {
             let terms = list(&plan.checks, "check:") + &list(&plan.protect, "protect:");

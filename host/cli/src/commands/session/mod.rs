@@ -1,14 +1,19 @@
 //! `deepreef session`.
 
+mod export;
+mod replay;
+mod secrets;
+mod stats;
+
 use deepreef_engine::{GoalRecord, OpenSession, Stored};
-use deepreef_protocol::{Budget, GoalChange, GoalStatus};
+use deepreef_protocol::{Budget, Event, GoalChange, GoalStatus};
 
 use super::undo::{discard_copy, has_unapplied_changes};
 use crate::args::{GoalCommand, SessionCommand};
 use crate::failure::{Failure, Result};
-use crate::headless::{Renderer, bill, print_json};
+use crate::headless::{bill, print_json};
 use crate::place::Place;
-use crate::terminal::say;
+use crate::terminal::{note, say};
 
 pub fn run(place: &Place, command: SessionCommand) -> Result {
     match command {
@@ -22,12 +27,14 @@ pub fn run(place: &Place, command: SessionCommand) -> Result {
                 say(format_args!("{id}\t{updated}\t{folder}{}", info.title));
             }
         }
-        SessionCommand::Show { id, json } => {
-            let mut renderer = Renderer::saved();
-            for event in place.session(id.as_deref())?.events()? {
-                if json { print_json(&event) } else { renderer.show(&event.kind) }
-            }
+        SessionCommand::Show { id, json: true } => {
+            read(&place.session(id.as_deref())?, |_| true, |event| print_json(&event))?;
         }
+        SessionCommand::Show { id, json: false } => replay::show(&place.session(id.as_deref())?)?,
+        SessionCommand::Replay { id, speed } => replay::run(&place.session(id.as_deref())?, speed)?,
+        SessionCommand::Export(args) => export::run(place, &args)?,
+        SessionCommand::Stats { all, json } => stats::run(place, all, json)?,
+        SessionCommand::Schema => say(format_args!("{:#}", Event::schema().as_value())),
         SessionCommand::Fork { id } => {
             let session = place.session(id.as_deref())?;
             refuse_if_unapplied(place, &session, "a copy would not have them")?;
@@ -44,6 +51,18 @@ pub fn run(place: &Place, command: SessionCommand) -> Result {
         SessionCommand::Goal { command, id } => goal(place.session(id.as_deref())?, command)?,
     }
     Ok(())
+}
+
+/// Reads a log, and tells the user of any damage. Returns how many lines it cost.
+fn read(session: &Stored, is_wanted: fn(&[u8]) -> bool, visit: impl FnMut(Event)) -> Result<usize> {
+    let damaged = session.read_events(is_wanted, visit)?;
+    if damaged > 0 {
+        note(format_args!(
+            "Skipped {damaged} damaged line(s) in the log of session {}.",
+            session.id
+        ));
+    }
+    Ok(damaged)
 }
 
 fn refuse_if_unapplied(place: &Place, session: &Stored, consequence: &str) -> Result {

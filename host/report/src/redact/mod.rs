@@ -1,0 +1,89 @@
+//! Takes secrets and the home path out of events, before anything shortens or escapes their text.
+
+mod shapes;
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+
+use deepreef_protocol::{Event, REDACTED, Secret};
+use serde_json::Value;
+
+pub use shapes::names_a_credential;
+
+pub struct Redactor {
+    secrets: Vec<Secret>,
+    homes: Vec<String>,
+}
+
+impl Redactor {
+    /// `homes` are the spellings of the user's home folder.
+    pub fn new(mut secrets: Vec<Secret>, mut homes: Vec<String>) -> Self {
+        // A model's arguments are JSON inside a string, so a secret is escaped there.
+        let escaped = secrets.iter().map(|secret| Value::from(secret.expose()).to_string());
+        let escaped: Vec<_> = escaped.map(|json| Secret::new(&json[1..json.len() - 1])).collect();
+        secrets.extend(escaped);
+        // The longest first, since one may hold another.
+        secrets.sort_by_key(|secret| Reverse(secret.expose().len()));
+        secrets.dedup();
+        homes.iter_mut().for_each(|home| home.truncate(home.trim_end_matches('/').len()));
+        homes.retain(|home| !home.is_empty());
+        homes.sort_by_key(|home| Reverse(home.len()));
+        Self { secrets, homes }
+    }
+
+    pub fn text(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        for secret in &self.secrets {
+            if let Cow::Owned(redacted) = secret.redact(&text) {
+                text = redacted;
+            }
+        }
+        self.homes.iter().fold(shapes::redact(&text), |text, home| without_home(&text, home))
+    }
+
+    /// `None` if it is no event afterwards, as when a secret is also one of the format's own words.
+    pub(crate) fn event(&self, event: &Event) -> Option<Event> {
+        let mut value = serde_json::to_value(event).ok()?;
+        self.value(&mut value);
+        serde_json::from_value(value).ok()
+    }
+
+    fn value(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = self.text(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.value(item)),
+            Value::Object(fields) => {
+                let is_image = fields.contains_key("media_type");
+                for (name, mut field) in std::mem::take(fields) {
+                    match &mut field {
+                        // Nothing can be taken out of a picture.
+                        Value::String(data) if is_image && name == "base64" => data.clear(),
+                        Value::String(text) if shapes::is_credential(&name, text) => {
+                            REDACTED.clone_into(text);
+                        }
+                        other => self.value(other),
+                    }
+                    let is_plain = name.bytes().all(|it| it.is_ascii_lowercase() || it == b'_');
+                    fields.insert(if is_plain { name } else { self.text(&name) }, field);
+                }
+            }
+            Value::Null | Value::Bool(_) | Value::Number(_) => {}
+        }
+    }
+}
+
+/// Only where it is the start of a path, so that `/root` leaves `src/root` and `/rootfs` alone.
+fn without_home(text: &str, home: &str) -> String {
+    let is_in_name = |c: char| c.is_alphanumeric() || "_-".contains(c);
+    let starts_path =
+        |before: &str| !before.ends_with(|c| is_in_name(c) || c == '.') || ends_with_escape(before);
+    let found = text.match_indices(home).map(|(start, _)| start..start + home.len());
+    let whole = found
+        .filter(|at| starts_path(&text[..at.start]) && !text[at.end..].starts_with(is_in_name));
+    shapes::replace(text, whole, "~")
+}
+
+/// As in `\n` inside JSON, or a compiler's `-I`.
+fn ends_with_escape(text: &str) -> bool {
+    matches!(text.as_bytes(), [.., b'\\', b'n' | b'r' | b't'] | [.., b' ', b'-', _])
+}
