@@ -39,7 +39,10 @@ impl Patience {
             let silence = self.since.elapsed();
             if silence >= self.limit {
                 let cause = format!("the server sent nothing for {:?}", self.limit);
-                return Err(Failure { remedy: Remedy::RetryAtMost(1), ..Failure::passing(cause) });
+                let advice =
+                    Some("Keep-alives do not count. If it is only slow, raise its idle_timeout.");
+                let remedy = Remedy::RetryAtMost(1);
+                return Err(Failure { advice, remedy, ..Failure::passing(cause) });
             }
             if silence >= self.next_check {
                 on_update(StreamUpdate::Waiting(silence));

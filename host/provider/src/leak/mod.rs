@@ -156,7 +156,8 @@ impl<'a> Scanner<'a> {
                 return Some(match formats::block(scope, self.tools) {
                     None => self.accept(&rest[..length]),
                     Some(block) if self.quoting.is_example(&scope[block.length..]) => {
-                        self.accept(&scope[..block.length])
+                        // Of broken markup none may have been understood, but the marker must be passed.
+                        self.accept(&rest[..block.length.max(length)])
                     }
                     Some(block) => self.take_block(block, scope),
                 });

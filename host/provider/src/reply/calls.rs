@@ -4,6 +4,7 @@ use deepreef_protocol::ToolCall;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use super::nesting::Nesting;
 use super::non_empty;
 use crate::failure::Failure;
 
@@ -22,6 +23,7 @@ struct Slot {
     id: String,
     name: String,
     text: String,
+    nesting: Nesting,
     /// The arguments, from a server that sends them parsed.
     object: Option<Value>,
 }
@@ -169,7 +171,10 @@ impl Slot {
         let mut merged = 0;
         match fragment.arguments {
             Value::Null => {}
-            Value::String(text) => self.text.push_str(text),
+            Value::String(text) => {
+                self.text.push_str(text);
+                self.nesting.push(text);
+            }
             part => {
                 merged = part.to_string().len();
                 merge(self.object.get_or_insert_default(), part);
@@ -182,7 +187,8 @@ impl Slot {
         if self.text.is_empty() {
             return self.object.is_some();
         }
-        self.text.trim_end().ends_with('}')
+        !self.nesting.is_open()
+            && self.text.trim_end().ends_with('}')
             && serde_json::from_str::<IgnoredAny>(&self.text).is_ok()
     }
 

@@ -8,6 +8,7 @@ use std::mem::take;
 use deepreef_protocol::ModelErrorKind;
 use serde_json::Value;
 
+use super::nesting::Nesting;
 use crate::failure::Failure;
 
 const MAX_FRAME_BYTES: usize = 16 << 20;
@@ -30,6 +31,7 @@ pub struct Frames {
     line: Vec<u8>,
     /// Data that is not yet whole JSON: an event may spread it over several lines.
     data: String,
+    nesting: Nesting,
     is_error_event: bool,
     /// Lines that are not SSE.
     plain: String,
@@ -92,13 +94,22 @@ impl Frames {
         if self.is_error_event {
             return;
         }
-        if let Some(frame) = parse(&self.data) {
+        if had_part {
+            self.nesting.push(data);
+        }
+        if let Some(frame) =
+            (!had_part || !self.nesting.is_open()).then(|| parse(&self.data)).flatten()
+        {
             self.ready.push(frame);
         } else if let Some(frame) = had_part.then(|| parse(data)).flatten() {
             self.ready.extend([Frame::Lost, frame]);
         } else if let Some(frames) = unglue(data) {
             self.ready.extend(frames);
         } else {
+            if !had_part {
+                self.nesting = Nesting::default();
+                self.nesting.push(data);
+            }
             return;
         }
         self.data.clear();

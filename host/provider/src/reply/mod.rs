@@ -7,6 +7,7 @@ mod answer;
 mod calls;
 mod frames;
 mod ids;
+mod nesting;
 mod reasoning;
 mod repetition;
 
@@ -102,6 +103,9 @@ impl<'a> Assembler<'a> {
 
     fn frame(&mut self, frame: Frame, on_update: OnUpdate) -> Result<(), Failure> {
         match frame {
+            // What follows the end is read only if it arrives with it, so it may add no more than a bill.
+            Frame::Chunk(chunk) if self.done => self.bill(&chunk),
+            _ if self.done => {}
             Frame::Chunk(chunk) => self.chunk(&chunk, on_update)?,
             Frame::Done => self.done = true,
             Frame::Error(body) => {
@@ -151,10 +155,15 @@ impl<'a> Assembler<'a> {
         if let Some(reason) = non_empty(&choice["finish_reason"]) {
             self.finish_reason = Some(reason.to_owned());
         }
+        self.bill(chunk);
+        Ok(())
+    }
+
+    fn bill(&mut self, chunk: &Value) {
+        let choice = &chunk["choices"][0];
         self.usage = usage(&chunk["usage"]).or_else(|| usage(&choice["usage"])).or(self.usage);
         let cost = |cost: &Value| cost.as_f64().or_else(|| cost.as_str()?.parse().ok());
         self.cost = cost(&chunk["usage"]["cost"]).or_else(|| cost(&chunk["cost"])).or(self.cost);
-        Ok(())
     }
 
     fn text(&mut self, text: &str, on_update: OnUpdate) -> Result<(), Failure> {

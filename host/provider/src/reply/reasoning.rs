@@ -18,10 +18,11 @@ pub struct Reasoning {
 impl Reasoning {
     pub fn push<'a>(&mut self, delta: &'a Value) -> &'a str {
         for detail in delta["reasoning_details"].as_array().into_iter().flatten() {
-            self.details_size += detail.to_string().len();
-            if !self.details.last_mut().is_some_and(|last| extend(last, detail)) {
+            let added = self.details.last_mut().and_then(|last| extend(last, detail));
+            self.details_size += added.unwrap_or_else(|| {
                 self.details.push(detail.clone());
-            }
+                detail.to_string().len()
+            });
         }
         let Some(text) = FIELDS.iter().find_map(|field| non_empty(&delta[field])) else {
             return "";
@@ -43,22 +44,31 @@ impl Reasoning {
     }
 }
 
-/// Joins a streamed piece of readable reasoning to its record. Encrypted records stay as they came.
-fn extend(record: &mut Value, piece: &Value) -> bool {
+/// Joins a streamed piece of readable reasoning to its record, and says how many bytes that added.
+/// Encrypted records stay as they came.
+fn extend(record: &mut Value, piece: &Value) -> Option<usize> {
     let field = match piece["type"].as_str() {
         Some("reasoning.text") => "text",
         Some("reasoning.summary") => "summary",
-        _ => return false,
+        _ => return None,
     };
     if record["type"] != piece["type"] || record["index"] != piece["index"] {
-        return false;
+        return None;
     }
+    let mut added = 0;
     for (key, value) in piece.as_object().into_iter().flatten() {
+        added += if record.get(key).is_none() { key.len() } else { 0 };
         match (&mut record[key], value) {
-            (Value::String(text), Value::String(more)) if key == field => text.push_str(more),
-            (held, _) if held.is_null() || *held == "" => *held = value.clone(),
+            (Value::String(text), Value::String(more)) if key == field => {
+                text.push_str(more);
+                added += more.len();
+            }
+            (held, _) if (held.is_null() || *held == "") && held != value => {
+                *held = value.clone();
+                added += value.to_string().len();
+            }
             _ => {}
         }
     }
-    true
+    Some(added)
 }

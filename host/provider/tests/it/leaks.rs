@@ -112,6 +112,7 @@ async fn quoted_examples_and_lookalikes_are_left_alone() {
         "It ends with the </think> tag, after <think>.".into(),
         r#"{"name":"deepreef","version":1}"#.into(),
         "[a link](x), a[0] < b and <too".into(),
+        "For example: <function=read>{\"path\":".into(),
     ];
     replies.extend(formats().iter().map(|markup| format!("~~~\n{markup}\n~~~")));
     for reply in replies {

@@ -270,3 +270,18 @@ async fn honest_tables_and_code_are_not_loops() {
         assert_eq!(outcome(stream(&events)).await.reply().finish, Finish::Complete);
     }
 }
+
+#[tokio::test]
+async fn what_follows_done_is_no_part_of_the_reply() {
+    let error = event(json!({"error": {"message": "closed"}}));
+    let body = [text("a"), finish("stop"), DONE.into(), text("b"), error];
+    assert_eq!(outcome(Answer::new(200, body.concat())).await.reply().message.text, "a");
+}
+
+#[tokio::test]
+async fn the_wrapping_of_reasoning_details_does_not_count_against_the_reply() {
+    let detail = json!({"type": "reasoning.text", "text": "a", "format": "x".repeat(1000)});
+    let events = vec![delta(json!({"reasoning_details": [detail]})); 10_000];
+    let outcome = outcome(stream(&events)).await;
+    assert_eq!(outcome.reply().message.reasoning_details[0]["text"], "a".repeat(10_000));
+}
