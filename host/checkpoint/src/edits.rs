@@ -92,6 +92,19 @@ impl Nets {
         net.after = later.after;
     }
 
+    /// What is left of `edits`, which were seen in the same span of time, without these changes.
+    pub fn taken_from(&self, mut edits: Vec<Edit>) -> Vec<Edit> {
+        edits.retain_mut(|edit| {
+            match self.0.get(&edit.path) {
+                Some(net) if net.after == edit.after => edit.after = net.before,
+                Some(net) if net.before == edit.before => edit.before = net.after,
+                _ => {}
+            }
+            edit.before != edit.after
+        });
+        edits
+    }
+
     /// Whatever ended up different, in path order.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&PathBuf, &Net)> {
         self.0.iter().filter(|(_, net)| net.before != net.after)

@@ -13,6 +13,7 @@ mod recorder;
 mod revert;
 mod snapshot;
 mod store;
+mod syncer;
 
 pub use error::{Error, Result};
 pub use history::{Direction, History, Notice, Plan};

@@ -61,6 +61,10 @@ pub trait Recorder: Send + Sync {
     /// What was undone or redone of a session's runs since this was last asked, oldest first.
     fn take_notices(&self, session: &str) -> Result<Vec<Notice>>;
 
+    /// True once in a run, when it has turned out that another agent is changing the same files.
+    /// It never waits.
+    fn has_just_met_another(&self) -> bool;
+
     /// Commits a tool's transaction as part of the run.
     fn write(&self, transaction: &Transaction) -> Result<()>;
 

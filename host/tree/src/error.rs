@@ -17,6 +17,12 @@ pub enum Error {
     Exists(PathBuf),
     #[error("{0} has changed since it was read")]
     Changed(PathBuf),
+    #[error(
+        "{0} stands for several files whose names are not UTF-8, which only a command can tell apart"
+    )]
+    Ambiguous(PathBuf),
+    #[error("the workspace {0} has been deleted, moved or replaced")]
+    Gone(PathBuf),
     #[error("{0} is read-only")]
     ReadOnly(PathBuf),
     #[error("{path} is larger than {} MiB", limit >> 20)]

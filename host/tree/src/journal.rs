@@ -133,7 +133,9 @@ impl Journal {
 
     fn clear(&self, entry: &Entry) -> Result<()> {
         if entry.steps.is_empty() {
-            self.file.write_all_at(&EMPTY, 0).at(&self.path)
+            // If this fails there is nothing to take back, so the change must not count as failed.
+            self.file.write_all_at(&EMPTY, 0).ok();
+            Ok(())
         } else {
             self.file.set_len(0).and_then(|()| self.file.sync_all()).at(&self.path)
         }

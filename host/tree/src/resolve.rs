@@ -28,12 +28,15 @@ impl Tree {
         }
         let mut reached = self.path().to_owned();
         let mut ahead: Vec<OsString> = path.iter().rev().map(Into::into).collect();
-        let mut links = 0;
+        let (mut links, mut given) = (0, ahead.len());
         while let Some(name) = ahead.pop() {
+            // A link's target is exact. Only the names of `path` itself were ever text.
+            let is_given = ahead.len() < given;
+            given = given.min(ahead.len());
             if name == ".." {
                 reached.pop();
             } else if name != "." {
-                reached.push(name);
+                reached.push(if is_given { self.name_shown_as(&reached, name)? } else { name });
                 if reached == self.location() {
                     // Commands that run in a copy print the copy's path.
                     reached = self.path().to_owned();
@@ -51,6 +54,21 @@ impl Tree {
         }
         let inside = reached.strip_prefix(self.path());
         inside.map(Into::into).map_err(|_| Error::Outside(path.into()))
+    }
+
+    /// Listings show U+FFFD for the bytes of a name that are not UTF-8. This is the way back.
+    fn name_shown_as(&self, folder: &Path, shown: OsString) -> Result<OsString> {
+        let text = shown.to_str().filter(|text| text.contains(char::REPLACEMENT_CHARACTER));
+        let (Some(text), Ok(folder)) = (text, folder.strip_prefix(self.path())) else {
+            return Ok(shown);
+        };
+        let entries = self.folder(folder).and_then(|folder| folder.entries());
+        let names = entries.into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let mut alike = names.filter(|name| name.to_string_lossy() == text);
+        match (alike.next(), alike.next()) {
+            (Some(_), Some(_)) => Err(Error::Ambiguous(folder.join(text))),
+            (only, _) => Ok(only.unwrap_or_else(|| text.into())),
+        }
     }
 
     /// A link that cannot be read counts as none, which is safe because opening it is refused.

@@ -65,6 +65,16 @@ impl Tree {
         &self.location
     }
 
+    /// The handle follows a folder that is moved, and outlives one that is deleted. Its path does not.
+    pub fn check_in_place(&self) -> Result<()> {
+        let held = Stat::from(self.dir.dir_metadata().at(&self.path)?);
+        match self.location.metadata().map(Stat::from).at(&self.path) {
+            Ok(found) if held.is_same_file(&found) => Ok(()),
+            Ok(_) | Err(Error::NotFound(_)) => Err(Error::Gone(self.path.to_path_buf())),
+            Err(error) => Err(error),
+        }
+    }
+
     /// Whether `path` is one of the excluded paths, or inside one.
     pub fn is_excluded(&self, path: &Path) -> bool {
         self.excluded.iter().any(|excluded| path.starts_with(excluded))

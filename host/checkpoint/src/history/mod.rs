@@ -1,5 +1,6 @@
 //! The runs made in one real folder, kept outside it so that they can be undone.
 
+mod neighbours;
 mod rescue;
 mod runs;
 mod tracker;
@@ -7,6 +8,7 @@ mod trim;
 mod undo;
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
@@ -23,6 +25,7 @@ use crate::log::{lock, remove_if_present};
 use crate::recorder::Jobs;
 use crate::revert::revert;
 use crate::store::Store;
+use crate::syncer::Syncer;
 use crate::{Error, FileChange, IsRunning, Recorder, Result, Task};
 
 /// Any number of processes may open the same one.
@@ -31,6 +34,7 @@ pub struct History {
     folder: PathBuf,
     cap: u64,
     state: Mutex<State>,
+    has_just_met_another: AtomicBool,
 }
 
 struct State {
@@ -41,6 +45,7 @@ struct State {
     trimmed_to: u64,
     jobs: Jobs,
     trail: Option<Trail>,
+    syncer: Syncer,
 }
 
 /// The state, while no other thread or process can touch the folder.
@@ -51,6 +56,7 @@ struct Locked<'a> {
     run: &'a mut LiveRun,
     trimmed_to: &'a mut u64,
     jobs: &'a mut Jobs,
+    syncer: &'a mut Syncer,
 }
 
 impl History {
@@ -65,8 +71,22 @@ impl History {
             trimmed_to: 0,
             jobs: Jobs::default(),
             trail: None,
+            syncer: Syncer::default(),
         });
-        Self { tree: tree.clone(), folder: folder.into(), cap, state }
+        let has_just_met_another = AtomicBool::new(false);
+        Self { tree: tree.clone(), folder: folder.into(), cap, state, has_just_met_another }
+    }
+
+    /// Clears up after a killed process. Until then, the files may hold half a transaction.
+    pub fn recover(&self) -> Result<()> {
+        if self.folder.exists() {
+            let neighbours = &mut self.unlocked().run.neighbours;
+            let _lock = lock(&self.folder, &self.tree)?;
+            rescue(&self.folder, &self.tree)?;
+            neighbours.look_around(&self.folder);
+            self.has_just_met_another.store(neighbours.has_met_any, Ordering::Relaxed);
+        }
+        Ok(())
     }
 
     fn unlocked(&self) -> MutexGuard<'_, State> {
@@ -74,10 +94,16 @@ impl History {
     }
 
     fn locked<T>(&self, work: impl FnOnce(&mut Locked) -> Result<T>) -> Result<T> {
-        let State { store, tracker, run, trimmed_to, jobs, trail } = &mut *self.unlocked();
+        let State { store, tracker, run, trimmed_to, jobs, trail, syncer } = &mut *self.unlocked();
         let journal = &lock(&self.folder, &self.tree)?;
         let store = Store::current(store, &self.folder, self.cap)?;
-        let outcome = work(&mut Locked { journal, store, tracker, run, trimmed_to, jobs });
+        let had_met_any = run.neighbours.has_met_any;
+        let outcome = work(&mut Locked { journal, store, tracker, run, trimmed_to, jobs, syncer });
+        let has_just_met = run.neighbours.has_met_any && !had_met_any;
+        self.has_just_met_another.fetch_or(has_just_met, Ordering::Relaxed);
+        if let Some(log) = run.log_path() {
+            syncer.soon([store.path(), log].map(Path::to_owned));
+        }
         if let Some(log) = run.log_path().filter(|_| !run.commands.is_empty()) {
             if trail.is_none() {
                 *trail = Trail::start(&self.folder).ok();
@@ -93,13 +119,17 @@ impl History {
     /// Takes in what has changed. It is the run's doing only while a command or a job is going.
     fn look(&self, state: &mut Locked) -> Result<Vec<Edit>> {
         let (run, command) = (state.run.began, state.run.commands.first().copied());
+        let theirs = state.run.neighbours.hear()?;
         let Some(author) = state.jobs.author(command.is_some()) else {
             return state.tracker.look(state.store, None);
         };
         let window = Window { run, command: command.unwrap_or(run) };
         let recorded = state.tracker.look(state.store, Some(window)).and_then(|edits| {
+            let edits = theirs.taken_from(edits);
             if !edits.is_empty() {
                 state.run.sums.add(&edits, author);
+                state.run.neighbours.tell(&self.folder, author, &edits);
+                state.run.make_way_for(&self.folder, &edits)?;
                 let event =
                     if author == Author::Job { Event::InBackground } else { Event::Inferred };
                 state.run.log(&self.folder, &event(edits.clone()))?;
@@ -139,15 +169,18 @@ impl Recorder for History {
                 state.tracker.look(state.store, None)
             })?;
         }
-        if self.folder.exists() {
-            let _lock = lock(&self.folder, &self.tree)?;
-            rescue(&self.folder, &self.tree)?;
-        }
-        Ok(())
+        self.recover()
     }
 
     fn end_run(&self) -> Result<Vec<PathBuf>> {
-        self.caught_up().run.failure.take().map_or(Ok(Vec::new()), |it| Err(Error::Unrecorded(it)))
+        let State { run, syncer, .. } = &mut *self.caught_up();
+        run.neighbours.leave();
+        syncer.finish();
+        run.failure.take().map_or(Ok(Vec::new()), |it| Err(Error::Unrecorded(it)))
+    }
+
+    fn has_just_met_another(&self) -> bool {
+        self.has_just_met_another.swap(false, Ordering::Relaxed)
     }
 
     fn recall_earlier_runs(&self) -> Result<()> {
@@ -189,8 +222,11 @@ impl Recorder for History {
 
     fn write(&self, transaction: &Transaction) -> Result<()> {
         self.locked(|state| {
+            state.run.neighbours.join(&self.folder)?;
             if !state.run.commands.is_empty() || state.jobs.any() {
                 self.look(state)?;
+            } else {
+                state.run.neighbours.hear()?;
             }
             self.trim(state)?;
             let edits: Vec<Edit> = transaction.steps().iter().map(Into::into).collect();
@@ -199,11 +235,13 @@ impl Recorder for History {
                 state.store.offer(edit.after, step.after.as_ref())?;
             }
             state.store.flush()?;
+            state.run.make_way_for(&self.folder, &edits)?;
             state.run.log(&self.folder, &Event::Writing(edits.clone()))?;
 
             let outcome = state.journal.commit(transaction);
             if outcome.is_ok() {
                 state.run.sums.add(&edits, Author::Tool);
+                state.run.neighbours.tell(&self.folder, Author::Tool, &edits);
                 edits.iter().for_each(|edit| state.tracker.note(edit));
             }
             // The files are what counts, and without this record they are asked instead.
@@ -214,6 +252,7 @@ impl Recorder for History {
 
     fn before_command(&self) -> Result<()> {
         self.locked(|state| {
+            state.run.neighbours.join(&self.folder)?;
             self.trim(state)?;
             self.look(state)?;
             state.run.log(&self.folder, &Event::CommandStarted)?;
@@ -237,7 +276,10 @@ impl Recorder for History {
     }
 
     fn before_job(&self) -> Result<()> {
-        self.locked(|state| self.look(state).map(drop))
+        self.locked(|state| {
+            state.run.neighbours.join(&self.folder)?;
+            self.look(state).map(drop)
+        })
     }
 
     fn follow_job(&self, is_running: IsRunning) {

@@ -8,6 +8,7 @@ use std::time::SystemTime;
 use deepreef_tree::{At, Error, Tree};
 use serde::{Deserialize, Serialize};
 
+use super::neighbours::Neighbours;
 use crate::edits::{Author, Edit, Sums};
 use crate::log::{Log, make_private_folder, remove_if_present};
 use crate::snapshot::{Present, Snapshot};
@@ -92,6 +93,9 @@ pub struct LiveRun {
     /// What earlier runs did for the same task.
     pub earlier: Sums,
     log: Option<Log<Event>>,
+    /// Its earlier changes are in another log.
+    is_split: bool,
+    pub neighbours: Neighbours,
     pub began: SystemTime,
     pub sums: Sums,
     /// When each command that is still going started.
@@ -102,8 +106,9 @@ pub struct LiveRun {
 
 impl LiveRun {
     pub fn new(task: Task) -> Self {
-        let (earlier, sums, commands, failure) = Default::default();
-        Self { task, earlier, log: None, began: SystemTime::now(), sums, commands, failure }
+        let (earlier, log, is_split, neighbours, sums, commands, failure) = Default::default();
+        let began = SystemTime::now();
+        Self { task, earlier, log, is_split, neighbours, began, sums, commands, failure }
     }
 
     pub fn whole_task(&self) -> Sums {
@@ -120,16 +125,35 @@ impl LiveRun {
             None | Some(Err(Error::NotFound(_))) => {}
             Some(outcome) => return Ok(outcome?),
         }
+        Ok(self.begin_log(folder)?.append(event)?)
+    }
+
+    /// Keeps the stack in the order of each file's changes, so that undo can go all the way back:
+    /// with a change on top of a later run's, the rest of this run becomes a run of its own.
+    pub fn make_way_for(&mut self, folder: &Path, edits: &[Edit]) -> Result<()> {
+        let Some(log) = self.log.as_mut().filter(|_| self.neighbours.underlie(edits)) else {
+            return Ok(());
+        };
+        if list(folder)?.first().is_some_and(|(.., top)| top != log.path()) && log.path().exists() {
+            self.commands.iter().try_for_each(|_| log.append(&Event::CommandEnded))?;
+            self.begin_log(folder)?;
+        }
+        Ok(())
+    }
+
+    fn begin_log(&mut self, folder: &Path) -> Result<&mut Log<Event>> {
         let mut log = Log::new(next_place(folder, Direction::Undo)?);
         log.append(&Event::Began(self.task.clone()))?;
-        Ok(self.log.insert(log).append(event)?)
+        self.commands.iter().try_for_each(|_| log.append(&Event::CommandStarted))?;
+        self.is_split |= self.log.is_some();
+        Ok(self.log.insert(log))
     }
 }
 
 impl Drop for LiveRun {
     fn drop(&mut self) {
         // A log that is left behind anyway is passed over.
-        if let Some(log) = self.log.as_ref().filter(|_| self.commands.is_empty())
+        if let Some(log) = self.log.as_ref().filter(|_| self.commands.is_empty() && !self.is_split)
             && self.sums.all.iter().chain(self.sums.undoable.iter()).next().is_none()
         {
             fs::remove_file(log.path()).ok();

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::History;
 use super::rescue::rescue;
 use super::runs::{self, Direction, StoredRun};
+use crate::edits::{Author, Edit};
 use crate::log::{Log, make_private_folder};
 use crate::revert::revert;
 use crate::snapshot::MAX_FILE;
@@ -27,13 +28,25 @@ pub struct Plan {
     /// One of the run's commands had not ended, so the last of what it changed may not be covered.
     pub is_interrupted: bool,
     transaction: Transaction,
+    /// The files and links that the run changed.
+    paths: Vec<PathBuf>,
     log: PathBuf,
     events: usize,
+}
+
+impl Plan {
+    /// Whether every file is already as the plan would leave it.
+    fn is_made(&self) -> bool {
+        self.preview.is_empty() && !self.paths.is_empty()
+    }
 }
 
 impl fmt::Display for Plan {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}", self.preview)?;
+        if self.is_made() {
+            writeln!(out, "Every file is already as this would leave it.")?;
+        }
         if self.is_interrupted {
             writeln!(
                 out,
@@ -68,7 +81,7 @@ impl History {
         self.plan(Direction::Redo)
     }
 
-    /// Does all that the plan's preview shows, or nothing. A plan that would change no file is an
+    /// Does all that the plan's preview shows, or nothing. A plan that covers no file is an
     /// error, after which its run is out of the way.
     pub fn commit(&self, plan: &Plan) -> Result<()> {
         plan.preview.refuse_conflicts()?;
@@ -76,11 +89,13 @@ impl History {
             if StoredRun::read(&plan.log)?.events != plan.events {
                 return Err(Error::StalePlan);
             }
-            let pass_on = || {
+            let mut pass_on = || {
                 let place = runs::next_place(&self.folder, plan.direction.reversed())?;
+                state.syncer.soon([plan.log.clone(), place.clone()]);
                 Ok(fs::rename(&plan.log, place).at(&plan.log)?)
             };
-            if plan.transaction.steps().is_empty() {
+            // An undo that was killed after its transaction has only its records left to write.
+            if plan.transaction.steps().is_empty() && !plan.is_made() {
                 return pass_on().and(Err(Error::NothingCovered));
             }
             // What is about to be overwritten is kept whatever the cap, for the way back.
@@ -94,12 +109,12 @@ impl History {
                 }
                 _ => error.into(),
             })?;
-            for step in plan.transaction.steps() {
-                state.tracker.note(&step.into());
-            }
+            let edits: Vec<Edit> = plan.transaction.steps().iter().map(Into::into).collect();
+            edits.iter().for_each(|edit| state.tracker.note(edit));
+            state.run.neighbours.tell(&self.folder, Author::Tool, &edits);
 
-            // After a kill here, the same plan comes again with nothing left to change.
-            let paths = plan.preview.paths().into_iter().map(Into::into).collect();
+            let paths = if plan.is_made() { plan.paths.clone() } else { plan.preview.paths() };
+            let paths = paths.into_iter().map(Into::into).collect();
             make_private_folder(&self.folder.join("notices"))?;
             let mut notices = self.notices(&plan.session);
             notices.read()?;
@@ -140,8 +155,8 @@ impl History {
         preview.not_covered.sort();
         preview.not_covered.dedup();
         let is_interrupted = run.is_interrupted();
-        let did_anything =
-            is_interrupted || !preview.is_empty() || run.sums.undoable.leaves().next().is_some();
+        let paths = Vec::from_iter(run.sums.undoable.leaves().map(|(path, _)| path.clone()));
+        let did_anything = is_interrupted || !preview.is_empty() || !paths.is_empty();
         let StoredRun { task: Task { session, label, .. }, events, .. } = run;
         Ok(did_anything.then_some(Plan {
             direction,
@@ -150,6 +165,7 @@ impl History {
             preview,
             is_interrupted,
             transaction,
+            paths,
             log,
             events,
         }))

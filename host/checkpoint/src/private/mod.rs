@@ -28,6 +28,7 @@ use crate::log::{Log, lock, make_private_folder, remove_if_present};
 use crate::recorder::Jobs;
 use crate::revert::revert;
 use crate::store::Store;
+use crate::syncer::Syncer;
 use crate::{Direction, Error, FileChange, IsRunning, Notice, Recorder, Result, Task};
 
 /// The most that is kept of earlier contents for [`Recorder::changes`]. No patch depends on it.
@@ -64,6 +65,7 @@ struct State {
     jobs: Jobs,
     /// Where tools read and write. An overlay has none until it is mounted.
     tree: Option<Tree>,
+    syncer: Syncer,
 }
 
 /// The state, while no other thread or process can touch the folder.
@@ -163,6 +165,7 @@ impl PrivateCopy {
             run: Run::new(folder, 0),
             jobs: Jobs::default(),
             tree,
+            syncer: Syncer::default(),
         };
         Ok(Self { folder: folder.into(), view, state: state.into() })
     }
@@ -172,14 +175,19 @@ impl PrivateCopy {
     }
 
     fn locked<T>(&self, work: impl FnOnce(&mut Locked) -> Result<T>) -> Result<T> {
-        let State { store, tracker, run, jobs, tree } = &mut *self.unlocked();
+        let State { store, tracker, run, jobs, tree, syncer } = &mut *self.unlocked();
         // This journal is only a lock, since an overlay cannot be rolled back while unmounted.
         let _lock = lock(&self.folder, &self.view.own)?;
         if let Some(tree) = tree {
             self.journal(tree)?;
         }
         let store = Store::current(store, &self.folder, STORE_CAP)?;
-        work(&mut Locked { store, tracker, run, jobs })
+        let outcome = work(&mut Locked { store, tracker, run, jobs });
+        // Without these two, the work in the copy could not be applied.
+        if !tracker.bases.paths.is_empty() {
+            syncer.soon(["manifest", "bases"].map(|name| self.folder.join(name)));
+        }
+        outcome
     }
 
     /// The state, with what background jobs have done until now. A failure waits for the run's end.
@@ -220,7 +228,8 @@ impl Recorder for PrivateCopy {
     }
 
     fn end_run(&self) -> Result<Vec<PathBuf>> {
-        let State { run, tracker, .. } = &mut *self.caught_up();
+        let State { run, tracker, syncer, .. } = &mut *self.caught_up();
+        syncer.finish();
         if let Some(failure) = run.failure.take() {
             return Err(Error::Unrecorded(failure));
         }
@@ -234,6 +243,10 @@ impl Recorder for PrivateCopy {
             self.locked(|state| revert(&tree, &state.run.nets, Direction::Undo, state.store))?;
         preview.refuse_conflicts()?;
         self.write(&transaction)
+    }
+
+    fn has_just_met_another(&self) -> bool {
+        false
     }
 
     /// Undo works on the real folder, which the copy does not follow.

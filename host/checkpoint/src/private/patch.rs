@@ -18,7 +18,7 @@ pub struct Patch {
 }
 
 impl PrivateCopy {
-    /// The changes that are not in the real folder yet. Needs no mount.
+    /// The changes that are not in the real folder yet, after [`History::recover`]. Needs no mount.
     pub fn patch(&self, secrets: &Secrets) -> Result<Patch> {
         let real = &self.view.real;
         self.locked(|state| {

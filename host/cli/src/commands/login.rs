@@ -1,6 +1,6 @@
 //! `deepreef login`.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, BufRead, IsTerminal, Read};
 
 use deepreef_config::KeyFile;
 use deepreef_protocol::Secret;
@@ -10,6 +10,8 @@ use crate::failure::{Failure, Result};
 use crate::place::Place;
 use crate::providers::Providers;
 use crate::terminal::say;
+
+const KEY_KIB: u64 = 64;
 
 pub fn run(place: &Place, provider: &str, remove: bool) -> Result {
     let keys = KeyFile::new(&place.home);
@@ -24,11 +26,20 @@ pub fn run(place: &Place, provider: &str, remove: bool) -> Result {
     locate(place, provider)?;
     let typed = match io::stdin().is_terminal() {
         true => rpassword::prompt_password(format!("Key for {provider} (not shown): ")),
-        false => io::stdin().lines().next().unwrap_or_else(|| Ok(String::new())),
+        false => piped_key(),
     };
     let typed = typed.map_err(|error| Failure::failed(format!("cannot read the key: {error}")))?;
     say(format_args!("Stored. It is sent only to {}.", store(place, provider, &typed)?));
     Ok(())
+}
+
+fn piped_key() -> io::Result<String> {
+    let (mut line, mut input) = (String::new(), io::stdin().lock().take(KEY_KIB << 10));
+    input.read_line(&mut line)?;
+    if input.limit() == 0 {
+        return Err(io::Error::other(format!("it is longer than the limit of {KEY_KIB} KiB")));
+    }
+    Ok(line)
 }
 
 fn locate(place: &Place, provider: &str) -> Result<Url> {

@@ -86,7 +86,7 @@ impl Proposal {
             (Revision::Undo, _) => Some(revert(history.plan_undo(), "undo")?),
             (Revision::Redo, _) => Some(revert(history.plan_redo(), "redo")?),
             (Revision::Apply, None) => None,
-            (Revision::Apply, Some(session)) => patch(&tree, session)?
+            (Revision::Apply, Some(session)) => patch(place, &tree, session)?
                 .filter(|(_, patch)| !patch.preview.is_empty())
                 .map(|(copy, patch)| Kind::Apply {
                     copy: Box::new(copy),
@@ -159,16 +159,20 @@ pub fn has_unapplied_changes(place: &Place, session: &Stored) -> Result<bool> {
         return Ok(false);
     }
     match real_tree(Path::new(&session.info.workspace), place.home.path()) {
-        Ok(tree) => Ok(patch(&tree, session)?.is_some_and(|(_, patch)| is_pending(&patch.preview))),
+        Ok(tree) => {
+            Ok(patch(place, &tree, session)?.is_some_and(|(_, patch)| is_pending(&patch.preview)))
+        }
         // With its folder gone, the copy may be all that is left of the work.
         Err(_) => Ok(true),
     }
 }
 
-fn patch(real: &Tree, session: &Stored) -> Result<Option<(PrivateCopy, Patch)>> {
+fn patch(place: &Place, real: &Tree, session: &Stored) -> Result<Option<(PrivateCopy, Patch)>> {
     let copy =
         PrivateCopy::open(real, &private_folder(&session.folder)).map_err(Failure::failed)?;
     let Some(copy) = copy else { return Ok(None) };
+    // What a killed apply left half done must not pass for applied.
+    history(real, &place.home.project(real.path()), u64::MAX).recover().map_err(Failure::failed)?;
     let secrets = secrets(real, &session.folder).map_err(Failure::failed)?;
     let patch = copy.patch(&secrets).map_err(Failure::failed)?;
     Ok(Some((copy, patch)))

@@ -1,7 +1,7 @@
 //! Numbers each event, appends it to the log, and hands it to the client.
 
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, SyncSender};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -11,7 +11,7 @@ use deepreef_protocol::{AgentId, Event, EventKind, Update};
 use serde::Deserialize;
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::{LOG, OpenSession, StoreError, cannot, lines, replay};
+use super::{INFO, LOG, OpenSession, StoreError, cannot, lines, replay};
 use crate::context::Context;
 use crate::lock;
 
@@ -42,12 +42,12 @@ impl Journal {
         let state = Mutex::new(last.map_err(cannot("read", &path))?.unwrap_or_default());
 
         let (wake_syncer, wakes) = mpsc::sync_channel(1);
-        let unsynced = Arc::downgrade(&file);
+        let (unsynced, log) = (Arc::downgrade(&file), path.clone());
         thread::spawn(move || {
             for () in wakes {
                 thread::sleep(SYNC_INTERVAL);
-                if let Some(Err(error)) = unsynced.upgrade().map(|file| file.sync_data()) {
-                    tracing::warn!(%error, "cannot sync the session log");
+                if let Some(file) = unsynced.upgrade() {
+                    sync(&file, &log);
                 }
             }
         });
@@ -59,10 +59,8 @@ impl Journal {
     }
 
     pub async fn sync(&self) {
-        let file = Arc::clone(&self.file);
-        if let Ok(Err(error)) = tokio::task::spawn_blocking(move || file.sync_data()).await {
-            tracing::warn!(%error, "cannot sync the session log");
-        }
+        let (file, path) = (Arc::clone(&self.file), self.path.clone());
+        tokio::task::spawn_blocking(move || sync(&file, &path)).await.ok();
     }
 
     pub fn run(&self) -> u32 {
@@ -108,5 +106,13 @@ impl Journal {
             self.notice(format!("Skipped {count} damaged line(s) in {path}."));
         }
         Ok(restored.context)
+    }
+}
+
+/// With `session.json`, without which the log is never found.
+fn sync(log: &File, path: &Path) {
+    let synced = log.sync_data().and_then(|()| File::open(path.with_file_name(INFO))?.sync_all());
+    if let Err(error) = synced {
+        tracing::warn!(%error, "cannot sync the session log");
     }
 }
