@@ -1,1 +1,12 @@
-//!
+//! Kills, full disks, other agents and servers that misbehave.
+
+#[cfg(target_os = "linux")]
+mod blows;
+#[cfg(target_os = "linux")]
+mod disks;
+mod neighbours;
+#[cfg(target_os = "linux")]
+mod operations;
+mod servers;
+#[cfg(target_os = "linux")]
+mod tap;
