@@ -32,3 +32,7 @@ dist:
 bench *names:
     cargo build --release --bins --examples
     bench/bench.py {{ names }}
+
+# Fuzz one of the parsers in fuzz/targets (needs cargo-fuzz)
+fuzz target seconds="60":
+    cargo fuzz run -s none {{ target }} -- -max_total_time={{ seconds }} -max_len=600 -timeout=5

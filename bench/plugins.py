@@ -12,11 +12,11 @@ from harness import BINARY, play
 
 SERVER = "@modelcontextprotocol/server-everything"
 RUNS = 101
-ECHO = """use deepreef_sdk::{Result, tool};
+ECHO = """use deepreef_sdk::{Result, input, tool};
 
 deepreef_sdk::plugin!(tools: [echo]);
 
-#[derive(serde::Deserialize, schemars::JsonSchema)]
+#[input]
 struct Arguments {
     message: String,
 }

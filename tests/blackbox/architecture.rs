@@ -40,11 +40,11 @@ fn dependencies_point_one_way() {
         crates.keys().filter(uses).collect()
     };
 
-    assert_eq!(users("wasmtime"), ["deepreef-runtime"]);
-    assert_eq!(users("reqwest"), ["deepreef-capability", "deepreef-provider"]);
+    assert_eq!(users("wasmtime"), ["deepreef-extism", "deepreef-runtime"]);
+    assert_eq!(users("reqwest"), ["deepreef-capability", "deepreef-provider", "deepreef-registry"]);
     assert!(ours("deepreef-protocol").is_empty());
-    for name in ["deepreef-engine", "deepreef-provider", "deepreef-permission", "deepreef-tui"] {
-        assert_eq!(ours(name), ["deepreef-protocol"], "{name}");
+    for name in ["engine", "provider", "permission", "tui", "acp", "report"] {
+        assert_eq!(ours(&format!("deepreef-{name}")), ["deepreef-protocol"], "{name}");
     }
     assert!(
         !users("ratatui")

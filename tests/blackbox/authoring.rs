@@ -1,5 +1,6 @@
 //! Making plugins as their authors do: through the binary, outside this checkout.
 
+mod developing;
 mod examples;
 mod frozen;
 mod languages;

@@ -12,7 +12,6 @@ use crate::process::{Launch, Pipes};
 use crate::{Call, Conversation, HttpRequest, NamedOrigin, Program, Response, World, lock};
 
 /// A value that is written out in config counts as a secret if its name has one of these in it.
-const SECRET_WORDS: [&str; 7] = ["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL", "COOKIE"];
 
 impl Call {
     /// `outlasts` the call when the plugin is resident.
@@ -127,25 +126,11 @@ impl Call {
 impl World {
     /// `text` without the entry's secrets, which a server may repeat in a result or an error.
     pub fn redact(&self, declaration: &Declaration, text: &str) -> String {
-        let target = match &declaration.target {
-            Target::Shell(_) => &[][..],
-            Target::Argv(argv) => argv,
-            Target::Url(url) => std::slice::from_ref(url),
-        };
-        let texts = target.iter().chain(declaration.secrets.values());
-        let references = texts.flat_map(|text| text.split("${").skip(1));
-        let from_environment = references
-            .filter_map(|rest| self.look_up(rest.split_once('}')?.0).ok())
+        let from_environment = (declaration.references())
+            .filter_map(|reference| self.look_up(reference).ok())
             .filter(|value| !value.starts_with('/'));
-        // An editor has filled its values in already, so any of them may be from the environment.
-        let is_secret = |name: &str, value: &str| {
-            (declaration.declarer == Declarer::Client && !value.starts_with('/'))
-                || SECRET_WORDS.iter().any(|word| name.to_uppercase().contains(word))
-        };
-        let written_out = declaration.secrets.iter().filter(|(name, value)| is_secret(name, value));
-        let written_out = written_out.map(|(_, value)| value.trim_start_matches("Bearer ").into());
         from_environment
-            .chain(written_out)
+            .chain(declaration.written_secrets().map(str::to_owned))
             .fold(text.to_owned(), |text, secret| Secret::new(secret).redact(&text).into_owned())
     }
 

@@ -219,11 +219,19 @@ pub struct ToolStarted {
 impl ToolStarted {
     /// The argument that says most about the call.
     pub fn gist(&self) -> String {
-        let keys = ["command", "pattern", "path", "task", "question", "url", "query", "id"];
-        match keys.iter().find_map(|key| self.arguments.get(key)) {
-            Some(serde_json::Value::String(text)) => text.clone(),
-            other => other.map(ToString::to_string).unwrap_or_default(),
-        }
+        let keys = [
+            "command", "pattern", "glob", "path", "task", "question", "url", "query", "id", "name",
+        ];
+        let text = |value: &serde_json::Value| {
+            value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+        };
+        let given =
+            keys.iter().filter_map(|key| self.arguments.get(key)).filter(|it| !it.is_null());
+        let mut texts = given.map(|value| match value.as_array() {
+            Some(argv) => argv.iter().map(text).collect::<Vec<_>>().join(" "),
+            None => text(value),
+        });
+        texts.find(|text| !text.trim().is_empty()).unwrap_or_default()
     }
 }
 

@@ -141,6 +141,31 @@ pub enum Target {
     Url(String),
 }
 
+impl Declaration {
+    /// What stands inside each `${…}` that the host fills in.
+    pub fn references(&self) -> impl Iterator<Item = &str> {
+        let target = match &self.target {
+            Target::Shell(_) => &[][..],
+            Target::Argv(argv) => argv,
+            Target::Url(url) => std::slice::from_ref(url),
+        };
+        let texts = target.iter().chain(self.secrets.values());
+        let openings = texts.flat_map(|text| text.split("${").skip(1));
+        openings.filter_map(|rest| Some(rest.split_once('}')?.0))
+    }
+
+    /// The values of its variables and headers that may be credentials.
+    pub fn written_secrets(&self) -> impl Iterator<Item = &str> {
+        const WORDS: [&str; 7] = ["KEY", "TOKEN", "SECRET", "PASS", "AUTH", "CREDENTIAL", "COOKIE"];
+        // An editor has filled its values in already, so any of them may be from the environment.
+        let is_secret = |(name, value): &(&String, &String)| {
+            (self.declarer == Declarer::Client && !value.starts_with('/'))
+                || WORDS.iter().any(|word| name.to_uppercase().contains(word))
+        };
+        self.secrets.iter().filter(is_secret).map(|(_, value)| value.trim_start_matches("Bearer "))
+    }
+}
+
 /// All that it would do, in plain words and with no secret's value.
 impl fmt::Display for Declaration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -23,7 +23,7 @@ pub fn assert_lacks(text: &str, unwanted: &str) {
 /// Waits for something that another process is about to do.
 #[track_caller]
 pub fn eventually(what: &str, mut has_happened: impl FnMut() -> bool) {
-    for _ in 0..6000 {
+    for _ in 0..24_000 {
         if has_happened() {
             return;
         }

@@ -22,7 +22,10 @@ pub struct Terminal {
 impl Terminal {
     pub fn open(lab: &Lab, arguments: &[&str], script: impl IntoIterator<Item = Reply>) -> Self {
         lab.server.script("worker", script);
-        let mut command = lab.command(arguments);
+        Self::start(lab.command(arguments))
+    }
+
+    pub fn start(mut command: Command) -> Self {
         let keyboard = attach_terminal(&mut command);
 
         let screen = Arc::new(Mutex::new(Vec::new()));

@@ -8,7 +8,7 @@ use deepreef_protocol::{
     Action, AgentId, Answer, Approval, CheckStatus, Event, EventKind, Subject, ToolFinished,
     ToolStarted,
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::diff::changes;
 use super::markdown::{code, grounds, output};
@@ -132,8 +132,8 @@ impl View {
         let ToolStarted { agent, call_id, tool, arguments } = started;
         let (verb, kind) = nature(tool);
         let who = if leads(*agent) { String::new() } else { format!("{agent}: ") };
-        let subject =
-            subject(arguments).map(|text| format!(" {}", code(&text))).unwrap_or_default();
+        let gist = started.gist();
+        let subject = if gist.is_empty() { gist } else { format!(" {}", code(&gist)) };
         let location = arguments["path"].as_str().map(|path| {
             let line = arguments["offset"].as_u64().and_then(|line| u32::try_from(line).ok());
             ToolCallLocation::new(self.folder.join(path)).line(line)
@@ -149,7 +149,7 @@ impl View {
     }
 
     fn finish_tool(&mut self, seq: u64, finished: &ToolFinished) {
-        let ToolFinished { agent, call_id, tool, text, error, .. } = finished;
+        let ToolFinished { agent, call_id, tool, text, error, command_failed, .. } = finished;
         let owner = Owner::Agent(*agent, call_id.clone());
         let index = match self.calls.iter().position(|call| call.owner == owner) {
             Some(index) => index,
@@ -162,9 +162,7 @@ impl View {
                 )
             }
         };
-        let has_failed =
-            error.is_some() || (nature(tool).1 == ToolKind::Execute && ended_badly(text));
-        self.end(index, !has_failed, text);
+        self.end(index, error.is_none() && !command_failed, text);
     }
 
     fn start_command(&mut self, seq: u64, verb: &str, command: &str) -> usize {
@@ -268,23 +266,4 @@ fn nature(tool: &str) -> (&str, ToolKind) {
         "ask_user" => ("Ask", ToolKind::Other),
         other => (other, ToolKind::Other),
     }
-}
-
-/// The argument that says most about a call.
-fn subject(arguments: &Value) -> Option<String> {
-    let keys = ["command", "pattern", "glob", "path", "task", "question", "url", "query", "name"];
-    keys.iter().find_map(|key| match &arguments[key] {
-        Value::String(text) if !text.trim().is_empty() => Some(text.clone()),
-        Value::Array(words) => {
-            Some(words.iter().flat_map(Value::as_str).collect::<Vec<_>>().join(" "))
-        }
-        _ => None,
-    })
-}
-
-/// A command that fails is no error of its tool, which says in a line of the result how it ended.
-fn ended_badly(result: &str) -> bool {
-    let is_ending =
-        |line: &&str| line.starts_with("[exit status ") || line.starts_with("[ended by signal ");
-    result.lines().rfind(is_ending).is_some_and(|line| line != "[exit status 0]")
 }

@@ -101,7 +101,7 @@ pub enum Command {
     },
     /// Check the config, the jail, the plugins and each endpoint
     Doctor,
-    /// List, show, copy or delete saved sessions, and manage their goals
+    /// List, show, replay, export, copy or delete saved sessions, and manage their goals
     #[command(subcommand)]
     Session(SessionCommand),
     /// Add, list or remove MCP servers

@@ -35,7 +35,8 @@ impl Installer<'_> {
 
     pub async fn update(&self, name: &str, source: Option<&str>, fetch: &FetchArgs) -> Result {
         let (shelf, earlier) = installed(self.roster, name)?;
-        let source: Source = source.unwrap_or(&earlier.terms.source).parse()?;
+        let source = source.unwrap_or(&earlier.terms.source);
+        let source = Source::within(&self.place.workspace, source)?;
         let manifest = earlier.descriptor.extism.and(Some(&earlier.descriptor.manifest));
         let offer = source.fetch(fetch, manifest, &self.roster.folders).await?;
         expect_name(&offer, name)?;

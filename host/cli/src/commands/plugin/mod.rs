@@ -18,21 +18,24 @@ use crate::failure::{Failure, Result};
 use crate::place::Place;
 use crate::roster::Roster;
 use crate::terminal::{note, say};
+use source::Source;
 
 pub async fn run(place: &Place, command: PluginCommand) -> Result {
-    let roster = &Roster::new(place);
+    let (roster, here) = (&Roster::new(place), &place.workspace);
     let installer = |grant| install::Installer { place, roster, grant };
     match command {
         PluginCommand::Author(command) => super::author::run(place, command),
         PluginCommand::Install { source: Some(source), fetch, grant } => {
-            installer(grant).install(source.parse()?, &fetch).await
+            installer(grant).install(Source::within(here, &source)?, &fetch).await
         }
         PluginCommand::Install { source: None, grant, .. } => installer(grant).wanted().await,
         PluginCommand::Update { name, source, fetch, grant } => {
             installer(grant).update(&name, source.as_deref(), &fetch).await
         }
         PluginCommand::Grant { name, grant } => installer(grant).regrant(&name),
-        PluginCommand::Dev { folder, grant } => dev::run(installer(grant), &folder).await,
+        PluginCommand::Dev { folder, grant } => {
+            dev::run(installer(grant), &here.join(folder)).await
+        }
         PluginCommand::Call { name, tool, json, mode } => {
             call::run(place, mode, &name, tool, &json).await
         }
@@ -43,7 +46,7 @@ pub async fn run(place: &Place, command: PluginCommand) -> Result {
         PluginCommand::Enable { name } => switch(place, roster, name, true),
         PluginCommand::Disable { name } => switch(place, roster, name, false),
         PluginCommand::Remove { name, data } => remove(roster, &name, data),
-        PluginCommand::Push { path, reference } => source::push(&path, &reference).await,
+        PluginCommand::Push { path, reference } => source::push(&here.join(path), &reference).await,
         PluginCommand::Pack { folder, name, output } => pack::run(&folder, name, output),
     }
 }

@@ -1,7 +1,5 @@
 //! `deepreef plugin list` and `inspect`.
 
-use std::path::Path;
-
 use deepreef_config::Home;
 use deepreef_runtime::{Descriptor, Manifest};
 
@@ -36,11 +34,13 @@ pub async fn inspect(place: &Place, roster: &Roster, wanted: &str, fetch: &Fetch
             grant(&place.home, &plugin.descriptor, asked.as_ref())?;
             plugin.descriptor
         }
-        None if !wanted.contains(['/', '.']) && !Path::new(wanted).exists() => {
+        None if !wanted.contains(['/', '.']) && !place.workspace.join(wanted).exists() => {
             return Err(unknown(wanted));
         }
         None => {
-            let offer = wanted.parse::<Source>()?.fetch(fetch, None, &roster.folders).await?;
+            let offer = Source::within(&place.workspace, wanted)?
+                .fetch(fetch, None, &roster.folders)
+                .await?;
             let descriptor = offer.compiled.descriptor;
             say(format_args!("{} (not installed)", title(&descriptor.manifest)));
             say(format_args!("From {}\n  {}", offer.source, offer.digest));

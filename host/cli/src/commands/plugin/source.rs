@@ -1,7 +1,6 @@
 //! Where a plugin comes from, and getting it from there.
 
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 use std::{fmt, fs};
 
 use deepreef_config::Digest;
@@ -28,14 +27,6 @@ pub struct Offer {
     pub digest: Digest,
     pub wasm: Vec<u8>,
     pub compiled: Compiled,
-}
-
-impl FromStr for Source {
-    type Err = Failure;
-
-    fn from_str(text: &str) -> Result<Self> {
-        Self::within(Path::new("."), text)
-    }
 }
 
 impl Source {
@@ -130,8 +121,7 @@ fn read_manifest(file: &Path) -> Result<Manifest> {
 }
 
 pub async fn push(path: &Path, destination: &str) -> Result {
-    let destination = destination.starts_with(OCI).then(|| destination.parse()).transpose()?;
-    let Some(Source::Oci(reference)) = destination else {
+    let Ok(Source::Oci(reference)) = Source::within(path, destination) else {
         return Err(Failure::usage("the destination is written oci://REGISTRY/NAME:TAG"));
     };
     let failed = |why: &dyn fmt::Display| {

@@ -1,7 +1,7 @@
 //! Every secret that this machine can name, in use or not: a session may have seen any of them.
 
 use deepreef_config::{KeyFile, Loaded, key_from_command, key_from_env};
-use deepreef_protocol::{Secret, Target};
+use deepreef_protocol::Secret;
 use deepreef_provider::presets;
 use deepreef_report::{Redactor, names_a_credential};
 
@@ -39,18 +39,9 @@ fn key_variables(Loaded { config, .. }: &Loaded) -> impl Iterator<Item = &str> {
 /// What servers and hooks are given: each `${VARIABLE}`, and the credentials that are written out.
 fn declared(loaded: &Loaded) -> impl Iterator<Item = Secret> {
     loaded.declarations.iter().flat_map(|declaration| {
-        let target = match &declaration.target {
-            Target::Shell(_) => &[][..],
-            Target::Argv(argv) => argv,
-            Target::Url(url) => std::slice::from_ref(url),
-        };
-        let texts = target.iter().chain(declaration.secrets.values());
-        let references = texts.flat_map(|text| text.split("${").skip(1));
-        let variables =
-            references.filter_map(|rest| rest.trim_start_matches("env:").split(['}', ':']).next());
-        let written_out = declaration.secrets.iter().filter(|(name, _)| names_a_credential(name));
-        let written_out = written_out.map(|(_, it)| Secret::new(it.trim_start_matches("Bearer ")));
-        variables.filter_map(key_from_env).chain(written_out)
+        let variables = declaration.references();
+        let variables = variables.filter_map(|it| it.trim_start_matches("env:").split(':').next());
+        variables.filter_map(key_from_env).chain(declaration.written_secrets().map(Secret::new))
     })
 }
 
