@@ -4,9 +4,11 @@
 mod blows;
 #[cfg(target_os = "linux")]
 mod disks;
+mod inputs;
 mod neighbours;
 #[cfg(target_os = "linux")]
 mod operations;
 mod servers;
+mod surroundings;
 #[cfg(target_os = "linux")]
 mod tap;

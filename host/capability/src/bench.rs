@@ -20,6 +20,8 @@ use crate::{Authority, Call, Command, Program, World, lock, protected};
 
 const CHECK_TIME: Duration = Duration::from_secs(30 * 60);
 const PATHS_NAMED: usize = 20;
+const SHARED: &str = "Another deepreef is changing this folder too. Neither overwrites the other's \
+    edits unseen, but checks see the work of both, and undo takes back the latest change, whoever made it.";
 
 pub struct Bench(Arc<World>);
 
@@ -42,6 +44,16 @@ impl Workbench for Bench {
             recorder.recall_earlier_runs().map_err(broken)?;
         }
         Ok(())
+    }
+
+    fn inspect(&self) -> Result<Option<String>, WorkbenchError> {
+        self.0.real.check_in_place().map_err(|error| {
+            broken(format!(
+                "{error}. To go on, start deepreef where the files are now, with --resume {}",
+                self.0.session_id
+            ))
+        })?;
+        Ok(self.0.recorder.has_just_met_another().then(|| SHARED.to_owned()))
     }
 
     fn take_news(&self) -> Result<Option<String>, WorkbenchError> {

@@ -32,6 +32,7 @@ pub struct Setup {
 pub struct World {
     /// The real folder, or in locked mode the private copy.
     pub(crate) tree: Tree,
+    pub(crate) real: Tree,
     pub(crate) recorder: Box<dyn Recorder>,
     pub(crate) secrets: Secrets,
     pub(crate) fences: Fences,
@@ -114,6 +115,7 @@ impl World {
             seen: Mutex::default(),
             protected: Mutex::default(),
             tree,
+            real,
             recorder,
             secrets,
             session_id,

@@ -67,7 +67,7 @@ fn image(path: &Path) -> Result<Image> {
     Image::new(&bytes).ok_or_else(|| unusable("it is not a PNG, JPEG, GIF or WebP file".to_owned()))
 }
 
-fn read_up_to(source: impl Read, mib: u64) -> io::Result<Vec<u8>> {
+pub fn read_up_to(source: impl Read, mib: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if source.take((mib << 20) + 1).read_to_end(&mut bytes)? as u64 > mib << 20 {
         return Err(io::Error::other(format!("it is larger than the limit of {mib} MiB")));

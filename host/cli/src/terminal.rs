@@ -1,12 +1,13 @@
 //! All that is printed passes through here, so text from a model or a file stays text.
 
 use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::os::fd::AsRawFd;
 
 pub use deepreef_protocol::inert;
 use rustix::termios::{QueueSelector, tcflush};
 
-use crate::failure::{Failure, Result};
+use crate::failure::{Exit, Failure, Result};
 
 /// At most `width` characters of the first line.
 pub fn one_line(text: &str, width: usize) -> String {
@@ -14,9 +15,19 @@ pub fn one_line(text: &str, width: usize) -> String {
     if line.len() < text.trim().len() { line + "…" } else { line }
 }
 
-/// A closed pipe is not an error: the reader has seen enough.
-pub fn write(mut stream: impl Write, text: &str) {
-    stream.write_all(text.as_bytes()).and_then(|()| stream.flush()).ok();
+/// A closed pipe is not an error: the reader has seen enough. But a result that did not fit in its
+/// file must not pass for whole, and to exit is safe at any moment, as a kill is.
+pub fn write(mut stream: impl Write + AsRawFd, text: &str) {
+    if let Err(error) = stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
+        && stream.as_raw_fd() == io::stdout().as_raw_fd()
+        && matches!(
+            error.kind(),
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge
+        )
+    {
+        note(format_args!("deepreef: cannot write the output: {error}"));
+        std::process::exit(Exit::Failed as i32);
+    }
 }
 
 /// A line of a command's result.

@@ -37,6 +37,6 @@ pub fn instructions(
     }
     let texts: Vec<_> =
         paths.iter().map(|path| stored::read_text(path)).collect::<Result<_, _>>()?;
-    let tidy = |text: String| text.trim().replace("\r\n", "\n");
+    let tidy = |text: String| text.trim().to_owned();
     Ok(texts.into_iter().flatten().map(tidy).filter(|text| !text.is_empty()).collect())
 }

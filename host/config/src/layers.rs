@@ -62,7 +62,11 @@ impl Loaded {
             }
             // Other agents read this file too, so a fault in it stops nothing.
             let path = workspace.join(".mcp.json");
-            match stored::read_text(&path)?.map(|text| declared::from_json(&text, true)) {
+            let text = stored::read_text(&path).unwrap_or_else(|error| {
+                loaded.ignored.push(format!("{error}. It is ignored."));
+                None
+            });
+            match text.map(|text| declared::from_json(&text, true)) {
                 Some(Ok(declarations)) => loaded.declare(declarations),
                 Some(Err((line, message))) => loaded
                     .ignored

@@ -30,7 +30,17 @@ pub fn read_text(path: &Path) -> Result<Option<String>, ConfigError> {
     if read.map_err(cannot("read", path))? as u64 > MAX_SIZE {
         return Err(unusable(path, "is larger than the limit of 1 MiB"));
     }
-    Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+    // A rule whose letters were lost would match nothing. UTF-16 without its mark is full of NULs.
+    let (text, _, is_lossy) = encoding_rs::UTF_8.decode(&bytes);
+    let is_wrong = |c| c == '\0' || (is_lossy && c == char::REPLACEMENT_CHARACTER);
+    match text.lines().position(|line| line.contains(is_wrong)) {
+        Some(index) => Err(ConfigError::Invalid {
+            path: path.to_owned(),
+            line: index + 1,
+            message: "this is not UTF-8 text; save the file as UTF-8".to_owned(),
+        }),
+        None => Ok(Some(text.replace("\r\n", "\n"))),
+    }
 }
 
 pub(crate) fn newer(path: &Path, found: u32) -> ConfigError {

@@ -87,7 +87,16 @@ impl Run {
         if self.cancel.is_cancelled() {
             return Err(Stop::cancelled());
         }
-        self.session.journal.failure().map_or(Ok(()), |failure| Err(Stop::failed(failure)))
+        self.check_footing()
+    }
+
+    /// Whether the log still takes events, and the workspace is still there.
+    pub fn check_footing(&self) -> Result<(), Stop> {
+        let Session { journal, parts, .. } = &*self.session;
+        if let Some(warning) = parts.workbench.inspect().map_err(Stop::failed)? {
+            journal.notice(warning);
+        }
+        journal.failure().map_or(Ok(()), |failure| Err(Stop::failed(failure)))
     }
 
     /// Whether another request may be paid for.

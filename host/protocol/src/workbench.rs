@@ -11,6 +11,9 @@ pub trait Workbench: Send + Sync {
     /// keeps its first.
     fn begin_run(&self, task: u32, label: &str, resumed: bool) -> Result<(), WorkbenchError>;
 
+    /// Fails if the workspace is no longer there. Gives a warning for the user, each once.
+    fn inspect(&self) -> Result<Option<String>, WorkbenchError>;
+
     /// What the model should know of changes behind its back, such as an undo. Each is given once.
     fn take_news(&self) -> Result<Option<String>, WorkbenchError>;
 

@@ -29,9 +29,11 @@ pub trait Files {
             return Err(FailureKind::TooLarge
                 .because(format!("it is larger than the limit of {TEXT_KIB} KiB")));
         }
-        match encoding_rs::UTF_8.decode(&bytes).0 {
-            text if text.contains('\0') => Err(FailureKind::Failed.because("it is not text")),
-            text => Ok(text.replace("\r\n", "\n")),
+        match encoding_rs::UTF_8.decode(&bytes) {
+            (text, _, is_lossy) if is_lossy || text.contains('\0') => {
+                Err(FailureKind::Failed.because("it is not text in UTF-8"))
+            }
+            (text, ..) => Ok(text.replace("\r\n", "\n")),
         }
     }
 }

@@ -1,19 +1,23 @@
 //! `deepreef memory`: the `/memory` command outside a session, and its tools as an MCP server.
 
+use std::fs::File;
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
 
 use deepreef_protocol::{CancellationToken, Invocation, Toolbox};
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 
 use super::workshop::{AtTerminal, Workshop};
 use crate::args::MemoryCommand;
 use crate::failure::{Failure, Result};
 use crate::place::Place;
+use crate::task::read_up_to;
 use crate::terminal::{self, say};
 
 const PREFIX: &str = "memory_";
+const IMPORT_MIB: u64 = 128;
+const MESSAGE_MIB: u64 = 1;
 const PROTOCOL_VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 
 pub async fn run(place: &Place, command: MemoryCommand) -> Result {
@@ -31,9 +35,10 @@ pub async fn run(place: &Place, command: MemoryCommand) -> Result {
         MemoryCommand::Status => "status".to_owned(),
         MemoryCommand::Export => "export".to_owned(),
         MemoryCommand::Import { file } => {
-            let bytes = std::fs::read(&file).map_err(|error| {
-                Failure::usage(format!("cannot read {}: {error}", file.display()))
-            })?;
+            let bytes =
+                File::open(&file).and_then(|it| read_up_to(it, IMPORT_MIB)).map_err(|error| {
+                    Failure::usage(format!("cannot read {}: {error}", file.display()))
+                })?;
             let (lines, _, false) = encoding_rs::UTF_8.decode(&bytes) else {
                 return Err(Failure::usage(format!("{} is not UTF-8 text", file.display())));
             };
@@ -49,9 +54,18 @@ pub async fn run(place: &Place, command: MemoryCommand) -> Result {
     Ok(())
 }
 
+async fn next_line(input: &mut BufReader<tokio::io::Stdin>) -> Result<Option<Vec<u8>>> {
+    let (mut line, mut limited) = (Vec::new(), input.take(MESSAGE_MIB << 20));
+    limited.read_until(b'\n', &mut line).await.map_err(Failure::failed)?;
+    if limited.limit() == 0 {
+        return Err(Failure::failed(format!("a message passed the limit of {MESSAGE_MIB} MiB")));
+    }
+    Ok((!line.is_empty()).then_some(line))
+}
+
 async fn serve(toolbox: &dyn Toolbox) -> Result {
-    let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
-    while let Some(line) = lines.next_segment().await.map_err(Failure::failed)? {
+    let mut input = BufReader::new(tokio::io::stdin());
+    while let Some(line) = next_line(&mut input).await? {
         let (id, answer) = match serde_json::from_slice::<Value>(&line) {
             Err(_) if line.trim_ascii().is_empty() => continue,
             Ok(message) if message["id"].is_null() || message["method"].is_null() => continue,

@@ -151,7 +151,7 @@ fn coerce(value: Value, schema: &Value) -> Result<Value, String> {
         }
         ("integer", Value::Number(number)) => match number.as_f64() {
             _ if !number.is_f64() => Ok(number.into()),
-            Some(float) if float.fract() == 0.0 => Ok((float as i64).into()),
+            Some(float) if float as i64 as f64 == float => Ok((float as i64).into()),
             _ => Err(wrong()),
         },
         // Not fractions: `1.10` would come back as `1.1`.

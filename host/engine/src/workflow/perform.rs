@@ -27,7 +27,7 @@ pub async fn perform(session: Arc<Session>, task: Task) {
     let request = task.prompt.as_ref().map(|prompt| prompt.text.clone()).unwrap_or_default();
     let ending = match carry_out(&run, task, &mut receipt, &mut answer).await {
         // A result that the log did not take would be lost on resume.
-        Ok(ending) => run.session.journal.failure().map_or(ending, |why| Stop::failed(why).into()),
+        Ok(ending) => run.check_footing().map_or_else(Ending::from, |()| ending),
         Err(stop) => stop.into(),
     };
 

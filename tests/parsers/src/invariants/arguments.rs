@@ -8,7 +8,7 @@ use crate::arguments::{conform, parse_object};
 const KEYS: &[&str] =
     &["path", "file", "content", "Text", "limit", "all", "steps", "inner", "arguments", "reason"];
 const SCALARS: &[&str] =
-    &["1", "-3.0", "null", "true", "\"7\"", "\"True\"", "\"[1]\"", "\"{}\"", "\"a\""];
+    &["1", "-3.0", "1e30", "null", "true", "\"7\"", "\"True\"", "\"[1]\"", "\"{}\"", "\"a\""];
 
 pub fn check(bytes: &[u8]) {
     let dice = &mut Dice::new(bytes);
