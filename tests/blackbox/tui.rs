@@ -1,5 +1,6 @@
 //! The terminal client, as a user meets it.
 
+mod chinese;
 mod commands;
 pub mod driver;
 mod runs;

@@ -9,7 +9,7 @@ use deepreef_checkpoint::{Direction, FileChange, Notice, Side, Task};
 use deepreef_permission::Grant;
 use deepreef_protocol::{
     BoxFuture, Caller, CancellationToken, ChangedFile, Check, CheckRun, CheckSource, CheckStatus,
-    FileDiff, Mode, ToolErrorKind, Workbench, WorkbenchError,
+    FileDiff, Gist, Mode, Remark, ToolErrorKind, Workbench, WorkbenchError,
 };
 use tokio::runtime::Handle;
 
@@ -62,7 +62,7 @@ impl Workbench for Bench {
         Ok(notices.iter().map(news).reduce(|a, b| format!("{a}\n{b}")))
     }
 
-    fn end_run(&self) -> Result<Option<String>, WorkbenchError> {
+    fn end_run(&self) -> Result<Option<Remark>, WorkbenchError> {
         let world = &self.0;
         world.gate.end_run();
         lock(&world.protected).clear();
@@ -70,18 +70,9 @@ impl Workbench for Bench {
         if world.gate.policy().mode != Mode::Locked {
             return Ok(None);
         }
-        let mut remark = format!(
-            "Your folder is untouched: any changes are in a private copy, and are not applied yet. \
-             `deepreef apply {}` shows them and applies them.",
-            world.session_id
-        );
-        if !left_out.is_empty() {
-            remark += &format!(
-                " It will leave out what is ignored, though the work may need it: {}.",
-                some_of(&left_out)
-            );
-        }
-        Ok(Some(remark))
+        let mut news = vec![Gist::InPrivateCopy { session: world.session_id.to_string() }];
+        news.extend((!left_out.is_empty()).then(|| Gist::LeavesOut { paths: some_of(&left_out) }));
+        Ok(Some(Gist::Several(news).into()))
     }
 
     fn start_over(&self) -> Result<(), WorkbenchError> {

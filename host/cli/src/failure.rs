@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use deepreef_protocol::{RunStatus, ToolError, ToolErrorKind};
+use deepreef_protocol::{Gist, Remark, RunStatus, ToolError, ToolErrorKind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
@@ -31,22 +31,26 @@ impl From<RunStatus> for Exit {
 #[derive(Debug)]
 pub struct Failure {
     pub exit: Exit,
-    pub message: String,
+    pub message: Remark,
 }
 
 pub type Result<T = (), E = Failure> = std::result::Result<T, E>;
 
 impl Failure {
+    pub fn of(exit: Exit, gist: Gist) -> Self {
+        Self { exit, message: gist.into() }
+    }
+
     pub fn failed(message: impl Display) -> Self {
-        Self { exit: Exit::Failed, message: message.to_string() }
+        Self { exit: Exit::Failed, message: message.to_string().into() }
     }
 
     pub fn usage(message: impl Display) -> Self {
-        Self { exit: Exit::Usage, message: message.to_string() }
+        Self { exit: Exit::Usage, message: message.to_string().into() }
     }
 
     pub fn needs_user(message: impl Display) -> Self {
-        Self { exit: Exit::NeedsUser, message: message.to_string() }
+        Self { exit: Exit::NeedsUser, message: message.to_string().into() }
     }
 }
 
@@ -74,6 +78,6 @@ impl From<ToolError> for Failure {
             ToolErrorKind::Cancelled => Exit::Cancelled,
             _ => Exit::Failed,
         };
-        Self { exit, message }
+        Self { exit, message: message.into() }
     }
 }

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use deepreef_protocol::{
     AgentId, Answer, Approval, BoxFuture, Caller, CancellationToken, Claim, Effect, EventKind,
-    Hooked, ModelError, ModelErrorKind, Moment, Role, RunStatus, TodoItem, TodoUpdated, Usage,
-    Workbench, WorkbenchError,
+    Gist, Hooked, ModelError, ModelErrorKind, Moment, Remark, Role, RunStatus, TodoItem,
+    TodoUpdated, Usage, Workbench, WorkbenchError,
 };
 use tokio::sync::RwLock;
 
@@ -19,11 +19,11 @@ use crate::{GoalRecord, Session, StoreError, lock};
 #[derive(Debug, Clone, PartialEq)]
 pub struct Stop {
     pub status: RunStatus,
-    pub reason: String,
+    pub reason: Remark,
 }
 
 impl Stop {
-    pub fn new(status: RunStatus, reason: impl Into<String>) -> Self {
+    pub fn new(status: RunStatus, reason: impl Into<Remark>) -> Self {
         Self { status, reason: reason.into() }
     }
 
@@ -32,7 +32,7 @@ impl Stop {
     }
 
     fn cancelled() -> Self {
-        Self::new(RunStatus::Cancelled, "cancelled by the user")
+        Self::new(RunStatus::Cancelled, Gist::Cancelled)
     }
 }
 
@@ -110,7 +110,7 @@ impl Run {
         }
         match self.max_steps {
             Some(limit) if self.steps() >= limit => {
-                Err(Stop::new(RunStatus::StepLimit, format!("reached the limit of {limit} steps")))
+                Err(Stop::new(RunStatus::StepLimit, Gist::StepsSpent { limit }))
             }
             _ => Ok(()),
         }
@@ -138,9 +138,7 @@ impl Run {
 
         let Some(record) = &mut *lock(&self.goal) else { return Ok(()) };
         if first_of_role && usage.cost.is_none() && record.goal.budget.cost.is_some() {
-            let text =
-                format!("The price of {model} is not known, so the cost budget leaves it out.");
-            self.session.journal.notice(text);
+            self.session.journal.notice(Gist::NoPrice { model: model.to_owned() });
         }
         record.goal.used += usage;
         Ok(record.save(&self.session.stored)?)

@@ -167,8 +167,10 @@ impl Story {
         }
         let RunFinished { status, outcome, reason, .. } = self.finished?;
         Some(match status {
-            RunStatus::Failed if self.is_waiting || !self.has_reply => Ending::Prevented(reason),
-            RunStatus::UsageLimited | RunStatus::Cancelled => Ending::Prevented(reason),
+            RunStatus::Failed if self.is_waiting || !self.has_reply => {
+                Ending::Prevented(reason.into())
+            }
+            RunStatus::UsageLimited | RunStatus::Cancelled => Ending::Prevented(reason.into()),
             status => tried(Some(status), outcome),
         })
     }

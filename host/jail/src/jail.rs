@@ -7,6 +7,8 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, Once, PoisonError};
 
+use deepreef_protocol::Gap;
+
 use crate::connection::Connection;
 use crate::environment::{self, Environment};
 use crate::roots::Roots;
@@ -74,8 +76,8 @@ impl Jail {
         self.tier
     }
 
-    /// The promises that this jail cannot keep, a sentence each.
-    pub fn gaps(&self) -> Vec<&'static str> {
+    /// The promises that this jail cannot keep.
+    pub fn gaps(&self) -> Vec<Gap> {
         gaps::list(&self.layout, self.tier, self.helper.ready.landlock)
     }
 

@@ -1,6 +1,6 @@
 //! Decisions on running commands: first what refuses, then what always asks, then what allows.
 
-use deepreef_protocol::Mode;
+use deepreef_protocol::{Gist, Mode};
 
 use crate::pattern::Match;
 use crate::policy::UP_TO_ALWAYS;
@@ -120,41 +120,31 @@ impl<'a> Case<'a> {
     fn question(&self) -> Option<Decision> {
         let policy = self.policy;
         let jail = match policy.confinement {
-            _ if self.unconfined => {
-                Some("The command asks to run outside the jail, with all your rights.")
+            _ if self.unconfined => Some(Gist::LeavesJail),
+            Confinement::Weak { accepted: false } if policy.mode != Mode::Locked => {
+                Some(Gist::WeakJail)
             }
-            Confinement::Weak { accepted: false } if policy.mode != Mode::Locked => Some(
-                "This machine's jail is weaker than usual and has not been accepted \
-                 (`deepreef doctor`, `--accept-jail landlock`).",
-            ),
-            Confinement::None { accepted: false } => Some(
-                "This machine has no jail, so the command would run with all your rights \
-                 (`deepreef doctor`, `--accept-jail none`).",
-            ),
+            Confinement::None { accepted: false } => Some(Gist::NoJail),
             _ => None,
         };
-        let doubt = self.caught_by(&policy.deny, Match::Maybe).map(|rule| {
-            format!("What this runs cannot be told in advance, and `{rule}` might forbid it.")
-        });
+        let doubt = self.caught_by(&policy.deny, Match::Maybe);
+        let doubt = doubt.map(|rule| Gist::MightBeDenied { rule: rule.to_string() });
         let rule = self.caught_by(&policy.ask, Match::Maybe);
-        let rule = rule.map(|rule| format!("The rule `{rule}` in permissions.ask applies."));
-        let mut reasons =
-            Vec::from_iter([jail.map(str::to_owned), doubt, rule].into_iter().flatten());
+        let rule = rule.map(|rule| Gist::RuleAsks { rule: rule.to_string() });
+        let mut reasons = Vec::from_iter([jail, doubt, rule].into_iter().flatten());
         if reasons.is_empty() {
             return None;
         }
-        reasons.extend(self.privileges().filter(|_| !self.unconfined).map(str::to_owned));
-        Some(Decision::ask_once(&reasons.join(" ")))
+        reasons.extend(self.privileges().filter(|_| !self.unconfined));
+        Some(Decision::ask_once(Gist::Several(reasons)))
     }
 
-    /// What the command needs beyond the usual jail, in words for the user.
-    fn privileges(&self) -> Option<&'static str> {
+    /// What the command needs beyond the usual jail.
+    fn privileges(&self) -> Option<Gist> {
         match (self.network, self.line.writes_git()) {
-            (true, true) => {
-                Some("The command asks for the network and changes the git repository.")
-            }
-            (true, false) => Some("The command asks for the network."),
-            (false, true) => Some("The command changes the git repository."),
+            (true, true) => Some(Gist::UsesNetworkAndChangesGit),
+            (true, false) => Some(Gist::UsesNetwork),
+            (false, true) => Some(Gist::ChangesGit),
             (false, false) => None,
         }
     }
@@ -172,7 +162,7 @@ impl<'a> Case<'a> {
         if let Some(rule) = self.blanket_rule() {
             return policy.allowed_by([rule]);
         }
-        let reason = self.privileges().unwrap_or("Commands need approval in ask mode.");
+        let reason = self.privileges().unwrap_or(Gist::CommandsAsk);
         if !self.line.is_plain() {
             return Decision::ask_once(reason);
         }

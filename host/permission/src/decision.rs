@@ -1,6 +1,6 @@
 //! The question and the answer.
 
-use deepreef_protocol::Scope;
+use deepreef_protocol::{Gist, Remark, Scope};
 
 use crate::{Grant, Rule};
 
@@ -77,7 +77,7 @@ pub enum Decision {
     },
     Ask {
         /// For the user.
-        reason: String,
+        reason: Remark,
         scopes: &'static [Scope],
         /// What to add to [`Policy::remembered`](crate::Policy::remembered) for as long as a yes lasts.
         remember: Vec<Rule>,
@@ -95,17 +95,17 @@ impl Decision {
     }
 
     /// Offers the `lasting` scopes if there is something to remember.
-    pub(crate) fn ask(reason: &str, lasting: &'static [Scope], remember: Vec<Rule>) -> Self {
+    pub(crate) fn ask(reason: Gist, lasting: &'static [Scope], remember: Vec<Rule>) -> Self {
         let scopes = if remember.is_empty() { &[Scope::Once] } else { lasting };
-        Self::Ask { reason: reason.to_owned(), scopes, remember, access: Access::ReadOnly }
+        Self::Ask { reason: reason.into(), scopes, remember, access: Access::ReadOnly }
     }
 
-    pub(crate) fn ask_once(reason: &str) -> Self {
+    pub(crate) fn ask_once(reason: Gist) -> Self {
         Self::ask(reason, &[], Vec::new())
     }
 
     pub(crate) fn asked_by(rule: &Rule) -> Self {
-        Self::ask_once(&format!("The rule `{rule}` in permissions.ask applies."))
+        Self::ask_once(Gist::RuleAsks { rule: rule.to_string() })
     }
 
     pub(crate) fn deny(reason: impl Into<String>) -> Self {

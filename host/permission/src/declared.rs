@@ -1,6 +1,6 @@
 //! Programs and servers that config declares, and the tools that they offer.
 
-use deepreef_protocol::{Declarer, Mode, Scope};
+use deepreef_protocol::{Declarer, Gist, Mode, Scope};
 
 use crate::policy::UP_TO_ALWAYS;
 use crate::rule::Kind;
@@ -42,7 +42,7 @@ impl Policy {
             Access::ReadOnly
         };
         let ask = |reason: &str, scopes, remember| Decision::Ask {
-            reason: reason.to_owned(),
+            reason: reason.into(),
             scopes,
             remember,
             access,
@@ -81,15 +81,13 @@ impl Policy {
                     return self.allowed_by([rule]);
                 }
                 let tool = request.tool;
-                let reason = format!(
-                    "Its server can change things. The rule `{tool}` under permissions.allow allows it."
-                );
+                let reason = Gist::ServerCanChange { tool: tool.to_owned() };
                 // The model chose the name, and a yes must not cover more than this tool.
                 let remember = tool
                     .parse::<Rule>()
                     .ok()
                     .filter(|rule| rule.is_whole_tool(tool) && !tool.contains('*'));
-                Decision::ask(&reason, UP_TO_ALWAYS, Vec::from_iter(remember))
+                Decision::ask(reason, UP_TO_ALWAYS, Vec::from_iter(remember))
             }
             (None, None) => self.allowed_by_mode(),
         }

@@ -1,6 +1,6 @@
 //! Decisions on reading and writing files.
 
-use deepreef_protocol::{Mode, Scope};
+use deepreef_protocol::{Gist, Mode, Scope};
 
 use crate::rule::Kind;
 use crate::{Decision, Grant, Policy, Request, Rule, WrittenPath};
@@ -46,9 +46,7 @@ impl Policy {
             }
             // Locked mode writes to a copy, which shares no links with anything.
             if linked_outside && self.mode != Mode::Locked {
-                question = Some(Decision::ask_once(&format!(
-                    "{path} has a hard link that may lie outside the workspace and would change too."
-                )));
+                question = Some(Decision::ask_once(Gist::HardLinked { path: path.to_string() }));
             }
         }
         let refusal = self.refuse_read_only(request, "Files cannot be changed");
@@ -66,7 +64,7 @@ impl Policy {
         match paths.iter().map(rule_for).collect::<Option<Vec<_>>>() {
             Some(rules) => self.allowed_by(rules),
             None => Decision::ask(
-                "Edits need approval in ask mode.",
+                Gist::EditsAsk,
                 &[Scope::Once, Scope::Run, Scope::Session],
                 Vec::from_iter(Rule::for_effect(Kind::Write, "**")),
             ),

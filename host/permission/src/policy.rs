@@ -1,6 +1,6 @@
 //! What the user has decided, and the one entry point that applies it.
 
-use deepreef_protocol::{Mode, Scope};
+use deepreef_protocol::{Gist, Mode, Scope};
 
 use crate::pattern::wildcard;
 use crate::rule::{Kind, canonical_host};
@@ -117,8 +117,8 @@ impl Policy {
                 };
                 let remember =
                     Rule::for_effect(Kind::Host, &origin).filter(|_| !name.contains('*'));
-                let reason = format!("The tool asks to reach {origin}.");
-                Decision::ask(&reason, UP_TO_ALWAYS, Vec::from_iter(remember))
+                let reason = Gist::Reaches { host: origin };
+                Decision::ask(reason, UP_TO_ALWAYS, Vec::from_iter(remember))
             }
         }
     }

@@ -5,6 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Remark;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
@@ -63,7 +65,8 @@ pub struct Approval {
     pub tool: String,
     pub subject: Subject,
     /// Why this needs asking.
-    pub reason: String,
+    #[schemars(with = "String")]
+    pub reason: Remark,
     /// The scopes that a yes may have.
     pub scopes: Vec<Scope>,
     /// What a yes that lasts beyond this once would cover.

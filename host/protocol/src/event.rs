@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     AgentId, Answer, Approval, AssistantMessage, CheckStatus, Decision, Effect, Goal, Message,
-    Mode, Outcome, Patch, Phase, Plan, Receipt, Role, RunStatus, TodoItem, ToolErrorKind, Usage,
-    UserMessage,
+    Mode, Outcome, Patch, Phase, Plan, Receipt, Remark, Role, RunStatus, TodoItem, ToolErrorKind,
+    Usage, UserMessage,
 };
 
 /// One line of `deepreef run --json`, or of a session's log.
@@ -157,7 +157,8 @@ pub enum EventKind {
         goal: Goal,
     },
     Notice {
-        text: String,
+        #[schemars(with = "String")]
+        text: Remark,
     },
     RunFinished(RunFinished),
 }
@@ -295,7 +296,8 @@ pub struct TodoUpdated {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RunFinished {
     pub status: RunStatus,
-    pub reason: String,
+    #[schemars(with = "String")]
+    pub reason: Remark,
     /// Present when completed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub outcome: Option<Outcome>,

@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Usage;
+use crate::{Gist, Usage};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Goal {
@@ -48,14 +48,14 @@ impl Goal {
     }
 
     /// Which budget is spent, if one is.
-    pub fn overspent(&self) -> Option<String> {
+    pub fn overspent(&self) -> Option<Gist> {
         let (tokens, cost) = (self.tokens_used(), self.used.cost.unwrap_or_default());
         match self.budget {
             Budget { tokens: Some(limit), .. } if tokens >= limit => {
-                Some(format!("the token budget is spent: {tokens} of {limit}"))
+                Some(Gist::TokensSpent { used: tokens, limit })
             }
             Budget { cost: Some(limit), .. } if cost >= limit => {
-                Some(format!("the cost budget is spent: ${cost:.4} of ${limit}"))
+                Some(Gist::MoneySpent { used: cost, limit })
             }
             _ => None,
         }

@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Event, Goal, Harness, Mode, Revision, Role, Thinking, Way};
+use crate::{Event, Gap, Goal, Harness, Mode, Remark, Revision, Role, Thinking, Way};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Update {
     Event(Event),
     /// The first update, and again after each operation that may have changed it.
     Status(Box<Status>),
-    Notice(String),
+    Notice(Remark),
     /// An operation was not carried out. A `Start` that is refused has no events.
     Refused(Refusal),
     /// The logged events of the session that was opened.
@@ -18,6 +18,9 @@ pub enum Update {
     Preview {
         revision: Revision,
         text: String,
+        /// The same in parts, for a client with words of its own.
+        diff: String,
+        notes: Vec<Remark>,
     },
     /// The result of a command.
     Text(String),
@@ -61,8 +64,8 @@ pub struct Status {
     /// `None` until one is chosen.
     pub worker: Option<AgentStatus>,
     pub supervisor: Option<AgentStatus>,
-    /// `None` until it has been tried, a moment after the start.
-    pub jail: Option<JailStatus>,
+    /// `None` until it has been tried, a moment after the start. The error is why no command can run.
+    pub jail: Option<Result<JailStatus, String>>,
     pub goal: Option<Goal>,
     /// Slash commands that plugins add.
     pub commands: Vec<CommandSummary>,
@@ -91,8 +94,7 @@ pub struct AgentStatus {
 #[derive(Debug, Clone, PartialEq)]
 pub struct JailStatus {
     pub tier: String,
-    /// The promises that it cannot keep, a sentence each.
-    pub gaps: Vec<String>,
+    pub gaps: Vec<Gap>,
     /// Commands may run unasked.
     pub is_accepted: bool,
 }
@@ -120,7 +122,7 @@ pub enum Language {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Refusal {
     pub kind: RefusalKind,
-    pub message: String,
+    pub message: Remark,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{BoxFuture, Caller, CancellationToken, ChangedFile, Check, CheckStatus};
+use crate::{BoxFuture, Caller, CancellationToken, ChangedFile, Check, CheckStatus, Remark};
 
 /// All but [`Workbench::check`] may block on the disk.
 pub trait Workbench: Send + Sync {
@@ -18,7 +18,7 @@ pub trait Workbench: Send + Sync {
     fn take_news(&self) -> Result<Option<String>, WorkbenchError>;
 
     /// Closes the checkpoint. Returns what the user should know about where the changes are.
-    fn end_run(&self) -> Result<Option<String>, WorkbenchError>;
+    fn end_run(&self) -> Result<Option<Remark>, WorkbenchError>;
 
     /// Undoes everything since the checkpoint, recoverably, and opens a new one.
     fn start_over(&self) -> Result<(), WorkbenchError>;

@@ -8,7 +8,7 @@ use deepreef_protocol::{
 };
 
 use crate::code::Highlighter;
-use crate::text::style::{ACCENT, BOLD, DOUBTFUL, FAINT, GOOD, PLAIN, strong};
+use crate::text::style::{ACCENT, BAD, BOLD, DOUBTFUL, FAINT, GOOD, PLAIN, strong};
 use crate::text::{Row, labelled, one_line, units};
 use crate::transcript::bill;
 use crate::words::{Words, fill};
@@ -76,11 +76,13 @@ pub fn status(status: &Status, spent: &Usage, words: &Words) -> Vec<Row> {
     facts.push((words.used, bill(spent, words)));
     let mut facts: Vec<_> =
         facts.into_iter().map(|(label, value)| (label, Row::of(value, PLAIN))).collect();
-    if let Some(jail) = &status.jail {
+    if let Some(Err(why)) = &status.jail {
+        facts.push((words.jail, Row::of(fill(words.jail_failed_because, &[why]), BAD)));
+    } else if let Some(Ok(jail)) = &status.jail {
         let doubt =
             if jail.is_accepted { String::new() } else { format!(" · {}", words.jail_unaccepted) };
         facts.push((words.jail, Row::of(&jail.tier, PLAIN).then(doubt, DOUBTFUL)));
-        facts.extend(jail.gaps.iter().map(|gap| ("", Row::of(gap, DOUBTFUL))));
+        facts.extend(jail.gaps.iter().map(|&gap| ("", Row::of(words.gap(gap), DOUBTFUL))));
     }
     labelled(facts)
 }

@@ -60,7 +60,8 @@ fn changes_are_shown_undone_and_redone() {
     tui.enter("Go").settle("Done.");
     tui.enter("/diff").wait_for("› /diff\n\n  a.txt\n     1 + one");
     tui.enter("/undo").answer("Undo these changes?", "y");
-    eventually("the undo", || !lab.has("a.txt"));
+    tui.wait_for("✓ Undone. /redo brings it back.");
+    assert!(!lab.has("a.txt"));
     tui.enter("/redo").answer("Redo these changes?", "y");
     eventually("the redo", || lab.has("a.txt"));
 }
@@ -166,7 +167,8 @@ fn login_replaces_a_key() {
     for (round, key) in ["mistyped-key", KEY].into_iter().enumerate() {
         tui.enter("/login").wait_for("A key for which provider?");
         tui.enter("lab").wait_for("Your key for lab");
-        tui.enter(key).settle("/login");
+        tui.enter(key)
+            .wait_until("the note", |text| text.matches("✓ The key is stored").count() > round);
         tui.enter("Go").wait_until("the reply", |text| {
             text.matches("Done.").count() > round && text.contains(IDLE)
         });

@@ -125,7 +125,7 @@ async fn open(
                 },
                 Update::Refused(refusal) => return Err(refused(refusal)),
                 Update::History(events) => past.events = events,
-                Update::Notice(text) => past.notices.push(text),
+                Update::Notice(text) => past.notices.push(text.into()),
                 _ => {}
             }
         }

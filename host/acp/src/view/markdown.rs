@@ -90,7 +90,7 @@ pub fn receipt(finished: &RunFinished, mode: Option<Mode>, asked: &str) -> Strin
     }
 
     let mut lines = vec![headline + "\n"];
-    lines.extend((reason != asked).then(|| format!("{}\n", inert(reason))));
+    lines.extend((**reason != *asked).then(|| format!("{}\n", inert(reason))));
     let files = receipt.files.iter().take(FILES_SHOWN);
     lines.extend(files.map(|file| format!("- {} {}", file.change, code(&file.path))));
     if let Some(more @ 1..) = receipt.files.len().checked_sub(FILES_SHOWN) {

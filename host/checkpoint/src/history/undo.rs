@@ -5,6 +5,7 @@ use std::io::ErrorKind::StorageFull;
 use std::path::PathBuf;
 use std::{fmt, fs};
 
+use deepreef_protocol::Gist;
 use deepreef_tree::{At, Digest, Transaction};
 use serde::{Deserialize, Serialize};
 
@@ -39,26 +40,21 @@ impl Plan {
     fn is_made(&self) -> bool {
         self.preview.is_empty() && !self.paths.is_empty()
     }
+
+    /// What it will not do.
+    pub fn caveats(&self) -> impl Iterator<Item = Gist> {
+        let interrupted = self.is_interrupted.then_some(Gist::Interrupted);
+        let never = Gist::NeverCovered { mib: MAX_FILE >> 20 };
+        [self.is_made().then_some(Gist::AlreadyMade), interrupted, Some(never)]
+            .into_iter()
+            .flatten()
+    }
 }
 
 impl fmt::Display for Plan {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}", self.preview)?;
-        if self.is_made() {
-            writeln!(out, "Every file is already as this would leave it.")?;
-        }
-        if self.is_interrupted {
-            writeln!(
-                out,
-                "A command of this run had not ended. Its last changes may not be covered."
-            )?;
-        }
-        writeln!(
-            out,
-            "Never covered: what commands did to ignored files, to files over {} MiB, to .git, \
-             or outside this folder.",
-            MAX_FILE >> 20
-        )
+        self.caveats().try_for_each(|caveat| writeln!(out, "{caveat}"))
     }
 }
 

@@ -16,7 +16,8 @@ pub async fn run(place: &Place) -> Result {
     let mut problems = 0;
     let mut report = |part: &str, result: Result<String>| {
         problems += usize::from(result.is_err());
-        let (mark, text) = result.map_or_else(|failure| ('✗', failure.message), |text| ('✓', text));
+        let (mark, text) =
+            result.map_or_else(|failure| ('✗', failure.message.into()), |text| ('✓', text));
         say(format_args!("{mark} {part:<10} {}", text.replace('\n', "\n             ")));
     };
 

@@ -21,6 +21,6 @@ pub async fn run(place: &Place, args: EvalArgs) -> Result {
             _ if error.is_usage() => Exit::Usage,
             _ => Exit::Failed,
         };
-        Failure { exit, message: error.to_string() }
+        Failure { exit, message: error.to_string().into() }
     })
 }

@@ -6,10 +6,10 @@ use std::path::Path;
 use deepreef_capability::{history, private_folder, real_tree, secrets};
 use deepreef_checkpoint::{Direction, Error, History, Patch, Plan, Preview, PrivateCopy};
 use deepreef_engine::{OpenSession, Stored};
-use deepreef_protocol::Revision;
+use deepreef_protocol::{Gist, Remark, Revision};
 use deepreef_tree::Tree;
 
-use crate::failure::{Failure, Result};
+use crate::failure::{Exit, Failure, Result};
 use crate::place::Place;
 use crate::service::rig::undo_bytes;
 use crate::terminal::{confirm, say};
@@ -74,17 +74,13 @@ impl Proposal {
         // A typo in the config must not stand between the user and their files.
         let cap = place.config_with(None).map_or(u64::MAX, |loaded| undo_bytes(&loaded.config));
         let history = history(&tree, &place.project_state(), cap);
-        let revert = |plan: Result<Option<Plan>, Error>, verb| {
-            let nothing = || {
-                Failure::failed(format!(
-                    "there is nothing to {verb} in this folder; -C names the one that the run was in"
-                ))
-            };
+        let revert = |plan: Result<Option<Plan>, Error>| {
+            let nothing = || Failure::of(Exit::Failed, Gist::NothingTo(revision));
             plan.map_err(Failure::failed)?.map(Kind::Revert).ok_or_else(nothing)
         };
         let kind = match (revision, session) {
-            (Revision::Undo, _) => Some(revert(history.plan_undo(), "undo")?),
-            (Revision::Redo, _) => Some(revert(history.plan_redo(), "redo")?),
+            (Revision::Undo, _) => Some(revert(history.plan_undo())?),
+            (Revision::Redo, _) => Some(revert(history.plan_redo())?),
             (Revision::Apply, None) => None,
             (Revision::Apply, Some(session)) => patch(place, &tree, session)?
                 .filter(|(_, patch)| !patch.preview.is_empty())
@@ -108,6 +104,20 @@ impl Proposal {
         self.preview().entries.iter().map(|entry| entry.diff.as_str()).collect()
     }
 
+    /// What the diff does not say.
+    pub fn notes(&self) -> Vec<Remark> {
+        let (preview, name) = (self.preview(), |path: &Path| path.display().to_string());
+        let inferred = preview.entries.iter().filter(|entry| entry.is_inferred && !entry.is_folder);
+        let mut notes: Vec<_> =
+            inferred.map(|entry| Gist::Inferred { path: name(&entry.path) }).collect();
+        notes.extend(preview.not_covered.iter().map(|path| Gist::NotCovered { path: name(path) }));
+        if let Kind::Revert(plan) = &self.kind {
+            notes.insert(0, Gist::OfTask { label: plan.label.clone() });
+            notes.extend(plan.caveats());
+        }
+        notes.into_iter().map(Remark::from).collect()
+    }
+
     pub fn refuse_conflicts(&self) -> Result {
         match &self.preview().conflicts[..] {
             [] => Ok(()),
@@ -116,23 +126,20 @@ impl Proposal {
     }
 
     /// Returns what to tell the user.
-    pub fn commit(self) -> Result<&'static str> {
+    pub fn commit(self) -> Result<Remark> {
         let (result, done) = match &self.kind {
             Kind::Revert(plan) if plan.direction == Direction::Redo => {
-                (self.history.commit(plan), "Redone.")
+                (self.history.commit(plan), Gist::Revised(Revision::Redo))
             }
-            Kind::Revert(plan) => {
-                (self.history.commit(plan), "Undone. `deepreef undo --redo` brings it back.")
-            }
+            Kind::Revert(plan) => (self.history.commit(plan), Gist::Revised(Revision::Undo)),
             Kind::Apply { patch, .. } if !is_pending(&patch.preview) => {
-                (Ok(()), "There is nothing to apply.")
+                (Ok(()), Gist::NothingTo(Revision::Apply))
             }
-            Kind::Apply { copy, patch, session } => (
-                copy.apply(patch, &self.history, session),
-                "Applied. `deepreef undo` takes it back.",
-            ),
+            Kind::Apply { copy, patch, session } => {
+                (copy.apply(patch, &self.history, session), Gist::Revised(Revision::Apply))
+            }
         };
-        result.map(|()| done).map_err(Failure::failed)
+        result.map(|()| done.into()).map_err(Failure::failed)
     }
 }
 

@@ -124,13 +124,8 @@ pub fn print_json(event: &Event) {
 /// So that a reader of `--json` always gets an ending.
 fn ending_without_run(status: RunStatus, reason: &str, answer: String) -> Event {
     let outcome = (status == RunStatus::Completed).then_some(Outcome::Unchecked);
-    let finished = RunFinished {
-        status,
-        reason: reason.to_owned(),
-        outcome,
-        answer,
-        receipt: Receipt::default(),
-    };
+    let finished =
+        RunFinished { status, reason: reason.into(), outcome, answer, receipt: Receipt::default() };
     Event {
         kind: EventKind::RunFinished(finished),
         seq: 1,

@@ -268,7 +268,7 @@ fn progress(event: &EventKind) -> Option<(Tone, String)> {
         EventKind::ShellFinished { command, output, .. } => {
             (Tone::Plain, format!("$ {command}\n{output}"))
         }
-        EventKind::Notice { text } => (Tone::Doubtful, text.clone()),
+        EventKind::Notice { text } => (Tone::Doubtful, text.to_string()),
         _ => return None,
     })
 }

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use deepreef_config::{Config, Loaded, ModelName, WeakTier};
 use deepreef_engine::Stored;
-use deepreef_protocol::{Declaration, Harness, Language, Mode, Role, Theme, Thinking, Trust, Way};
+use deepreef_protocol::{
+    Declaration, Gist, Harness, Language, Mode, Role, Theme, Thinking, Trust, Way,
+};
 
 use crate::args::Terms;
 use crate::commands::undo::has_unapplied_changes;
-use crate::failure::{Failure, Result};
+use crate::failure::{Exit, Failure, Result};
 use crate::place::Place;
 
 #[derive(Clone, Default)]
@@ -92,9 +94,7 @@ impl Choices {
                 "the mode {mode} needs a trusted folder. {}",
                 place.distrust()
             ))),
-            Some(_) if has_private_work()? => Err(Failure::usage(
-                "this session has changes in its private copy: run `deepreef apply` first, or go on in locked mode",
-            )),
+            Some(_) if has_private_work()? => Err(Failure::of(Exit::Usage, Gist::Unapplied)),
             Some(_) => Ok(false),
             None => Ok(!is_trusted || has_private_work()?),
         }
@@ -128,5 +128,5 @@ impl Choices {
 }
 
 pub fn needs_supervisor() -> Failure {
-    Failure::usage("that needs a Supervisor: pass --supervisor, or set agents.supervisor.model")
+    Failure::of(Exit::Usage, Gist::NeedsSupervisor)
 }

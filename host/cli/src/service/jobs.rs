@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use deepreef_engine::{Job, Session};
 use deepreef_protocol::{
-    Change, Check, CheckSource, Operation, Role, Task, Update, UserMessage, Way,
+    Change, Check, CheckSource, Gist, Operation, Role, Task, Update, UserMessage, Way,
 };
 use tokio::sync::mpsc::UnboundedReceiver;
 
@@ -51,7 +51,7 @@ impl Service {
         let mut early = VecDeque::new();
         let prepared = tokio::select! {
             prepared = self.prepare(&mut job) => prepared,
-            () = until_cancelled(operations, &mut early) => Err(Failure { exit: Exit::Cancelled, message: "cancelled".to_owned() }),
+            () = until_cancelled(operations, &mut early) => Err(Failure { exit: Exit::Cancelled, message: "cancelled".into() }),
         };
         let session = prepared.inspect_err(|_| {
             self.backlog
@@ -81,7 +81,7 @@ impl Service {
             Job::Run(task) | Job::Command { task, .. } => task,
             Job::Shell(line) => return self.wire(way, &format!("!{line}"), false).await,
             Job::Compact if self.open.is_none() => {
-                return Err(Failure::usage("there is no conversation to compact"));
+                return Err(Failure::of(Exit::Usage, Gist::NothingToCompact));
             }
             Job::Compact => return self.wire(way, "", false).await,
         };
@@ -129,7 +129,7 @@ impl Service {
             other if session.is_cancelled() || session.has_finished() => {
                 self.backlog.push_back(other)
             }
-            _ => self.report(Err(Failure::usage("that has to wait until the run ends"))),
+            _ => self.report(Err(Failure::of(Exit::Usage, Gist::MustWait))),
         }
     }
 }

@@ -14,7 +14,9 @@ use std::sync::Arc;
 use deepreef_config::{Loaded, Prompts};
 use deepreef_engine::{Job, OpenSession, Session, SessionStore, Stored};
 use deepreef_jail::Tier;
-use deepreef_protocol::{CommandSummary, Mode, Operation, Refusal, RefusalKind, Task, Update};
+use deepreef_protocol::{
+    CommandSummary, Gap, Mode, Operation, Refusal, RefusalKind, Remark, Task, Update,
+};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use crate::args::RunArgs;
@@ -57,8 +59,8 @@ pub struct Service {
     /// Of the running job, or else the last.
     session: Option<Arc<Session>>,
     is_busy: bool,
-    /// The tier, and the promises that it cannot keep.
-    jail: Option<(Tier, Vec<&'static str>)>,
+    /// The tier and the promises that it cannot keep, or why there is none.
+    jail: Option<Result<(Tier, Vec<Gap>), String>>,
     proposal: Option<revisions::Proposal>,
     files: queries::FileIndex,
     /// Operations that came while one was being prepared.
@@ -222,7 +224,7 @@ impl Service {
         self.updates.send(update).ok();
     }
 
-    fn notify(&self, text: impl Into<String>) {
+    fn notify(&self, text: impl Into<Remark>) {
         self.send(Update::Notice(text.into()));
     }
 
@@ -247,7 +249,7 @@ impl From<Failure> for Refusal {
             Exit::Cancelled => RefusalKind::Cancelled,
             _ => RefusalKind::Failed,
         };
-        Self { kind, message: logging::redact(&message) }
+        Self { kind, message: redacted(message) }
     }
 }
 
@@ -261,4 +263,9 @@ impl From<Refusal> for Failure {
         };
         Self { exit, message }
     }
+}
+
+fn redacted(message: Remark) -> Remark {
+    let text = logging::redact(&message);
+    if text == *message { message } else { text.into() }
 }

@@ -8,7 +8,7 @@ use deepreef_config::{Grants, Home};
 use deepreef_engine::Stored;
 use deepreef_permission::Rule;
 use deepreef_protocol::{
-    Mode, Permissions, PluginSummary, Query, Revision, SessionSummary, Update, Workbench,
+    Gist, Mode, Permissions, PluginSummary, Query, Revision, SessionSummary, Update, Workbench,
 };
 use deepreef_provider::list_models;
 use deepreef_runtime::Plugin;
@@ -19,7 +19,7 @@ use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use super::Service;
 use crate::commands::undo::Proposal;
 use crate::commands::{config, plugin};
-use crate::failure::{Failure, Result};
+use crate::failure::{Exit, Failure, Result};
 use crate::providers::Providers;
 use crate::roster::Roster;
 
@@ -77,7 +77,7 @@ impl Service {
             Query::Diff => Update::Diff(self.diff()?),
             Query::Context => match &self.session {
                 Some(session) => Update::Context(session.context_use()?),
-                None => return Err(Failure::usage("the context is known after the first request")),
+                None => return Err(Failure::of(Exit::Usage, Gist::NoContextYet)),
             },
             Query::Permissions => Update::Permissions(self.permissions()?),
             Query::Plugins => {

@@ -1,18 +1,20 @@
 //! Undo, redo and apply for a client: a preview, and then a confirmation.
 
-use deepreef_protocol::{Revision, Update};
+use deepreef_protocol::{Gist, Revision, Update};
 
 use super::Service;
 pub(super) use crate::commands::undo::Proposal;
-use crate::failure::{Failure, Result};
+use crate::failure::{Exit, Failure, Result};
 
 impl Service {
     pub(super) fn propose(&mut self, revision: Revision) -> Result {
         self.proposal = None;
         let proposal = Proposal::new(&self.place, revision, self.stored())?;
-        let proposal = proposal.ok_or_else(|| Failure::usage("there is nothing to apply"))?;
+        let proposal =
+            proposal.ok_or_else(|| Failure::of(Exit::Usage, Gist::NothingTo(revision)))?;
         proposal.refuse_conflicts()?;
-        self.send(Update::Preview { revision, text: proposal.to_string() });
+        let (text, diff, notes) = (proposal.to_string(), proposal.diff(), proposal.notes());
+        self.send(Update::Preview { revision, text, diff, notes });
         self.proposal = Some(proposal);
         Ok(())
     }

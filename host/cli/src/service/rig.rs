@@ -132,7 +132,7 @@ pub fn declarations(
     for plugin in plugins {
         match declared_by(home, &plugin.descriptor) {
             Ok(declarations) => all.declare(declarations),
-            Err(failure) => notify(failure.message),
+            Err(failure) => notify(failure.message.into()),
         }
     }
     let is_served = |kind| plugins.iter().any(|it| it.descriptor.manifest.serves == Some(kind));

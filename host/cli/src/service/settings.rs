@@ -4,8 +4,8 @@ use deepreef_config::{Agent, Declared, Grants, TrustStore, WeakTier, save_settin
 use deepreef_engine::Stored;
 use deepreef_jail::{Jail, Tier};
 use deepreef_protocol::{
-    AgentStatus, Change, ClientServer, GoalChange, JailStatus, Mode, Role, Secret, Status, Trust,
-    Update, Way,
+    AgentStatus, Change, ClientServer, Gist, GoalChange, JailStatus, Mode, Role, Secret, Status,
+    Trust, Update, Way,
 };
 use serde::Serialize;
 
@@ -36,11 +36,12 @@ impl Service {
                 context_window: profile.and_then(|profile| profile.context_window),
             })
         };
-        let jail = self.jail.as_ref().map(|(tier, gaps)| JailStatus {
+        let describe = |(tier, gaps): (Tier, _)| JailStatus {
             tier: tier.to_string(),
-            gaps: gaps.iter().map(|gap| (*gap).to_owned()).collect(),
-            is_accepted: *tier >= accepted_tier(config),
-        });
+            gaps,
+            is_accepted: tier >= accepted_tier(config),
+        };
+        let jail = self.jail.clone().map(|tried| tried.map(describe));
         self.send(Update::Status(Box::new(Status {
             workspace: self.place.workspace.to_string_lossy().into_owned(),
             trust: self.place.trust,
@@ -77,11 +78,10 @@ impl Service {
             Jail::start(layout).map(|jail| (jail.tier(), jail.gaps()))
         })
         .await;
-        match tried {
-            Ok(Ok(jail)) => self.jail = Some(jail),
-            Ok(Err(error)) => self.notify(format!("Commands cannot run: {error}.")),
-            Err(error) => self.report(Err(Failure::failed(error))),
-        }
+        self.jail = Some(match tried {
+            Ok(jail) => jail.map_err(|error| error.to_string()),
+            Err(error) => Err(error.to_string()),
+        });
         self.send_status();
     }
 
@@ -118,7 +118,7 @@ impl Service {
                 ("ui.language".to_owned(), word(choices.language.insert(language)))
             }
             Change::AcceptJail => {
-                let tier = match self.jail.as_ref().map(|(tier, _)| tier) {
+                let tier = match self.jail.iter().flatten().map(|(tier, _)| tier).next() {
                     Some(Tier::Landlock) => WeakTier::Landlock,
                     Some(Tier::Seatbelt) => WeakTier::Seatbelt,
                     Some(Tier::None) => WeakTier::None,
@@ -202,7 +202,8 @@ impl Service {
     }
 
     pub(super) fn login(&mut self, provider: &str, key: &Secret) -> Result {
-        login::store(&self.place, provider, key.expose())?;
+        let origin = login::store(&self.place, provider, key.expose())?;
+        self.notify(Gist::KeyStored { origin });
         self.connections = Connections::default();
         Ok(())
     }

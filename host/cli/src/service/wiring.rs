@@ -7,12 +7,12 @@ use std::time::Duration;
 use deepreef_capability::Bench;
 use deepreef_config::Agent;
 use deepreef_engine::{Limits, Models, OpenSession, Parts, Session, SessionInfo, Settings};
-use deepreef_protocol::{Mode, Model, Way};
+use deepreef_protocol::{Gist, Mode, Model, Way};
 
 use super::Service;
 use super::rig::Rig;
 use crate::commands::undo::discard_copy;
-use crate::failure::{Failure, Result};
+use crate::failure::{Exit, Failure, Result};
 use crate::providers::Providers;
 use crate::terminal::one_line;
 
@@ -39,7 +39,8 @@ impl Service {
         if let Some(blind) =
             readers.into_iter().flatten().find(|model| has_images && !model.profile().takes_images)
         {
-            return Err(Failure::usage(format!("{} does not take images", blind.profile().name)));
+            let model = blind.profile().name.clone();
+            return Err(Failure::of(Exit::Usage, Gist::TakesNoImages { model }));
         }
         let project = self.place.trusted_workspace().filter(|_| self.mode != Mode::Locked);
         let instructions = deepreef_config::instructions(&self.place.home, project)?;
@@ -137,7 +138,7 @@ impl Service {
         let connecting = providers.connect(endpoint, &name, agent);
         let slow = async {
             tokio::time::sleep(Duration::from_secs(2)).await;
-            self.notify(format!("Waiting for the server to load {name}."));
+            self.notify(Gist::Loading { model: name.to_string() });
             std::future::pending().await
         };
         let model = tokio::select! { model = connecting => model?, never = slow => never };

@@ -1,6 +1,6 @@
 //! Keeps a context inside the window: first by dropping old tool output, then by a summary.
 
-use deepreef_protocol::{Compaction, Message};
+use deepreef_protocol::{Compaction, Gist, Message, RunStatus};
 
 use super::{Agent, prompt};
 use crate::context::{shrink, tokens};
@@ -52,7 +52,7 @@ impl Agent {
                 self.replace_context(Compaction::Summarised, messages, self.context.pins().clone());
                 Ok(())
             }
-            Ok(None) => Err(Stop::failed("The conversation is too short to gain from a summary.")),
+            Ok(None) => Err(Stop::new(RunStatus::Failed, Gist::TooShortToCompact)),
             Err(why) => {
                 Err(Stop::failed(format!("The conversation could not be summarised: {why}.")))
             }

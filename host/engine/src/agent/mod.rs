@@ -13,9 +13,9 @@ mod request;
 use std::sync::Arc;
 
 use deepreef_protocol::{
-    AgentId, Compacted, Compaction, ContextUse, EventKind, Finish, Harness, Mail, MailKind,
+    AgentId, Compacted, Compaction, ContextUse, EventKind, Finish, Gist, Harness, Mail, MailKind,
     Message, MessageAdded, Model, ModelErrorKind, ModelProfile, ModelReplied, Moment, Origin, Pins,
-    Role, UserMessage,
+    Remark, Role, UserMessage,
 };
 use serde_json::Value;
 
@@ -54,7 +54,7 @@ pub enum Turn {
     /// The Supervisor called its reply tool with these arguments.
     Submitted(Value),
     Stalled {
-        reason: String,
+        reason: Remark,
         summary: String,
     },
 }
@@ -171,7 +171,7 @@ impl Agent {
                         Finish::Complete if !is_blank => return Ok(Turn::Said(answer)),
                         Finish::Complete if std::mem::take(&mut may_nudge) => Some(prompt::EMPTY),
                         Finish::Complete => {
-                            let reason = "the model's reply was empty".to_owned();
+                            let reason = Gist::EmptyReply.into();
                             return Ok(Turn::Stalled { reason, summary: String::new() });
                         }
                     }
@@ -182,8 +182,8 @@ impl Agent {
                 self.tell(Origin::Note, note);
             }
             if let Some(reason) = self.progress.end_step() {
-                let summary = self.closing_summary(reason).await?;
-                return Ok(Turn::Stalled { reason: reason.to_owned(), summary });
+                let summary = self.closing_summary(&reason.to_string()).await?;
+                return Ok(Turn::Stalled { reason: reason.into(), summary });
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use deepreef_protocol::{Message, ToolOutcome};
+use deepreef_protocol::{Gist, Message, ToolOutcome};
 use serde_json::Value;
 
 use crate::context::shrink::DROPPED;
@@ -58,13 +58,13 @@ impl Progress {
     }
 
     /// Why the turn must stop, if it must.
-    pub fn end_step(&mut self) -> Option<&'static str> {
+    pub fn end_step(&mut self) -> Option<Gist> {
         self.idle_steps =
             if std::mem::take(&mut self.step_was_new) { 0 } else { self.idle_steps + 1 };
         if self.control_failures >= CONTROL_FAILURES {
-            Some("six calls in a row were refused, malformed or timed out")
+            Some(Gist::CallsKeptFailing)
         } else if self.idle_steps >= IDLE_STEPS {
-            Some("three steps in a row brought nothing new")
+            Some(Gist::NothingNew)
         } else {
             None
         }

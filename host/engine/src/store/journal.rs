@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use deepreef_protocol::{AgentId, Event, EventKind, Update};
+use deepreef_protocol::{AgentId, Event, EventKind, Remark, Update};
 use serde::Deserialize;
 use tokio::sync::mpsc::UnboundedSender;
 
@@ -89,7 +89,7 @@ impl Journal {
         state.seq
     }
 
-    pub fn notice(&self, text: impl Into<String>) {
+    pub fn notice(&self, text: impl Into<Remark>) {
         self.emit(EventKind::Notice { text: text.into() });
     }
 

@@ -5,8 +5,8 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use deepreef_protocol::{
-    AgentId, Decision, EventKind, Mail, MailKind, Mode, Moment, Origin, Phase, Plan, RunStatus,
-    UserMessage, Verdict, Way,
+    AgentId, Decision, EventKind, Gist, Mail, MailKind, Mode, Moment, Origin, Phase, Plan,
+    RunStatus, UserMessage, Verdict, Way,
 };
 use serde_json::Value;
 
@@ -253,10 +253,7 @@ impl Driver {
         if decision.decision == Verdict::Approve
             && !survey::still_holds(&self.run, &self.work.ledger).await?
         {
-            self.run
-                .session
-                .journal
-                .notice("The files changed during the review, so the checks run again.");
+            self.run.session.journal.notice(Gist::ChangedInReview);
             return Ok(Input::FilesMoved);
         }
         self.run.emit(EventKind::Decided { decision: decision.clone() });

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use deepreef_protocol::{
-    AuditItem, ChangedFile, Check, CheckRecord, CheckSource, CheckStatus, Outcome,
+    AuditItem, ChangedFile, Check, CheckRecord, CheckSource, CheckStatus, Gist, Outcome,
 };
 use serde::{Deserialize, Serialize};
 
@@ -115,13 +115,11 @@ impl Ledger {
     }
 
     /// Why the work cannot be complete, whatever anyone says.
-    pub fn fault(&self) -> Option<String> {
+    pub fn fault(&self) -> Option<Gist> {
         if let Some(path) = self.violations.first() {
-            return Some(format!("the protected file {path} was changed"));
+            return Some(Gist::ProtectedChanged { path: path.clone() });
         }
-        self.failing()
-            .next()
-            .map(|entry| format!("the check `{}` does not pass", entry.record.check.command))
+        self.failing().next().map(|entry| Gist::Fails { check: entry.record.check.command.clone() })
     }
 
     /// Everything that an audit may cite.
@@ -135,7 +133,7 @@ impl Ledger {
     /// Whether a claim of completion holds.
     pub fn audit(&self, audit: &[AuditItem], report_counts: bool) -> Result<(), String> {
         if let Some(fault) = self.fault() {
-            return Err(fault);
+            return Err(fault.to_string());
         }
         if audit.is_empty() {
             return Err("it has no audit: list each requirement with its evidence".to_owned());
@@ -165,7 +163,7 @@ impl Ledger {
     }
 
     /// What a completion proves, and why. `otherwise` is what it is worth without proof.
-    pub fn outcome(&self, otherwise: Outcome) -> (Outcome, String) {
+    pub fn outcome(&self, otherwise: Outcome) -> (Outcome, Gist) {
         let proves = |entry: &&CheckEntry| {
             let CheckRecord { check, before, .. } = &entry.record;
             entry.passes()
@@ -175,23 +173,16 @@ impl Ledger {
             (Some(entry), None)
                 if self.changes.is_empty() && entry.record.before == Some(CheckStatus::Failed) =>
             {
-                (
-                    otherwise,
-                    "the checks failed and now pass, but no file that the host follows has changed"
-                        .to_owned(),
-                )
+                (otherwise, Gist::PassesUnchanged)
             }
-            (Some(entry), None) => (
-                Outcome::Verified,
-                format!("`{}` passes on the final files", entry.record.check.command),
-            ),
-            (Some(_), Some(test)) => {
-                (otherwise, format!("the checks pass, but the test {} was itself changed", test))
+            (Some(entry), None) => {
+                (Outcome::Verified, Gist::Passes { check: entry.record.check.command.clone() })
             }
+            (Some(_), Some(test)) => (otherwise, Gist::TestChanged { path: test.clone() }),
             (None, _) if self.checks.iter().any(CheckEntry::passes) => {
-                (otherwise, "the checks pass, but none was seen to fail before the work".to_owned())
+                (otherwise, Gist::NeverFailed)
             }
-            (None, _) => (otherwise, "no check was run".to_owned()),
+            (None, _) => (otherwise, Gist::NoCheck),
         }
     }
 }

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use deepreef_protocol::{
-    AgentId, Claim, Decision, MailKind, Outcome, Phase, Plan, RunStatus, Verdict,
+    AgentId, Claim, Decision, Gist, MailKind, Outcome, Phase, Plan, Remark, RunStatus, Verdict,
 };
 use serde::{Deserialize, Serialize};
 
@@ -67,7 +67,7 @@ pub enum Attempt {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Trouble {
-    Stalled(String),
+    Stalled(Remark),
     Blocked,
     KeepsFailing,
 }
@@ -75,7 +75,7 @@ pub enum Trouble {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Ending {
     pub status: RunStatus,
-    pub reason: String,
+    pub reason: Remark,
     pub outcome: Option<Outcome>,
 }
 
@@ -87,7 +87,7 @@ pub enum Input {
         claim: Option<Claim>,
     },
     Stalled {
-        reason: String,
+        reason: Remark,
         summary: String,
     },
     /// The ledger now holds the truth about the files.
@@ -108,7 +108,7 @@ pub enum Order {
     /// Undo the work and clear the Worker's context.
     StartOver,
     /// End the run, and leave the goal to be taken up again.
-    Suspend(String),
+    Suspend(Gist),
 }
 
 /// The bounds, and whether there is a stronger Worker to turn to.
@@ -212,10 +212,9 @@ impl Workflow {
             }
             Input::Examined => self.examined(means.limits),
             Input::Decided(decision) => self.decided(decision, means),
-            Input::FilesMoved if self.round >= means.limits.rounds => self.end(
-                RunStatus::Failed,
-                "the files kept changing after the checks had run".to_owned(),
-            ),
+            Input::FilesMoved if self.round >= means.limits.rounds => {
+                self.end(RunStatus::Failed, "the files kept changing after the checks had run")
+            }
             Input::FilesMoved => {
                 self.round += 1;
                 self.enter(Phase::WorkerReport)
@@ -265,10 +264,7 @@ impl Workflow {
         self.retries += 1;
         if self.retries > limits.continuations {
             self.retries = 0;
-            let times = limits.continuations;
-            orders.push(Order::Suspend(format!(
-                "the goal went on by itself {times} times and is not complete"
-            )));
+            orders.push(Order::Suspend(Gist::WentOn { times: limits.continuations }));
         }
         orders
     }
@@ -285,8 +281,7 @@ impl Workflow {
         }
         if self.round >= means.limits.rounds {
             let rounds = self.round;
-            return self
-                .end(RunStatus::Failed, format!("not approved after {rounds} round(s): {reason}"));
+            return self.end(RunStatus::Failed, Gist::NotApproved { rounds, reason });
         }
         self.round += 1;
         self.retries = 0;
@@ -367,12 +362,13 @@ impl Workflow {
 
     fn complete(&mut self, without_proof: Outcome) -> Vec<Order> {
         let (outcome, reason) = self.ledger.outcome(without_proof);
+        let reason = reason.into();
         self.ending = Some(Ending { status: RunStatus::Completed, reason, outcome: Some(outcome) });
         self.enter(Phase::Completed)
     }
 
-    fn end(&mut self, status: RunStatus, reason: String) -> Vec<Order> {
-        self.ending = Some(Ending { status, reason, outcome: None });
+    fn end(&mut self, status: RunStatus, reason: impl Into<Remark>) -> Vec<Order> {
+        self.ending = Some(Ending { status, reason: reason.into(), outcome: None });
         self.enter(if status == RunStatus::Blocked { Phase::Blocked } else { Phase::Failed })
     }
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use deepreef_protocol::{
-    CheckStatus, EventKind, GoalStatus, Moment, Phase, Receipt, Role, RunFinished, RunStatus,
+    CheckStatus, EventKind, Gist, GoalStatus, Moment, Phase, Receipt, Role, RunFinished, RunStatus,
     RunSummary, Task, Way,
 };
 
@@ -85,9 +85,7 @@ async fn carry_out(
         Err(stop) => return run.at_bench(|bench| bench.end_run()).await.and(Err(stop)),
     };
     if resumed && work.phase != Phase::WaitingUser {
-        session
-            .journal
-            .notice("Going on with the unfinished goal. `deepreef session goal clear` drops it.");
+        session.journal.notice(Gist::GoalGoesOn);
     }
     if let Some(goal) = goal {
         run.emit(EventKind::GoalUpdated { goal: goal.clone() });

@@ -237,7 +237,7 @@ fn note_of(kind: EventKind) -> Option<(&'static str, String)> {
         EventKind::ShellFinished { command, output, .. } => {
             ("shell", format!("$ {command}\n{}", tail(&output, OUTPUT)))
         }
-        EventKind::Notice { text } => ("notice", text),
+        EventKind::Notice { text } => ("notice", text.into()),
         _ => return None,
     })
 }

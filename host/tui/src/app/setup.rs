@@ -7,8 +7,6 @@ use crate::panel::{Wanted, questions};
 
 #[derive(Default)]
 pub struct Setup {
-    /// The second status comes when the jail has been tried, even if that failed.
-    pub is_jail_tried: bool,
     asked_model: bool,
     asked_trust: bool,
     asked_jail: bool,
@@ -25,7 +23,7 @@ impl App {
         };
         let is_first_time = |asked: &mut bool| !std::mem::replace(asked, true);
         let weak_jail =
-            status.jail.as_ref().filter(|jail| !jail.is_accepted && !jail.gaps.is_empty());
+            status.jail.iter().flatten().find(|jail| !jail.is_accepted && !jail.gaps.is_empty());
         if status.worker.is_none() {
             if is_first_time(&mut setup.asked_model) {
                 self.choose(Wanted::Model(Role::Worker));
@@ -34,7 +32,7 @@ impl App {
             self.panels.push_back(questions::trust(status, words));
         } else if let Some(jail) = weak_jail.filter(|_| is_first_time(&mut setup.asked_jail)) {
             self.panels.push_back(questions::jail(jail, words));
-        } else if let Some(task) = self.held.take_if(|_| setup.is_jail_tried) {
+        } else if let Some(task) = self.held.take_if(|_| status.jail.is_some()) {
             let typed = task.prompt.as_ref().map(|prompt| prompt.text.clone());
             self.start(task, &typed.unwrap_or_default());
         }

@@ -13,8 +13,9 @@ use crate::panel::questions;
 use crate::reports;
 use crate::text::Row;
 use crate::text::diff::Diff;
-use crate::text::style::FAINT;
+use crate::text::style::{BOLD, FAINT};
 use crate::transcript::{Run, Transcript};
+use crate::words::fill;
 
 /// After a run this long, the user has probably looked away.
 const RING_AFTER: Duration = Duration::from_secs(10);
@@ -27,19 +28,21 @@ impl App {
         match update {
             Update::Event(event) => self.event(event),
             Update::Status(status) => self.set_status(*status),
-            Update::Notice(text) => self.paper().warn(&text),
+            Update::Notice(text) => self.paper().notice(&text, words),
             Update::Refused(refusal) => {
                 (self.choosing, self.announces) = (None, self.announces.saturating_sub(1));
                 if refusal.kind != RefusalKind::Cancelled {
-                    self.paper().error(&refusal.message);
+                    self.paper().error(&words.remark(&refusal.message));
                 }
             }
             Update::History(events) => {
                 self.forget_session();
                 self.backlog = events.into();
             }
-            Update::Preview { revision, text } => {
-                self.print_diff(&text);
+            Update::Preview { revision, diff, notes, .. } => {
+                self.print_diff(&diff);
+                self.paper()
+                    .print(notes.iter().map(|note| Row::of(words.remark(note), FAINT).indented(2)));
                 self.panels.push_back(questions::confirmation(revision, words));
             }
             Update::Text(text) => self.paper().note(&text),
@@ -100,7 +103,10 @@ impl App {
     fn print_diff(&mut self, text: &str) {
         let words = self.words();
         self.paper().begin_paragraph();
-        self.paper().excerpt(Diff::new(text).rows, ROWS_PRINTED, words);
+        let Diff { rows, files, .. } = Diff::new(text);
+        let is_cut = rows.len() > ROWS_PRINTED;
+        self.paper().excerpt(rows, ROWS_PRINTED, words);
+        self.paper().brief(is_cut.then(|| Row::of(files.join(", "), BOLD).indented(2)));
     }
 
     fn event(&mut self, mut event: Event) {
@@ -171,7 +177,11 @@ impl App {
             }
             Some(_) => {}
         }
-        self.setup.is_jail_tried = before.is_some();
+        if let Some(Err(why)) = &status.jail
+            && before.as_ref().is_none_or(|before| before.jail.is_none())
+        {
+            self.paper().error(&fill(words.jail_failed_because, &[why]));
+        }
         if status.is_busy {
             self.busy_since.get_or_insert(self.now);
         } else if before.is_some_and(|before| before.is_busy) {

@@ -45,7 +45,7 @@ pub fn approval(id: u64, approval: &Approval, words: &Words) -> Panel {
         Item::new(words.no_because, "", Choice::Explain(id)).on('w'),
     ];
     let covers = (approval.scopes.len() > 1).then(|| fill(words.covers, &[&approval.covers]));
-    let notes = [Some(approval.reason.clone()), covers].into_iter().flatten();
+    let notes = [Some(words.remark(&approval.reason)), covers].into_iter().flatten();
     let mut panel = menu(title, approval.scopes.iter().map(allow).chain(refusals));
     panel
         .title
@@ -88,7 +88,7 @@ pub fn jail(jail: &JailStatus, words: &Words) -> Panel {
         Item::new(words.jail_decline, words.jail_decline_detail, Choice::Nothing).on('n'),
         Item::new(words.jail_accept, words.jail_accept_detail, accept).on('a'),
     ];
-    let gaps = jail.gaps.iter().map(|gap| Row::of(gap, PLAIN).behind("• ", DOUBTFUL));
+    let gaps = jail.gaps.iter().map(|&gap| Row::of(words.gap(gap), PLAIN).behind("• ", DOUBTFUL));
     menu(&fill(words.jail_title, &[&jail.tier]), items).with_notes(gaps).guarded()
 }
 

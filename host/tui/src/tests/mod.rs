@@ -48,7 +48,11 @@ fn status() -> Status {
         way: Way::Alone,
         worker: Some(agent),
         supervisor: None,
-        jail: Some(JailStatus { tier: "namespaces".into(), gaps: Vec::new(), is_accepted: true }),
+        jail: Some(Ok(JailStatus {
+            tier: "namespaces".into(),
+            gaps: Vec::new(),
+            is_accepted: true,
+        })),
         goal: None,
         commands: Vec::new(),
         theme: Theme::Auto,

@@ -92,12 +92,8 @@ fn the_first_run() {
 
 #[test]
 fn a_weaker_jail_is_offered_once() {
-    let jail = JailStatus {
-        tier: "landlock".into(),
-        gaps: vec!["It has a gap.".into()],
-        is_accepted: false,
-    };
-    let mut rig = Rig::with(Status { jail: Some(jail), ..status() }, 80, 24);
+    let jail = JailStatus { tier: "landlock".into(), gaps: vec![Gap::NoPorts], is_accepted: false };
+    let mut rig = Rig::with(Status { jail: Some(Ok(jail)), ..status() }, 80, 24);
     assert_snapshot!(rig.wait(500).text());
     assert_eq!(
         rig.type_in("a").sent(),
@@ -186,4 +182,22 @@ fn after_narrowing_a_draft_is_redrawn_from_where_a_rewrapping_terminal_has_put_i
         assert!(draw(30).contains(&format!("\x1b[?25l\x1b[{rows_up}A\r")));
         assert!(draw(20).contains("\x1b[?25l\r"), "the cursor waits at the top until the next key");
     }
+}
+
+#[test]
+fn a_jail_that_fails_is_shown_and_holds_up_no_task() {
+    let mut rig = Rig::with(Status { jail: None, ..status() }, 80, 24);
+    assert_eq!(rig.enter("Go").sent(), []);
+    let failed = Status { jail: Some(Err("no helper".into())), ..status() };
+    assert!(matches!(rig.update(Update::Status(failed.into())).sent()[..], [Operation::Start(_)]));
+    let text = rig.set_busy(true).text();
+    assert_eq!(text.matches("✗ Commands cannot run: no helper").count(), 1);
+    assert!(text.ends_with("small · commands cannot run"), "{text}");
+}
+
+#[test]
+fn a_jails_gaps_are_named_in_chinese() {
+    let jail = JailStatus { tier: "none".into(), gaps: vec![Gap::NoPorts], is_accepted: false };
+    let status = Status { jail: Some(Ok(jail)), language: Language::Zh, ..status() };
+    assert!(Rig::with(status, 80, 24).text().contains("• 无法开放单个端口。"));
 }

@@ -10,7 +10,7 @@ use crate::code::Highlighter;
 pub struct Diff {
     /// Each file's name, and then its changes. Text that is no part of a diff is kept as it is.
     pub rows: Vec<Row>,
-    pub files: usize,
+    pub files: Vec<String>,
     added: usize,
     removed: usize,
 }
@@ -73,7 +73,8 @@ impl Diff {
                     }
                     (_, Some(name)) => {
                         (old, new, is_first_hunk) = (Side::default(), Side::default(), true);
-                        (diff.files, language) = (diff.files + 1, Highlighter::new(name));
+                        diff.files.push(name.to_owned());
+                        language = Highlighter::new(name);
                         Row::of(name, BOLD)
                     }
                     _ => Row::of(line, PLAIN),

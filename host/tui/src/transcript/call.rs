@@ -79,10 +79,11 @@ impl Call {
         let refusal = self.refusal.take().filter(|_| *error == Some(ToolErrorKind::Denied));
 
         let mut outcome = Row::default();
-        if diff.files == 1 {
-            self.subject = diff.rows.remove(0).body().iter().map(|span| &*span.content).collect();
+        if let [name] = &diff.files[..] {
+            self.subject.clone_from(name);
+            diff.rows.remove(0);
         }
-        if diff.files > 0 {
+        if !diff.files.is_empty() {
             outcome = outcome.then(" · ", FAINT).join(diff.tally());
         }
         let millis = duration_ms.saturating_sub(self.waited.as_millis() as u64);

@@ -142,7 +142,7 @@ impl Transcript {
             }
             EventKind::Notice { text } => {
                 self.break_off(look);
-                self.paper.warn(&text);
+                self.paper.notice(&text, words);
             }
             EventKind::RunFinished(finished) => self.finish(&finished, look),
             _ => {}

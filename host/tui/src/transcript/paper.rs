@@ -1,8 +1,9 @@
 //! Finished rows on their way out: to the scrollback, to the full-screen view, or to both.
 
+use deepreef_protocol::{Gist, Remark};
 use ratatui::style::Style;
 
-use crate::text::style::{BAD, DOUBTFUL, FAINT, PLAIN};
+use crate::text::style::{BAD, DOUBTFUL, FAINT, GOOD, PLAIN};
 use crate::text::{Row, rows, sentences};
 use crate::words::{Words, fill};
 
@@ -92,8 +93,19 @@ impl Paper {
         self.block(rows(text, PLAIN));
     }
 
-    pub fn warn(&mut self, text: &str) {
-        self.paragraph(led(sentences(text, DOUBTFUL), "! ", DOUBTFUL));
+    /// News from the host: a warning, unless it is known to be none.
+    pub fn notice(&mut self, remark: &Remark, words: &Words) {
+        let text = words.remark(remark);
+        match remark.gist() {
+            _ if text.is_empty() => {}
+            Some(Gist::Revised(_) | Gist::KeyStored { .. }) => {
+                self.block(led(rows(&text, PLAIN), "✓ ", GOOD))
+            }
+            Some(Gist::GoalGoesOn | Gist::Loading { .. } | Gist::TooShortToCompact) => {
+                self.note(&text)
+            }
+            _ => self.paragraph(led(sentences(&text, DOUBTFUL), "! ", DOUBTFUL)),
+        }
     }
 
     pub fn error(&mut self, text: &str) {

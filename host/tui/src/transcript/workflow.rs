@@ -89,7 +89,8 @@ pub fn receipt(finished: &RunFinished, mode: Option<Mode>, words: &Words) -> Vec
         facts.push((words.role(*role), Row::of(bill(usage, words), FAINT)));
     }
 
-    let reason = sentences(reason, PLAIN).filter(|_| *status != RunStatus::Cancelled);
+    let reason = words.remark(reason);
+    let reason = sentences(&reason, PLAIN).filter(|_| *status != RunStatus::Cancelled);
     let next = if mode == Some(Mode::Locked) { words.next_apply } else { words.next_undo };
     let next = (!receipt.files.is_empty()).then(|| Row::of(next, FAINT));
     let body = reason.chain(labelled(facts)).chain(next).map(|row| row.behind("│ ", style));

@@ -3,7 +3,7 @@
 use deepreef_protocol::{Goal, GoalStatus, Role, Status, Way};
 
 use crate::app::App;
-use crate::text::style::{self, DOUBTFUL, FAINT, PLAIN, strong};
+use crate::text::style::{self, BAD, DOUBTFUL, FAINT, PLAIN, strong};
 use crate::text::{Row, units, width};
 use crate::transcript::cache_hits;
 use crate::words::{Words, fill};
@@ -33,11 +33,12 @@ fn settings(status: &Status, words: &Words) -> Vec<Row> {
         parts.extend(name.map(|name| Row::of(mark, style).then(name, PLAIN)));
     }
     parts.extend(status.worker.is_none().then(|| Row::of(words.needs_model, DOUBTFUL)));
-    parts.extend(status.jail.as_ref().map(|jail| {
-        Row::of(
-            fill(words.jail_tier, &[&jail.tier]),
-            if jail.gaps.is_empty() { FAINT } else { DOUBTFUL },
-        )
+    parts.extend(status.jail.as_ref().map(|jail| match jail {
+        Ok(jail) => {
+            let style = if jail.gaps.is_empty() { FAINT } else { DOUBTFUL };
+            Row::of(fill(words.jail_tier, &[&jail.tier]), style)
+        }
+        Err(_) => Row::of(words.jail_failed, BAD),
     }));
     parts
 }

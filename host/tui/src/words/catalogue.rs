@@ -123,6 +123,14 @@ catalogue! {
     confirm_undo: "Undo these changes?", "撤销这些改动？";
     confirm_redo: "Redo these changes?", "重做这些改动？";
     confirm_apply: "Apply these changes to your folder?", "将这些改动应用到你的文件夹？";
+    undone: "Undone. /redo brings it back.", "已撤销。用 /redo 恢复。";
+    redone: "Redone.", "已重做。";
+    applied: "Applied. /undo takes it back.", "已应用。用 /undo 撤销。";
+    nothing_to_undo: "There is nothing to undo.", "没有可撤销的改动。";
+    nothing_to_redo: "There is nothing to redo.", "没有可重做的改动。";
+    nothing_to_apply: "There is nothing to apply.", "没有可应用的改动。";
+    unapplied: "The private copy has changes. /apply them first, or begin a /new session.", "私有副本中还有改动。请先 /apply，或用 /new 开始新会话。";
+    apply_leaves_out: "/apply will leave out what is ignored, though the work may need it: {0}", "/apply 不会应用被忽略的文件，但这些改动可能需要它们：{0}";
 
     // First run
     pick_role: "For which role?", "选择角色";
@@ -168,6 +176,8 @@ catalogue! {
     untrusted: "not trusted", "未信任";
     agent_settings: "{0} · thinking {1} · harness {2}", "{0} · 思考 {1} · 约束 {2}";
     jail_tier: "jail {0}", "沙箱 {0}";
+    jail_failed: "commands cannot run", "无法运行命令";
+    jail_failed_because: "Commands cannot run: {0}", "无法运行命令：{0}";
     jail_unaccepted: "not accepted", "未接受";
     context_used: "context {0}", "上下文 {0}";
     cache_hits: "cache {0}%", "缓存 {0}%";
@@ -176,6 +186,7 @@ catalogue! {
     paused: "paused", "已暂停";
     complete: "complete", "已完成";
     no_goal: "There is no goal. Set one with /goal TEXT.", "当前没有目标。用 /goal 文本 设定。";
+    goal_goes_on: "Going on with the unfinished goal. /goal clear drops it.", "继续未完成的目标。用 /goal clear 放弃。";
     next_budget: "Budget for the next goal: {0}", "下一个目标的预算：{0}";
     no_changes: "Nothing has changed.", "没有改动。";
     no_sessions: "This folder has no saved sessions.", "此文件夹没有已保存的会话。";

@@ -1,6 +1,7 @@
 //! Every word that the client itself says. An entry that lacks a language does not compile.
 
 mod catalogue;
+mod host;
 
 use std::fmt::Display;
 use std::time::Duration;

@@ -283,7 +283,7 @@ fn unconfined_leaves_the_jail(mut scene: Scene) {
 }
 
 fn weaker_tiers_name_their_gaps(scene: Scene) {
-    let gaps = scene.start().gaps().join(" ");
+    let gaps: String = scene.start().gaps().iter().map(ToString::to_string).collect();
     assert_eq!(gaps.is_empty(), scene.kind.tier == Tier::Namespaces);
     assert_eq!(gaps.contains(".git"), scene.kind.tier != Tier::Namespaces);
     assert!(scene.kind.name != "landlock_old_kernel" || gaps.contains("signal"));

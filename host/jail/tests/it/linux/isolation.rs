@@ -36,7 +36,9 @@ fn agent_and_helper_are_out_of_reach(scene: Scene) {
     jail.passes(&sh("head -c1 /proc/$$/environ"));
     jail.fails(&sh(&format!("head -c1 /proc/{agent}/environ")));
     jail.fails(&sh("ls /proc/$PPID/root/ || readlink /proc/$PPID/fd/0"));
-    if scene.kind.tier == Tier::Namespaces || !jail.gaps().join(" ").contains("signal") {
+    if scene.kind.tier == Tier::Namespaces
+        || !jail.gaps().iter().any(|gap| gap.to_string().contains("signal"))
+    {
         jail.fails(&sh(&format!("kill -0 {agent}")));
     }
 }
