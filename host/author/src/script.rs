@@ -9,6 +9,7 @@ use std::process::Command;
 
 use deepreef_runtime::Manifest;
 use serde_json::Value;
+use tempfile::TempDir;
 
 use crate::error::{Result, at, invalid};
 use crate::program::{announce, run};
@@ -19,6 +20,7 @@ use crate::{Language, carried};
 pub const JAVASCRIPT: &str = "plugin.js";
 pub const PYTHON: &str = "plugin.py";
 const JCO: &str = "1.42.0";
+const ROLLDOWN: &str = "1.6.0";
 const COMPONENTIZE_PY: &str = "0.25.1";
 const GET_NODE: &str = "a JavaScript plugin needs Node.js 20 or later, with npm";
 const GET_PYTHON: &str = "a Python plugin needs Python 3 with its venv module";
@@ -33,14 +35,25 @@ pub fn javascript(project: &Project, state: &Path) -> Result<Vec<u8>> {
     let jco = installed(state, "jco", JCO, |folder| {
         let mut npm = Command::new("npm");
         npm.args(["install", "--no-audit", "--no-fund", "--prefix"]).arg(folder);
-        run(npm.current_dir(folder).arg(format!("@bytecodealliance/jco@{JCO}")), GET_NODE)
+        npm.args([format!("@bytecodealliance/jco@{JCO}"), format!("rolldown@{ROLLDOWN}")]);
+        run(npm.current_dir(folder), GET_NODE)
     })?;
+    let tool = |name: &str| {
+        let mut node = Command::new("node");
+        node.current_dir(project.folder).arg(jco.join("node_modules/.bin").join(name));
+        node
+    };
 
-    let mut node = Command::new("node");
-    node.arg(jco.join("node_modules/.bin/jco"));
-    node.args(["componentize", JAVASCRIPT, "--wit", &wit, "--world-name", WORLD]);
+    // jco reads one module. Its own bundling puts in Node.js shims, whose imports no host offers.
+    let scratch = scratch()?;
+    let [config, bundle] = ["config.mjs", JAVASCRIPT].map(|name| scratch.path().join(name));
+    write(&config, "export default { input: 'plugin.js', external: /^deepreef:/ };")?;
+    run(tool("rolldown").arg("--config").arg(config).arg("--file").arg(&bundle), GET_NODE)?;
+
+    let mut jco = tool("jco");
+    jco.arg("componentize").arg(bundle).arg("--wit").arg(wit).args(["--world-name", WORLD]);
     // `fetch` would import wasi:http, which the host does not offer.
-    componentize(project, node.args(["--disable", "http", "fetch-event"]), GET_NODE)
+    componentize(project, jco.args(["--disable", "http", "fetch-event"]), GET_NODE)
 }
 
 pub fn python(project: &Project, state: &Path) -> Result<Vec<u8>> {
@@ -54,7 +67,7 @@ pub fn python(project: &Project, state: &Path) -> Result<Vec<u8>> {
     })?;
 
     let mut command = Command::new(venv.join("bin/componentize-py"));
-    command.args(["--wit-path", &wit, "--world", WORLD, "componentize", "plugin"]);
+    command.arg("--wit-path").arg(wit).args(["--world", WORLD, "componentize", "plugin"]);
     componentize(project, &mut command, GET_PYTHON)
 }
 
@@ -74,16 +87,15 @@ fn exports<E: ToString>(
     })
 }
 
-/// Gives the folder that holds the WIT, from the project's.
-fn write_wit(project: &Project, language: Language, exports: &[String]) -> Result<String> {
+/// Gives the folder that holds the WIT.
+fn write_wit(project: &Project, language: Language, exports: &[String]) -> Result<PathBuf> {
     carried::refresh(project.folder, language)?;
     let imports = imports(&project.manifest).map(|name| format!("    import {name};\n"));
     let exports = exports.iter().map(|name| format!("    export {name};\n"));
     let items: String = imports.chain(exports).collect();
-    let folder = format!("{}/wit", carried::FOLDER);
-    let world = project.folder.join(&folder).join(format!("{WORLD}.wit"));
-    write(&world, &format!("world {WORLD} {{\n{items}}}\n"))?;
-    Ok(folder)
+    let folder = project.folder.join(carried::FOLDER).join("wit");
+    write(&folder.join(format!("{WORLD}.wit")), &format!("world {WORLD} {{\n{items}}}\n"))?;
+    path::absolute(&folder).map_err(at(&folder))
 }
 
 fn imports(manifest: &Manifest) -> impl Iterator<Item = &'static str> {
@@ -123,10 +135,14 @@ fn installed(
 }
 
 fn componentize(project: &Project, command: &mut Command, remedy: &'static str) -> Result<Vec<u8>> {
-    let scratch = tempfile::tempdir().map_err(at(&std::env::temp_dir()))?;
+    let scratch = scratch()?;
     let output = scratch.path().join("component.wasm");
     run(command.current_dir(project.folder).arg("-o").arg(&output), remedy)?;
     let mut wasm = fs::read(&output).map_err(at(&output))?;
     wasm.extend(&project.section);
     Ok(wasm)
+}
+
+fn scratch() -> Result<TempDir> {
+    tempfile::tempdir().map_err(at(&std::env::temp_dir()))
 }

@@ -169,7 +169,7 @@ impl Host {
         with(|state| visit(&mut state.session))
     }
 
-    /// Names the plugin's scanner, for [`workspace::scan`](crate::workspace::scan).
+    /// Names the plugin's scanner, for [`workspace::scan`].
     pub fn scanner<S: Scanner>(&self) -> &Self {
         with(|state| state.scanner = Some(walk::scan_with::<S>));
         self
