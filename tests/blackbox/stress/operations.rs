@@ -219,7 +219,8 @@ impl Operation for Compaction {
     }
 
     fn check(&self, lab: &Lab, interrupted: &Run) {
-        let steps = interrupted.requests.iter().filter(|it| !it.tools().is_empty()).count();
+        let is_step = |request: &&Request| !request.tools().is_empty();
+        let steps = interrupted.requests.iter().rev().skip_while(is_step).filter(is_step).count();
         assert!((0..steps).all(|step| lab.text(&format!("f{step}")) == Self::words(step)));
         let resumed = lab.auto_with(&["--continue"], []).ok();
         let sent = &resumed.requests.last().unwrap().raw;
