@@ -6,14 +6,13 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use deepreef_runtime::Manifest;
-use wasm_encoder::{Component, ComponentSection, CustomSection};
+use deepreef_runtime::{MANIFEST_SECTION, Manifest};
+use wasm_encoder::{ComponentSection, CustomSection};
 
 use crate::error::{AuthorError, Result, at, invalid};
 use crate::{carried, rust, script};
 
 const MANIFEST: &str = "plugin.toml";
-const SECTION: &str = "deepreef-manifest";
 /// What a build or a package manager writes at the top, in case no `.gitignore` says so.
 const OUTPUTS: [&str; 4] = ["target", "Cargo.lock", "node_modules", carried::FOLDER];
 
@@ -28,11 +27,12 @@ impl<'a> Project<'a> {
     fn open(folder: &'a Path) -> Result<Self> {
         let path = manifest_path(folder)?;
         let text = fs::read(&path).map_err(at(&path))?;
-        let mut section = Vec::new();
-        CustomSection { name: SECTION.into(), data: text.into() }.append_to_component(&mut section);
         // Read as the host will read it, so that a mistake in it costs no compilation.
-        let manifest = Manifest::of(&[&Component::HEADER[..], &section].concat());
-        Ok(Self { folder, manifest: manifest.map_err(|error| invalid(&path, error))?, section })
+        let manifest = Manifest::from_toml(&text).map_err(|error| invalid(&path, error))?;
+        let mut section = Vec::new();
+        CustomSection { name: MANIFEST_SECTION.into(), data: text.into() }
+            .append_to_component(&mut section);
+        Ok(Self { folder, manifest, section })
     }
 
     fn output(&self) -> PathBuf {

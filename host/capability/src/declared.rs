@@ -11,8 +11,6 @@ use crate::gate::Permit;
 use crate::process::{Launch, Pipes};
 use crate::{Call, Conversation, HttpRequest, NamedOrigin, Program, Response, World, lock};
 
-/// A value that is written out in config counts as a secret if its name has one of these in it.
-
 impl Call {
     /// `outlasts` the call when the plugin is resident.
     pub async fn start_declared(

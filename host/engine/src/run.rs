@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use deepreef_protocol::{
     AgentId, Answer, Approval, BoxFuture, Caller, CancellationToken, Claim, Effect, EventKind,
@@ -59,6 +59,8 @@ pub struct Run {
     unanswered: Mutex<Option<String>>,
     /// Lists that a running tool has set, until their agents take them in.
     todos: Mutex<HashMap<AgentId, Vec<TodoItem>>>,
+    /// How long the user took over the approvals of each call that has not finished.
+    approval_waits: Mutex<HashMap<String, Duration>>,
 }
 
 impl Run {
@@ -75,6 +77,7 @@ impl Run {
             usage: Mutex::default(),
             unanswered: Mutex::default(),
             todos: Mutex::default(),
+            approval_waits: Mutex::default(),
         }
     }
 
@@ -174,6 +177,10 @@ impl Run {
         Ok(reply)
     }
 
+    pub fn take_approval_wait(&self, call_id: &str) -> Duration {
+        lock(&self.approval_waits).remove(call_id).unwrap_or_default()
+    }
+
     pub fn set_todo(&self, agent: AgentId, items: Vec<TodoItem>) {
         lock(&self.todos).insert(agent, items);
     }
@@ -232,7 +239,10 @@ impl Caller for RunCaller {
             let (id, answer) = self.run.session.approvals.open();
             let call_id = self.call_id.clone();
             self.run.emit(EventKind::ApprovalRequested { id, call_id, approval });
+            let asked = Instant::now();
             let answer = self.run.unless_cancelled(answer).await;
+            *lock(&self.run.approval_waits).entry(self.call_id.clone()).or_default() +=
+                asked.elapsed();
             let answer = answer.ok().and_then(Result::ok).unwrap_or(Answer::Nobody);
             self.run.emit(EventKind::ApprovalAnswered { id, answer: answer.clone() });
             answer

@@ -251,6 +251,7 @@ pub struct ToolFinished {
     /// Identifies the workspace's contents, after a call that may have changed them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub files_state: Option<String>,
+    /// Without the time that the user took to approve it.
     pub duration_ms: u64,
 }
 

@@ -32,7 +32,7 @@ pub use folders::Folders;
 pub use hooks::Unattended;
 pub use host::Setup;
 pub use instance::Limits;
-pub use manifest::{Manifest, interfaces};
+pub use manifest::{Manifest, SECTION as MANIFEST_SECTION, interfaces};
 pub use names::Names;
 pub use narrowing::{Narrowing, RightKind};
 pub use plugin::Plugin;

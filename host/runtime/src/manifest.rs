@@ -12,7 +12,7 @@ use crate::PluginError;
 pub const SECTION: &str = "deepreef-manifest";
 const MAX_KIB: usize = 64;
 
-/// docs/plugins.md describes each key.
+/// docs/plugin-reference.md describes each key.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Manifest {

@@ -33,7 +33,7 @@ pub trait Files {
             (text, _, is_lossy) if is_lossy || text.contains('\0') => {
                 Err(FailureKind::Failed.because("it is not text in UTF-8"))
             }
-            (text, ..) => Ok(text.replace("\r\n", "\n")),
+            (text, ..) => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
         }
     }
 }

@@ -167,7 +167,7 @@ impl Agent {
             error: outcome.error,
             command_failed: outcome.command_failed,
             files_state: outcome.files_state.map(state_name),
-            duration_ms: millis(took),
+            duration_ms: millis(took.saturating_sub(self.run.take_approval_wait(&planned.call.id))),
         }));
         if let Some(updated) = self.run.take_todo(self.id) {
             self.record(EventKind::TodoUpdated(updated));

@@ -28,6 +28,8 @@ impl Agent {
         let mut overflows = 0;
         loop {
             self.make_room().await?;
+            // A compaction that could not be logged has ended the run.
+            self.run.may_act()?;
             let weight = self.context.weight();
             let request = Request {
                 system: &self.system,

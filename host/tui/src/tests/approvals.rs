@@ -86,7 +86,7 @@ fn a_long_command_scrolls_and_cannot_draw_on_the_panel() {
 fn after_a_minute(answer: Value, error: Value) -> String {
     let mut rig = Rig::new(60);
     let started = json!({ "call_id": "a", "tool": "edit_file", "arguments": { "path": "sum.py" } });
-    let finished = json!({ "call_id": "a", "tool": "edit_file", "text": "For the model.", "error": error, "duration_ms": 60_020 });
+    let finished = json!({ "call_id": "a", "tool": "edit_file", "text": "For the model.", "error": error, "duration_ms": 20 });
     asked(rig.start("Mend it").event("tool_started", started)).wait(60_000);
     assert!(
         !rig.event("approval_answered", json!({ "id": 7, "answer": answer }))

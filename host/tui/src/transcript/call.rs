@@ -86,12 +86,11 @@ impl Call {
         if !diff.files.is_empty() {
             outcome = outcome.then(" · ", FAINT).join(diff.tally());
         }
-        let millis = duration_ms.saturating_sub(self.waited.as_millis() as u64);
         let outcome = match refusal {
             Some(_) => outcome.join(fault(Some(look.words.refused))),
             None => outcome
                 .join(fault(exit.as_deref()))
-                .then(format!(" · {}", units::took(millis)), FAINT),
+                .then(format!(" · {}", units::took(*duration_ms)), FAINT),
         };
         self.print_heading(error.is_none() && exit.is_none(), outcome, paper, look);
 

@@ -31,7 +31,7 @@ pub struct Http {
 enum Unasked {
     #[default]
     NotOffered,
-    Open(Response, Events),
+    Open(Box<Response>, Events),
     /// Servers and proxies close a stream that has been idle.
     Ended,
 }
@@ -173,7 +173,7 @@ impl Transport for Http {
     fn listen(&mut self) {
         let stream = self.open_stream(None, Deadline::after(BRIEFLY));
         self.unasked =
-            stream.map_or(Unasked::NotOffered, |it| Unasked::Open(it, Events::default()));
+            stream.map_or(Unasked::NotOffered, |it| Unasked::Open(it.into(), Events::default()));
     }
 
     fn has_stopped_listening(&self) -> bool {
