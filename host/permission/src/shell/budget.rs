@@ -94,12 +94,28 @@ fn here_documents_are_simple(text: &str) -> bool {
         let tag = tag.strip_prefix(' ').unwrap_or(tag).trim_start_matches(['\'', '"', '\\']);
         let is_string = before.ends_with('<') && !before.ends_with("\\<");
         let ends_expansion = first_expansion < at && line.contains([')', '}', ']']);
+        let reaches_expansion = may_end_in_a_quote(line) && expansions(after).next().is_some();
         count < MAX_EXPANSIONS
             && (is_string && !before.ends_with("<<")
                 || tag.starts_with(|c: char| c.is_alphanumeric() || c == '_')
                     && expansions(line).next().is_none()
-                    && !ends_expansion)
+                    && !ends_expansion
+                    && !reaches_expansion)
     })
+}
+
+/// If it does, the document starts only after the quote ends, on a later line.
+fn may_end_in_a_quote(line: &str) -> bool {
+    let (mut quote, mut chars) = (None, line.chars());
+    while let Some(c) = chars.next() {
+        match (quote, c) {
+            (None | Some('"'), '\\') => _ = chars.next(),
+            (None, '"' | '\'') => quote = Some(c),
+            _ if quote == Some(c) => quote = None,
+            _ => {}
+        }
+    }
+    quote.is_some() || line.contains('`') || line.contains("$'")
 }
 
 /// Where a `$(`, `${` or `$[` may start. A line continuation can stand between the two.
@@ -110,4 +126,19 @@ fn expansions(text: &str) -> impl Iterator<Item = usize> {
 
 fn is_name(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quote_cannot_carry_the_line_of_a_tag_into_an_expansion() {
+        for text in ["cat <<\"a\n$((  a", "cat <<a \"\n$(b)\"\na", "cat <<a$'\\'\n'$(  b"] {
+            assert!(!here_documents_are_simple(text), "{text}");
+        }
+        for text in ["cat <<'a' > \"b c\"\n$(d)\na", "python3 -c 'print(1 << n)'"] {
+            assert!(here_documents_are_simple(text), "{text}");
+        }
+    }
 }
