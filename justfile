@@ -28,10 +28,12 @@ deny:
 dist:
     packaging/dist.py
 
-# Run the benchmarks of docs/performance.md, or those named (needs python3, ripgrep and npm)
-bench *names:
+# Run the benchmarks of docs/performance.md, or one script of bench/ with its arguments
+bench script="" *arguments:
     cargo build --release --bins --examples
-    bench/bench.py {{ names }}
+    for name in {{ if script == "" { "bench sweep plugins reports tui" } else { script } }}; do \
+        python3 -B bench/$name.py {{ arguments }} || exit; \
+    done
 
 # Fuzz one of the parsers in fuzz/targets (needs cargo-fuzz)
 fuzz target seconds="60":

@@ -1,6 +1,5 @@
 //! Skills and content packs.
 
-use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::sync::LazyLock;
@@ -181,7 +180,7 @@ fn install(lab: &Lab, folder: &str) -> Run {
 }
 
 struct Kit {
-    files: Vec<(OsString, Vec<u8>)>,
+    shelf: Shelf,
     /// While it was packed and installed.
     printed: String,
 }
@@ -227,17 +226,11 @@ static KIT: LazyLock<Kit> = LazyLock::new(|| {
     lab.chmod("../source/skills/greet/hello.sh", 0o755);
     symlink("../home", lab.root.join("source/link")).unwrap();
     let run = install(&lab, "../source").ok();
-    let files = fs::read_dir(lab.state.join("plugins/kit")).unwrap().map(Result::unwrap);
-    let files = files.map(|file| (file.file_name(), fs::read(file.path()).unwrap())).collect();
-    Kit { files, printed: run.stdout + &run.stderr }
+    Kit { shelf: lab.shelf(), printed: run.stdout + &run.stderr }
 });
 
 fn with_kit() -> Lab {
-    let lab = Lab::new();
-    for (name, bytes) in &KIT.files {
-        put(&lab.state.join("plugins/kit").join(name), bytes);
-    }
-    lab
+    Lab::with_shelf(&KIT.shelf)
 }
 
 #[test]

@@ -18,16 +18,11 @@ const MANIFEST: &str = include_str!("../plugins/unruly/plugin.toml");
 
 static WASM: LazyLock<Vec<u8>> = LazyLock::new(|| build("unruly", "wasm32-wasip2"));
 
-/// Compiling takes seconds in a debug build, so it is installed once and its files are copied.
-static INSTALLED: LazyLock<Vec<(PathBuf, Vec<u8>)>> = LazyLock::new(|| {
+static INSTALLED: LazyLock<Shelf> = LazyLock::new(|| {
     let lab = Lab::new();
     let shown = install(&lab, &WASM).ok().stdout;
     assert_has(&shown, "write \"docs/out\"");
-    let files = [code_folder(&lab).join("plugin.wasm"), code_folder(&lab).join("plugin.cwasm")];
-    let files = files.into_iter().chain([index_file(&lab)]);
-    files
-        .map(|file| (file.strip_prefix(&lab.state).unwrap().into(), fs::read(file).unwrap()))
-        .collect()
+    lab.shelf()
 });
 
 fn build(name: &str, target: &str) -> Vec<u8> {
@@ -64,10 +59,7 @@ fn edit_index(lab: &Lab, edit: impl FnOnce(&mut Value)) {
 
 /// With the plugin installed, as if from `../p.wasm`.
 fn lab() -> Lab {
-    let lab = Lab::new();
-    for (path, bytes) in INSTALLED.iter() {
-        put(&lab.state.join(path), bytes);
-    }
+    let lab = Lab::with_shelf(&INSTALLED);
     edit_index(&lab, |index| index["unruly"]["terms"]["source"] = json!(lab.root.join("p.wasm")));
     lab.file("docs/a.md", "public").file("docs/out/.keep", "").file("private", "hush");
     lab

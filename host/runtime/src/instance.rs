@@ -19,7 +19,10 @@ use crate::unit::Visit;
 const STDERR_BYTES: usize = 4 << 10;
 /// Each may hold a file descriptor of the host's.
 const RESOURCES: usize = 256;
-const TABLE_ELEMENTS: usize = 1 << 20;
+pub const TABLE_ELEMENTS: usize = 1 << 20;
+/// Of core modules, in one component.
+pub const INSTANCES: usize = 100;
+pub const MEMORIES: usize = 16;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
@@ -202,10 +205,10 @@ impl ResourceLimiter for State {
     }
 
     fn instances(&self) -> usize {
-        100
+        INSTANCES
     }
 
     fn memories(&self) -> usize {
-        16
+        MEMORIES
     }
 }

@@ -1,10 +1,10 @@
 //! The one engine configuration, and what a component may import.
 
 use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
-use wasmtime::{Config, Engine};
+use wasmtime::{Config, Engine, PoolingAllocationConfig};
 
 use crate::bindings::Plugin;
-use crate::instance::State;
+use crate::instance::{INSTANCES, MEMORIES, State, TABLE_ELEMENTS};
 use crate::{Manifest, PluginError};
 
 pub const OFFERED: &str = "deepreef:plugin@0.1 (imports log, context, workspace, process, http, \
@@ -31,7 +31,38 @@ pub fn engine(target: Option<&str>) -> wasmtime::Result<Engine> {
             unsafe { config.cranelift_flag_enable(feature) };
         }
     }
-    Engine::new(&config)
+    // Where the address space is limited there is no room for a pool, and each call maps its own memory.
+    if std::env::var("DR_POOL").is_ok_and(|it| it == "0") {
+        return Engine::new(&config);
+    }
+    Engine::new(config.clone().allocation_strategy(pool())).or_else(|_| Engine::new(&config))
+}
+
+/// Slots that calls reuse, each wiped in between. Only their number is a limit: the others are as
+/// wide as `instance.rs` allows.
+fn pool() -> PoolingAllocationConfig {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from) as u32;
+    let slots = 128 + 16 * cores;
+    let keep: usize = std::env::var("DR_KEEP").ok().and_then(|it| it.parse().ok()).unwrap_or(64);
+    let stack: usize = std::env::var("DR_STACK").ok().and_then(|it| it.parse().ok()).unwrap_or(0);
+    let mut pool = PoolingAllocationConfig::new();
+    pool.total_component_instances(slots)
+        .total_stacks(slots)
+        .total_memories(slots)
+        .total_tables(4 * slots)
+        .total_core_instances(slots * INSTANCES as u32)
+        .max_memories_per_module(MEMORIES as u32)
+        .max_tables_per_module(MEMORIES as u32)
+        .table_elements(TABLE_ELEMENTS)
+        .max_core_instance_size(16 << 20)
+        .max_component_instance_size(16 << 20)
+        .linear_memory_keep_resident(keep << 10)
+        .async_stack_keep_resident(stack << 10)
+        .table_keep_resident(64 << 10);
+    if std::env::var("DR_SCAN").is_ok() {
+        pool.pagemap_scan(wasmtime::Enabled::Auto);
+    }
+    pool
 }
 
 pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {

@@ -120,7 +120,7 @@ fn one_that_cannot_be_used_is_named_and_the_users_own_entry_wins() {
     let mut editor = open(&lab, &IN_AUTO, json!([local("s"), local("!")]), [add()]);
     let said = editor.turn("Add.");
     assert_has(&said, "s is left out, as another has its name");
-    assert_has(&said, "\"!\" is left out");
+    assert_has(&lab.server.requests()[0].text(), "- server-");
     let old = json!([{ "type": "sse", "name": "old", "url": lab.server.url(), "headers": [] }]);
     assert_has(
         complaint(&editor.call("session/new", json!({ "cwd": lab.work, "mcpServers": old }))),

@@ -24,6 +24,9 @@ pub struct Lab {
     _folder: TempDir,
 }
 
+/// The files of installed plugins. Compiling takes seconds in a debug build, so tests copy these.
+pub type Shelf = Vec<(PathBuf, Vec<u8>)>;
+
 pub struct Run {
     pub status: i32,
     pub stdout: String,
@@ -47,6 +50,19 @@ impl Lab {
         fs::create_dir_all(&lab.work).unwrap();
         lab.config("");
         lab
+    }
+
+    pub fn with_shelf(shelf: &Shelf) -> Self {
+        let lab = Self::new();
+        shelf.iter().for_each(|(path, bytes)| put(&lab.state.join(path), bytes));
+        lab
+    }
+
+    pub fn shelf(&self) -> Shelf {
+        let files = snapshot(self.state.join("plugins")).into_iter().filter(|it| it.0.is_file());
+        files
+            .map(|(path, (_, bytes))| (path.strip_prefix(&self.state).unwrap().into(), bytes))
+            .collect()
     }
 
     /// Writes the user's config: the scripted server as `lab`, and then `extra` on top.
@@ -91,18 +107,7 @@ impl Lab {
 
     /// Everything in the workspace, `.git` and empty folders too.
     pub fn snapshot(&self) -> BTreeMap<PathBuf, (u32, Vec<u8>)> {
-        let (mut found, mut folders) = (BTreeMap::new(), vec![self.work.clone()]);
-        while let Some(folder) = folders.pop() {
-            for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
-                let metadata = entry.metadata().unwrap();
-                folders.extend(metadata.is_dir().then(|| entry.path()));
-                found.insert(
-                    entry.path(),
-                    (metadata.permissions().mode(), fs::read(entry.path()).unwrap_or_default()),
-                );
-            }
-        }
-        found
+        snapshot(self.work.clone())
     }
 
     pub fn git(&self, arguments: &[&str]) -> String {
@@ -267,4 +272,19 @@ fn merge(base: &mut toml::Table, extra: toml::Table) {
             (_, value) => drop(base.insert(key, value)),
         }
     }
+}
+
+fn snapshot(root: PathBuf) -> BTreeMap<PathBuf, (u32, Vec<u8>)> {
+    let (mut found, mut folders) = (BTreeMap::new(), vec![root]);
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+            let metadata = entry.metadata().unwrap();
+            folders.extend(metadata.is_dir().then(|| entry.path()));
+            found.insert(
+                entry.path(),
+                (metadata.permissions().mode(), fs::read(entry.path()).unwrap_or_default()),
+            );
+        }
+    }
+    found
 }
