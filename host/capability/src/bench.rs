@@ -16,7 +16,7 @@ use tokio::runtime::Handle;
 use crate::call::Owner;
 use crate::error::Result;
 use crate::files::name;
-use crate::{Authority, Call, Command, Program, World, lock, protected};
+use crate::{Authority, Call, Command, Program, World, protected};
 
 const CHECK_TIME: Duration = Duration::from_secs(30 * 60);
 const PATHS_NAMED: usize = 20;
@@ -65,7 +65,7 @@ impl Workbench for Bench {
     fn end_run(&self) -> Result<Option<Remark>, WorkbenchError> {
         let world = &self.0;
         world.gate.end_run();
-        lock(&world.protected).clear();
+        world.protected.lock().clear();
         let left_out = world.recorder.end_run().map_err(broken)?;
         if world.gate.policy().mode != Mode::Locked {
             return Ok(None);
@@ -77,7 +77,7 @@ impl Workbench for Bench {
 
     fn start_over(&self) -> Result<(), WorkbenchError> {
         self.0.recorder.start_over().map_err(broken)?;
-        lock(&self.0.seen).clear();
+        self.0.seen.lock().clear();
         Ok(())
     }
 
@@ -112,7 +112,7 @@ impl Workbench for Bench {
     fn protect(&self, globs: &[String]) -> Result<BTreeMap<String, String>, WorkbenchError> {
         let matcher = protected::matcher(self.0.tree.path(), globs).map_err(broken)?;
         let digests = protected::digests(&self.0.tree, &matcher);
-        lock(&self.0.protected).insert(globs.to_vec(), matcher);
+        self.0.protected.lock().insert(globs.to_vec(), matcher);
         Ok(digests)
     }
 

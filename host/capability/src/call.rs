@@ -2,16 +2,17 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use deepreef_permission::Grant;
 use deepreef_protocol::{Action, Caller, CancellationToken, Effect};
+use parking_lot::Mutex;
 
+use crate::World;
 use crate::gate::Permit;
 use crate::process::Foreground;
-use crate::{World, lock};
 
 type FileIdentity = (u64, u64, Option<i64>);
 
@@ -121,7 +122,7 @@ impl Call {
         let _paused = self.pause();
         self.end_foreground().await;
         Aftermath {
-            written: std::mem::take(&mut lock(&self.written)),
+            written: std::mem::take(&mut self.written.lock()),
             files_state: (!self.authority.read_only)
                 .then(|| self.world.recorder.state().ok())
                 .flatten(),
@@ -132,7 +133,7 @@ impl Call {
 
     pub(crate) fn record(&self, permit: &Permit, action: Action) {
         if let Action::Wrote { paths, .. } = &action {
-            lock(&self.written).extend_from_slice(paths);
+            self.written.lock().extend_from_slice(paths);
         }
         let plugin = self.authority.plugin.to_string();
         self.caller.record(Effect { plugin, allowed_by: permit.by.clone(), action });

@@ -9,7 +9,7 @@ use reqwest::Url;
 use crate::error::{Result, failed};
 use crate::gate::Permit;
 use crate::process::{Launch, Pipes};
-use crate::{Call, Conversation, HttpRequest, NamedOrigin, Program, Response, World, lock};
+use crate::{Call, Conversation, HttpRequest, NamedOrigin, Program, Response, World};
 
 impl Call {
     /// `outlasts` the call when the plugin is resident.
@@ -102,7 +102,7 @@ impl Call {
         let needs_consent = declaration.declarer != Declarer::User
             && (declaration.kind == DeclaredKind::Mcp || asks_for_more);
         // A yes is to the server, and not to each request that keeps it talking.
-        let has_consent = lock(&self.world.consented).contains(digest.as_str());
+        let has_consent = self.world.consented.lock().contains(digest.as_str());
         let declared = Declared {
             name: &declaration.name,
             declarer: declaration.declarer,
@@ -116,7 +116,7 @@ impl Call {
                 command: declaration.to_string(),
             })
             .await?;
-        lock(&self.world.consented).insert(digest.to_string());
+        self.world.consented.lock().insert(digest.to_string());
         Ok(permit)
     }
 }

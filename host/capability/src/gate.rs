@@ -1,14 +1,13 @@
 //! The one permission gate. Every read, write and command of every plugin is decided here.
 
-use std::sync::{Mutex, PoisonError, RwLock, RwLockReadGuard};
-
 use deepreef_config::{ConfigError, Grants};
 use deepreef_permission::{Access, Confinement, Decision, Effect, Policy, Request, Rule};
 use deepreef_protocol::{Answer, Approval, Scope, Subject, ToolErrorKind};
+use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 
+use crate::Call;
 use crate::call::Owner;
 use crate::error::{Result, failed};
-use crate::{Call, lock};
 
 pub struct Gate {
     policy: RwLock<Policy>,
@@ -35,11 +34,11 @@ impl Gate {
     }
 
     pub fn policy(&self) -> RwLockReadGuard<'_, Policy> {
-        self.policy.read().unwrap_or_else(PoisonError::into_inner)
+        self.policy.read()
     }
 
     pub fn change(&self, change: impl FnOnce(&mut Policy)) {
-        change(&mut self.policy.write().unwrap_or_else(PoisonError::into_inner));
+        change(&mut self.policy.write());
     }
 
     pub fn set_confinement(&self, confinement: Confinement) {
@@ -47,14 +46,14 @@ impl Gate {
     }
 
     pub fn end_run(&self) {
-        let expired = std::mem::take(&mut *lock(&self.for_run));
+        let expired = std::mem::take(&mut *self.for_run.lock());
         self.change(|policy| policy.remembered.retain(|rule| !expired.contains(rule)));
     }
 
     fn remember(&self, scope: Scope, rules: Vec<Rule>) -> Result<(), ConfigError> {
         match scope {
             Scope::Once => return Ok(()),
-            Scope::Run => lock(&self.for_run).extend_from_slice(&rules),
+            Scope::Run => self.for_run.lock().extend_from_slice(&rules),
             Scope::Session => self.for_session.add(&rules)?,
             Scope::Always => self.for_always.add(&rules)?,
         }

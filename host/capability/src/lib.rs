@@ -14,8 +14,6 @@ mod process;
 mod protected;
 mod world;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use bench::Bench;
 pub use call::{Aftermath, Authority, Call};
 pub use deepreef_tree::{Digest, Kind};
@@ -24,8 +22,3 @@ pub use files::{Edit, Entry, Finding, Hit, OpenFile, Piece, ScanReport, Scanner,
 pub use http::{HttpRequest, NamedOrigin, Response};
 pub use process::{Channel, Command, Conversation, JobReport, Output, Program, Readiness};
 pub use world::{Setup, World, history, private_folder, real_tree, secrets};
-
-/// No lock here guards state that a panic could leave half changed.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use deepreef_checkpoint::{self as checkpoint, History, PrivateCopy, Recorder};
 use deepreef_config::Grants;
@@ -11,12 +11,13 @@ use deepreef_permission::{Confinement, Policy};
 use deepreef_protocol::Mode;
 use deepreef_tree::{Digest, Secrets, Tree};
 use ignore::gitignore::Gitignore;
+use parking_lot::Mutex;
 
+use crate::WorldError;
 use crate::error::{Result, failed};
 use crate::gate::Gate;
 use crate::http::Clients;
 use crate::process::{Fences, Jobs, Lasting};
-use crate::{WorldError, lock};
 
 pub struct Setup {
     pub layout: Layout,
@@ -132,7 +133,7 @@ impl World {
 
     /// Takes effect at the next effect. Locked mode is a world of its own, so it is neither entered nor left.
     pub fn set_terms(&self, mode: Mode, accepted: Tier) {
-        *lock(&self.accepted) = accepted;
+        *self.accepted.lock() = accepted;
         self.gate.change(|policy| {
             if policy.mode != Mode::Locked && mode != Mode::Locked {
                 policy.mode = mode;
@@ -164,7 +165,7 @@ impl World {
     /// The jail, once the gate knows how far it can be relied on.
     pub(crate) fn assessed_jail(&self) -> Result<&Jail> {
         let jail = self.jail()?;
-        let accepted = jail.tier() >= *lock(&self.accepted);
+        let accepted = jail.tier() >= *self.accepted.lock();
         self.gate.set_confinement(match jail.tier() {
             Tier::Namespaces => Confinement::Full,
             Tier::Landlock | Tier::Seatbelt => Confinement::Weak { accepted },
@@ -174,7 +175,8 @@ impl World {
     }
 
     pub(crate) fn is_protected(&self, path: &Path) -> bool {
-        lock(&self.protected)
+        self.protected
+            .lock()
             .values()
             .any(|globs| globs.matched_path_or_any_parents(path, false).is_ignore())
     }

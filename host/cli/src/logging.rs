@@ -4,9 +4,10 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError, RwLock};
+use std::sync::Mutex;
 
 use deepreef_protocol::Secret;
+use parking_lot::RwLock;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::{self, format::FmtSpan};
@@ -21,11 +22,11 @@ const REQUESTS: &str = "deepreef::request";
 static SECRETS: RwLock<Vec<Secret>> = RwLock::new(Vec::new());
 
 pub fn keep_secret(secret: &Secret) {
-    SECRETS.write().unwrap_or_else(PoisonError::into_inner).push(secret.clone());
+    SECRETS.write().push(secret.clone());
 }
 
 pub fn redact(text: &str) -> String {
-    let secrets = SECRETS.read().unwrap_or_else(PoisonError::into_inner);
+    let secrets = SECRETS.read();
     secrets.iter().fold(text.to_owned(), |text, secret| secret.redact(&text).into_owned())
 }
 

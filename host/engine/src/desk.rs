@@ -1,12 +1,10 @@
 //! Questions that wait for the client to answer them.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use parking_lot::Mutex;
 use tokio::sync::oneshot;
-
-use crate::lock;
 
 pub struct Desk<T> {
     next_id: AtomicU64,
@@ -21,13 +19,13 @@ impl<T> Desk<T> {
     pub fn open(&self) -> (u64, oneshot::Receiver<T>) {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
         let (sender, receiver) = oneshot::channel();
-        lock(&self.waiting).insert(id, sender);
+        self.waiting.lock().insert(id, sender);
         (id, receiver)
     }
 
     /// An answer to a question that is no longer open is dropped.
     pub fn answer(&self, id: u64, answer: T) {
-        if let Some(sender) = lock(&self.waiting).remove(&id) {
+        if let Some(sender) = self.waiting.lock().remove(&id) {
             sender.send(answer).ok();
         }
     }

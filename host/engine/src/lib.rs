@@ -12,13 +12,6 @@ mod settings;
 mod store;
 mod workflow;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use session::{Job, Models, Parts, Session};
 pub use settings::{Limits, Settings};
 pub use store::{GoalRecord, OpenSession, SessionInfo, SessionStore, StoreError, Stored};
-
-/// No lock here guards state that a panic could leave half changed.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -1,8 +1,8 @@
 //! What the agents of one run share: its limits, its bill, and the reasons it can stop for.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use deepreef_protocol::{
@@ -10,10 +10,11 @@ use deepreef_protocol::{
     Gist, Hooked, ModelError, ModelErrorKind, Moment, Remark, Role, RunStatus, TodoItem,
     TodoUpdated, Usage, Workbench, WorkbenchError,
 };
+use parking_lot::Mutex;
 use tokio::sync::RwLock;
 
 use crate::workflow::Workflow;
-use crate::{GoalRecord, Session, StoreError, lock};
+use crate::{GoalRecord, Session, StoreError};
 
 /// Ends a run, unlike a tool's failure, which the model reads.
 #[derive(Debug, Clone, PartialEq)]
@@ -105,10 +106,10 @@ impl Run {
     /// Whether another request may be paid for.
     pub fn may_ask(&self) -> Result<(), Stop> {
         self.may_act()?;
-        if let Some(question) = lock(&self.unanswered).clone() {
+        if let Some(question) = self.unanswered.lock().clone() {
             return Err(Stop::new(RunStatus::NeedsUser, question));
         }
-        if let Some(reason) = lock(&self.goal).as_ref().and_then(|record| record.goal.overspent()) {
+        if let Some(reason) = self.goal.lock().as_ref().and_then(|record| record.goal.overspent()) {
             return Err(Stop::new(RunStatus::BudgetLimited, reason));
         }
         match self.max_steps {
@@ -128,18 +129,18 @@ impl Run {
     }
 
     pub fn usage(&self) -> BTreeMap<Role, Usage> {
-        lock(&self.usage).clone()
+        self.usage.lock().clone()
     }
 
     pub fn charge(&self, agent: AgentId, model: &str, usage: Usage) -> Result<(), Stop> {
         let first_of_role = {
-            let mut totals = lock(&self.usage);
+            let mut totals = self.usage.lock();
             let first = !totals.contains_key(&agent.role());
             *totals.entry(agent.role()).or_default() += usage;
             first
         };
 
-        let Some(record) = &mut *lock(&self.goal) else { return Ok(()) };
+        let Some(record) = &mut *self.goal.lock() else { return Ok(()) };
         if first_of_role && usage.cost.is_none() && record.goal.budget.cost.is_some() {
             self.session.journal.notice(Gist::NoPrice { model: model.to_owned() });
         }
@@ -148,14 +149,14 @@ impl Run {
     }
 
     pub fn save_work(&self, work: &Workflow) -> Result<(), Stop> {
-        let Some(record) = &mut *lock(&self.goal) else { return Ok(()) };
+        let Some(record) = &mut *self.goal.lock() else { return Ok(()) };
         record.work.clone_from(work);
         Ok(record.save(&self.session.stored)?)
     }
 
     /// The stop for a request that no retry or compaction can mend.
     pub fn model_failed(&self, error: ModelError) -> Stop {
-        let quota_spent = error.kind == ModelErrorKind::OutOfMoney && lock(&self.goal).is_some();
+        let quota_spent = error.kind == ModelErrorKind::OutOfMoney && self.goal.lock().is_some();
         Stop::new(
             if quota_spent { RunStatus::UsageLimited } else { RunStatus::Failed },
             error.message,
@@ -172,21 +173,21 @@ impl Run {
         self.emit(EventKind::QuestionAsked { id, agent, question: question.clone() });
         let reply = self.unless_cancelled(reply).await?.ok().flatten();
         if reply.is_none() {
-            *lock(&self.unanswered) = Some(question);
+            *self.unanswered.lock() = Some(question);
         }
         Ok(reply)
     }
 
     pub fn take_approval_wait(&self, call_id: &str) -> Duration {
-        lock(&self.approval_waits).remove(call_id).unwrap_or_default()
+        self.approval_waits.lock().remove(call_id).unwrap_or_default()
     }
 
     pub fn set_todo(&self, agent: AgentId, items: Vec<TodoItem>) {
-        lock(&self.todos).insert(agent, items);
+        self.todos.lock().insert(agent, items);
     }
 
     pub fn take_todo(&self, agent: AgentId) -> Option<TodoUpdated> {
-        lock(&self.todos).remove(&agent).map(|items| TodoUpdated { agent, items })
+        self.todos.lock().remove(&agent).map(|items| TodoUpdated { agent, items })
     }
 
     /// Does work for a plugin as a task of its own, which ends in order even if the plugin is dropped.
@@ -241,7 +242,7 @@ impl Caller for RunCaller {
             self.run.emit(EventKind::ApprovalRequested { id, call_id, approval });
             let asked = Instant::now();
             let answer = self.run.unless_cancelled(answer).await;
-            *lock(&self.run.approval_waits).entry(self.call_id.clone()).or_default() +=
+            *self.run.approval_waits.lock().entry(self.call_id.clone()).or_default() +=
                 asked.elapsed();
             let answer = answer.ok().and_then(Result::ok).unwrap_or(Answer::Nobody);
             self.run.emit(EventKind::ApprovalAnswered { id, answer: answer.clone() });

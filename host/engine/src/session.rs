@@ -2,20 +2,21 @@
 //!
 //! All that lasts is in the session's folder, so the next job can have other models and settings.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 
 use deepreef_protocol::{
     AgentId, Answer, CancellationToken, CommandReply, ContextUse, EventKind, Model, Origin, Task,
     ToolError, Toolbox, Update, UserMessage, Way, Workbench,
 };
+use parking_lot::Mutex;
 use tokio::sync::mpsc::UnboundedSender;
 
 use crate::agent::{self, Agent, Duty};
 use crate::desk::Desk;
 use crate::run::{Run, Stop};
 use crate::store::{Journal, Mailbox};
-use crate::{OpenSession, Settings, StoreError, Stored, lock, workflow};
+use crate::{OpenSession, Settings, StoreError, Stored, workflow};
 
 /// Everything outside the engine that a session needs.
 pub struct Parts {
@@ -130,15 +131,15 @@ impl Session {
     }
 
     pub fn steer(&self, message: UserMessage) {
-        lock(&self.steering).push(message);
+        self.steering.lock().push(message);
     }
 
     pub fn take_steering(&self) -> Vec<UserMessage> {
-        std::mem::take(&mut lock(&self.steering))
+        std::mem::take(&mut self.steering.lock())
     }
 
     pub(crate) fn is_steered(&self) -> bool {
-        !lock(&self.steering).is_empty()
+        !self.steering.lock().is_empty()
     }
 
     /// Only reads, so it may be asked during a run.

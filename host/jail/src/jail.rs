@@ -5,9 +5,10 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, Once, PoisonError};
+use std::sync::Once;
 
 use deepreef_protocol::Gap;
+use parking_lot::Mutex;
 
 use crate::connection::Connection;
 use crate::environment::{self, Environment};
@@ -116,7 +117,7 @@ impl Jail {
         if !spec.unconfined || self.tier == Tier::None {
             return self.helper.spawn(&request, stdio);
         }
-        let mut slot = self.unconfined.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = self.unconfined.lock();
         let helper = match slot.take() {
             Some(helper) => helper,
             None => {
@@ -259,7 +260,7 @@ impl Jail {
     }
 
     fn policy(&self, spec: &Spec) -> Result<Policy, JailError> {
-        let mut submodules = self.submodules.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut submodules = self.submodules.lock();
         let found = git::submodules(&self.roots.workspace);
         submodules.extend(found);
         let mut policy = policy::build(&self.layout, &self.roots, &submodules, spec)?;

@@ -1,12 +1,12 @@
 //! The [`Model`] that the engine talks to: settles what the model is, and when to ask again.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use deepreef_protocol::{
     BoxFuture, Harness, Model, ModelError, ModelErrorKind as Kind, ModelProfile, Reply, Request,
     StreamUpdate, Usage,
 };
+use parking_lot::Mutex;
 use reqwest::Response;
 use reqwest::header::SERVER;
 
@@ -88,14 +88,14 @@ impl Client {
         request: Request<'_>,
         on_update: OnUpdate<'_>,
     ) -> Result<Reply, Failure> {
-        self.learned().overflow.before(&request)?;
+        self.learned.lock().overflow.before(&request)?;
         let mut retries = 0;
-        let mut workarounds = self.learned().workarounds;
+        let mut workarounds = self.learned.lock().workarounds;
         loop {
             let mut failure = match self.attempt(request, workarounds, on_update).await {
                 Ok(reply) => {
                     // Kept only now, since an error may name a field that is not at fault.
-                    self.learned().workarounds = workarounds;
+                    self.learned.lock().workarounds = workarounds;
                     return Ok(reply);
                 }
                 Err(failure) => failure,
@@ -146,14 +146,14 @@ impl Client {
         let response = patience.wait(self.transport.send(post, self.dialect), on_update).await??;
         let prompted = workarounds.has(Workaround::PromptedTools);
         if !prompted && !request.offered.is_empty() && self.dropped_tools(&response).await {
-            self.learned().workarounds.add(Workaround::PromptedTools);
+            self.learned.lock().workarounds.add(Workaround::PromptedTools);
             let remedy = Remedy::Apply(Workaround::PromptedTools);
             return Err(Failure { remedy, ..Failure::new(Kind::Rejected, "tools were dropped") });
         }
         let assembler = Assembler::new(request, self.dialect, self.profile.harness, prompted);
         let mut reply =
             read_reply(&self.transport, response, assembler, patience, on_update).await?;
-        self.learned().overflow.after(&request, &reply)?;
+        self.learned.lock().overflow.after(&request, &reply)?;
         if let Some(usage) = &mut reply.usage {
             usage.cost = self.cost(usage);
         }
@@ -164,7 +164,7 @@ impl Client {
     /// without a word when the template has none, is first recognised by its response.
     async fn dropped_tools(&self, response: &Response) -> bool {
         let is_llama_cpp = response.headers().get(SERVER).is_some_and(|name| name == "llama.cpp");
-        let ask = is_llama_cpp && !std::mem::replace(&mut self.learned().probed, true);
+        let ask = is_llama_cpp && !std::mem::replace(&mut self.learned.lock().probed, true);
         ask && discover(&self.transport, &self.settings.model).await.drops_tools
     }
 
@@ -176,10 +176,6 @@ impl Client {
         };
         let by = |prices: Option<Prices>| prices.map(|prices| prices.cost(usage));
         by(self.settings.prices).or(usage.cost).or(by(listed))
-    }
-
-    fn learned(&self) -> MutexGuard<'_, Learned> {
-        self.learned.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

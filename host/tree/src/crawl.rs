@@ -9,9 +9,10 @@ use std::ops::ControlFlow;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::thread;
 
+use parking_lot::{Condvar, Mutex};
 use rustix::fs::{Dir, FileType, Mode, OFlags, openat};
 
 use crate::tree::{READ_FLAGS, regular};
@@ -89,10 +90,6 @@ impl Tree {
 }
 
 impl Crawl<'_> {
-    fn queue(&self) -> MutexGuard<'_, Queue> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn work(&self, mut visitor: impl Visitor) {
         while let Some(job) = self.take() {
             let mut more = Vec::new();
@@ -109,7 +106,7 @@ impl Crawl<'_> {
                     })
                 }
             };
-            let mut queue = self.queue();
+            let mut queue = self.queue.lock();
             queue.active -= 1;
             queue.is_stopped |= flow.is_break();
             if !more.is_empty() || queue.active == 0 {
@@ -122,10 +119,8 @@ impl Crawl<'_> {
 
     fn take(&self) -> Option<Job> {
         let must_wait = |queue: &mut Queue| queue.jobs.is_empty() && queue.active > 0;
-        let mut queue = self
-            .changed
-            .wait_while(self.queue(), must_wait)
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut queue = self.queue.lock();
+        self.changed.wait_while(&mut queue, must_wait);
         let job = queue.jobs.pop().filter(|_| !queue.is_stopped)?;
         queue.active += 1;
         Some(job)

@@ -14,8 +14,8 @@ mod linux {
     use std::os::unix::ffi::OsStrExt;
     use std::path::{Path, PathBuf};
     use std::sync::atomic::{AtomicBool, Ordering};
-    use std::sync::{Mutex, PoisonError};
 
+    use parking_lot::Mutex;
     use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
     use rustix::io::Errno;
 
@@ -50,7 +50,7 @@ mod linux {
             let how = WatchFlags::ONLYDIR | WatchFlags::DONT_FOLLOW | WatchFlags::EXCL_UNLINK;
             match inotify::add_watch(queue, self.root.join(folder), contents | names | how) {
                 Ok(watch) => {
-                    let mut folders = self.folders.lock().unwrap_or_else(PoisonError::into_inner);
+                    let mut folders = self.folders.lock();
                     folders.insert(watch, folder.into());
                 }
                 Err(Errno::NOENT | Errno::NOTDIR | Errno::ACCESS) => {}
@@ -66,7 +66,7 @@ mod linux {
         /// The paths named since the last call, or `None` if some were lost.
         pub fn drain(&mut self, is_wanted: impl Fn(&Path) -> bool) -> Option<Vec<PathBuf>> {
             let queue = self.queue.as_ref()?;
-            let folders = self.folders.get_mut().unwrap_or_else(PoisonError::into_inner);
+            let folders = self.folders.get_mut();
             let mut buffer = [MaybeUninit::uninit(); 16 << 10];
             let mut reader = inotify::Reader::new(queue, &mut buffer);
             let mut paths = Vec::new();

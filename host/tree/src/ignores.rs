@@ -6,9 +6,10 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, OnceLock};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use parking_lot::RwLock;
 
 use crate::repository::{MAX_TEXT, exclude_file, git_folder, read_text};
 use crate::tracked::Index;
@@ -107,7 +108,7 @@ impl Ignores {
     }
 
     fn folder(&self, path: &Path) -> Folder {
-        let known = self.folders.read().unwrap_or_else(PoisonError::into_inner);
+        let known = self.folders.read();
         if let Some(folder) = known.get(path.as_os_str()) {
             return folder.clone();
         }
@@ -138,7 +139,7 @@ impl Ignores {
         let rules = layer(inherited, &absolute, &FILES.map(|name| read(path.join(name))));
         let folder =
             Folder { is_ignored: self.is_ignored(path, true), is_ruled_out, rules, repository };
-        let mut known = self.folders.write().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.folders.write();
         known.insert(path.into(), folder.clone());
         folder
     }
@@ -153,7 +154,7 @@ impl Scope for Ignores {
     }
 
     fn reloaded(&self, changed: &[PathBuf]) -> Self {
-        let mut folders = self.folders.read().unwrap_or_else(PoisonError::into_inner).clone();
+        let mut folders = self.folders.read().clone();
         folders.retain(|folder, _| !changed.iter().any(|top| Path::new(folder).starts_with(top)));
         let (tree, locate, start) = (self.tree.clone(), self.locate.clone(), self.start.clone());
         Self { tree, locate, start, folders: folders.into() }

@@ -1,7 +1,9 @@
 //! Spreads file work over the cores, with no pool to start or keep.
 
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::LazyLock;
 use std::thread;
+
+use parking_lot::Mutex;
 
 /// Fewer items than this are not worth a thread.
 const CHUNK: usize = 16;
@@ -20,7 +22,7 @@ pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync)
     }
     let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
     let chunks = Mutex::new(items.chunks(CHUNK).zip(results.chunks_mut(CHUNK)));
-    let next = || chunks.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let next = || chunks.lock().next();
     let drain = || {
         while let Some((items, results)) = next() {
             items.iter().zip(results).for_each(|(item, result)| *result = Some(work(item)));

@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::fmt;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use gix_index::Entry;
 use gix_index::entry::Flags;
 use gix_index::hash::Kind as Hash;
+use parking_lot::Mutex;
 
 use crate::repository::{git_folder, uses_sha256};
 use crate::{Kind, Stat};
@@ -26,7 +27,7 @@ impl Indexes {
     pub fn of(&self, git_folder: &Path) -> Option<Index> {
         let path = git_folder.join("index");
         let stat = path.metadata().ok().map(Stat::from).filter(|stat| stat.kind == Kind::File)?;
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.0.lock();
         if known.get(&path).is_none_or(|(read, _)| *read != stat) {
             known.insert(path.clone(), (stat, Index::read(&path, uses_sha256(git_folder))));
         }

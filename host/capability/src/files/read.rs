@@ -9,8 +9,8 @@ use deepreef_protocol::Subject;
 use deepreef_tree::{Digest, Error as TreeError, Kind, Stat};
 
 use super::name;
+use crate::Call;
 use crate::error::{Result, failed, from_tree};
-use crate::{Call, lock};
 
 pub struct Entry {
     pub path: String,
@@ -63,13 +63,13 @@ impl Call {
     }
 
     pub fn mark_seen(&self, path: &str, digest: Digest) -> Result<()> {
-        lock(&self.world.seen).insert(self.resolve(path)?, digest);
+        self.world.seen.lock().insert(self.resolve(path)?, digest);
         Ok(())
     }
 
     pub fn last_seen(&self, path: &str) -> Result<Option<Digest>> {
         let real = self.resolve(path)?;
-        let seen = lock(&self.world.seen).get(&real).copied();
+        let seen = self.world.seen.lock().get(&real).copied();
         Ok(seen.filter(|_| self.may_read(&name(&real), false)))
     }
 
@@ -87,7 +87,7 @@ impl Call {
     async fn permit_read(&self, real: &Path, stat: Option<&Stat>) -> Result<()> {
         let path = name(real);
         // One yes covers the call, which may look at a file before it opens it.
-        if lock(&self.permitted_reads).contains(&(real.to_owned(), stat.map(Stat::identity))) {
+        if self.permitted_reads.lock().contains(&(real.to_owned(), stat.map(Stat::identity))) {
             return Ok(());
         }
         let is_secret = stat.is_some_and(|stat| self.world.secrets.is_secret(real, stat));
@@ -95,7 +95,7 @@ impl Call {
             path: path.to_string(),
         })
         .await?;
-        lock(&self.permitted_reads).insert((real.to_owned(), stat.map(Stat::identity)));
+        self.permitted_reads.lock().insert((real.to_owned(), stat.map(Stat::identity)));
         Ok(())
     }
 }

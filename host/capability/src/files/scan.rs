@@ -8,16 +8,16 @@ use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use deepreef_protocol::ToolError;
 use deepreef_tree::{Stat, Visitor};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use parking_lot::Mutex;
 
 use super::walk::Filter;
 use super::{Selection, name};
+use crate::Call;
 use crate::error::Result;
-use crate::{Call, lock};
 
 const BATCH_BYTES: usize = 128 << 10;
 /// A longer line is handed over in parts.
@@ -101,7 +101,7 @@ impl Call {
         });
 
         self.check_abort()?;
-        let Tally { report, kept, failure, .. } = std::mem::take(&mut *lock(&tally));
+        let Tally { report, kept, failure, .. } = std::mem::take(&mut *tally.lock());
         failure.map_or_else(|| Ok(ScanReport { hits: kept.into_values().collect(), ..report }), Err)
     }
 }
@@ -130,7 +130,7 @@ impl<S: Scanner> Visitor for Lane<'_, S> {
 
     fn visit(&mut self, path: &Path, file: deepreef_tree::Result<(File, Stat)>) -> ControlFlow<()> {
         if !file.is_ok_and(|(file, stat)| self.add_file(path, file, &stat).is_ok()) {
-            lock(self.tally).report.unreadable += 1;
+            self.tally.lock().report.unreadable += 1;
         }
         if self.must_stop { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
@@ -208,7 +208,7 @@ impl<S: Scanner> Lane<'_, S> {
             return;
         }
         let findings = self.scanner.scan(&self.buffer[..self.filled], &self.pieces);
-        let mut tally = lock(self.tally);
+        let mut tally = self.tally.lock();
         for Finding { piece, count, text } in findings.unwrap_or_else(|error| {
             tally.failure = Some(error);
             Vec::new()

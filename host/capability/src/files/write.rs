@@ -7,8 +7,8 @@ use deepreef_protocol::{Action, Subject, ToolErrorKind};
 use deepreef_tree::{Change, Digest, Step, Transaction};
 
 use super::name;
+use crate::Call;
 use crate::error::{Result, failed, from_checkpoint, from_tree};
-use crate::{Call, lock};
 
 const DIFFED_BYTES: usize = 2 << 20;
 const DIFF_BYTES: usize = 32 << 10;
@@ -80,7 +80,7 @@ impl Call {
             )));
         }
         let is_file = step.before.as_ref().is_some_and(|before| before.form.is_file());
-        if self.authority.read_before_edit && is_file && !lock(&world.seen).contains_key(&step.path)
+        if self.authority.read_before_edit && is_file && !world.seen.lock().contains_key(&step.path)
         {
             return Err(ToolErrorKind::Conflict
                 .because(format!("Read {path} before you change it. Nothing was written.")));
@@ -104,7 +104,7 @@ impl Call {
 
     /// The agent's own edit never makes a file stale, and never passes for having read it.
     fn advance_seen(&self, step: &Step) {
-        let mut seen = lock(&self.world.seen);
+        let mut seen = self.world.seen.lock();
         let before = step.before.as_ref().map(|before| Digest::of(&before.bytes));
         match &step.after {
             Some(after) if before.is_none() || seen.get(&step.path) == before.as_ref() => {

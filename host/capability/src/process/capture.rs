@@ -3,13 +3,12 @@
 use std::collections::VecDeque;
 use std::io::{self, PipeReader, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::thread;
 
+use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, poll};
 use tempfile::{NamedTempFile, TempPath};
-
-use crate::lock;
 
 const HEAD_BYTES: usize = 4 << 10;
 const TAIL_BYTES: usize = 12 << 10;
@@ -71,7 +70,7 @@ impl Capture {
         thread::Builder::new().name("output".into()).spawn(move || {
             loop {
                 poll(&mut [PollFd::new(&pump.pipe, PollFlags::IN)], None).ok();
-                if !lock(&pump.unreported).drain(&pump.pipe) {
+                if !pump.unreported.lock().drain(&pump.pipe) {
                     break;
                 }
             }
@@ -81,7 +80,7 @@ impl Capture {
 
     /// The last lines, if there are new ones. They stay unreported.
     pub fn glimpse(&self) -> Option<String> {
-        let mut unreported = lock(&self.0.unreported);
+        let mut unreported = self.0.unreported.lock();
         let is_fresh = std::mem::take(&mut unreported.is_fresh);
         let bytes = &unreported.bytes[unreported.bytes.len().saturating_sub(GLIMPSE_BYTES)..];
         is_fresh.then(|| {
@@ -93,7 +92,7 @@ impl Capture {
 
     /// The output since the last call. Unless `is_last`, half a character waits for its other half.
     pub fn take(&self, is_last: bool) -> Output {
-        let mut unreported = lock(&self.0.unreported);
+        let mut unreported = self.0.unreported.lock();
         unreported.drain(&self.0.pipe);
         unreported.take(is_last)
     }
@@ -138,7 +137,7 @@ impl Unreported {
         let (file, path) = NamedTempFile::with_prefix_in("output-", &self.folder)?.into_parts();
         let mut spill = Spill { file, path: path.display().to_string(), room: SPILL_BYTES };
         spill.write(&self.bytes);
-        let mut spills = lock(&self.spills);
+        let mut spills = self.spills.lock();
         spills.push_front(path);
         spills.truncate(SPILLS_KEPT);
         Ok(spill)

@@ -4,14 +4,13 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use deepreef_config::PROJECT_FOLDER;
 use deepreef_permission::Policy;
 use deepreef_tree::{Ignores, Kind, Scope, Tree, Watcher};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
-
-use crate::lock;
+use parking_lot::Mutex;
 
 pub struct Fences(Mutex<State>);
 
@@ -80,13 +79,13 @@ impl Fences {
 
     /// Tells whether a rule denies reading a path, given whether it is a folder.
     pub fn unreadable(&self) -> impl Fn(&Path, bool) -> bool + use<> {
-        let globs = Arc::clone(&lock(&self.0).scope.unreadable);
+        let globs = Arc::clone(&self.0.lock().scope.unreadable);
         move |path, is_folder| globs.matched(path, is_folder).is_ignore()
     }
 
     /// What to hide, and what to keep read-only.
     pub fn paths(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
-        let State { tree, watcher, scope, hidden, read_only } = &mut *lock(&self.0);
+        let State { tree, watcher, scope, hidden, read_only } = &mut *self.0.lock();
         let is_first_look = watcher.is_none();
         for sighting in watcher.get_or_insert_with(|| Watcher::new(tree, scope.clone())).changes() {
             let (path, is_folder) =

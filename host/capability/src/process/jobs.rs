@@ -3,17 +3,18 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::process::ExitStatus;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use deepreef_jail::{Child, Spec, Stdio};
 use deepreef_protocol::ToolErrorKind;
+use parking_lot::Mutex;
 
 use super::Command;
 use super::capture::{Capture, Output, Spills};
+use crate::Call;
 use crate::error::{Result, failed};
-use crate::{Call, lock};
 
 const OUTPUT_INTERVAL: Duration = Duration::from_millis(100);
 const RUNNING_JOBS: usize = 32;
@@ -50,12 +51,12 @@ pub struct JobReport {
 
 impl Jobs {
     pub(super) fn forget(&self, ids: &[u32]) {
-        lock(&self.table).jobs.retain(|id, _| !ids.contains(id));
+        self.table.lock().jobs.retain(|id, _| !ids.contains(id));
     }
 
     /// Only background jobs are named to the model, so they get the small numbers.
     fn add(&self, job: Job) -> u32 {
-        let mut table = lock(&self.table);
+        let mut table = self.table.lock();
         let id = if job.background {
             table.last_background += 1;
             table.last_background
@@ -71,7 +72,7 @@ impl Jobs {
 impl Call {
     pub async fn start(&self, command: Command, background: bool) -> Result<u32> {
         let jobs = &self.world.jobs;
-        if lock(&jobs.table).jobs.values().filter(|job| job.child.status().is_none()).count()
+        if jobs.table.lock().jobs.values().filter(|job| job.child.status().is_none()).count()
             >= RUNNING_JOBS
         {
             return Err(ToolErrorKind::TooLarge
@@ -96,7 +97,7 @@ impl Call {
             background,
         });
         if !background {
-            lock(&self.foreground).jobs.push(id);
+            self.foreground.lock().jobs.push(id);
         }
         Ok(id)
     }
@@ -124,7 +125,7 @@ impl Call {
     }
 
     fn job(&self, id: u32) -> Result<Arc<Job>> {
-        let job = lock(&self.world.jobs.table).jobs.get(&id).cloned();
+        let job = self.world.jobs.table.lock().jobs.get(&id).cloned();
         job.filter(|job| job.plugin == self.authority.plugin).ok_or_else(|| {
             ToolErrorKind::NotFound
                 .because(format!("There is no job {id}. Jobs end when deepreef exits."))

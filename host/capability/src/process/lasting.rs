@@ -3,12 +3,11 @@
 //! A process keeps the jail that it started in, so the only way to change that is to end it. Its
 //! plugin starts a server again when it is next needed.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use deepreef_jail::Child;
 use futures_util::FutureExt;
-
-use crate::lock;
+use parking_lot::Mutex;
 
 #[derive(Default)]
 pub struct Lasting(Mutex<Vec<(Arc<Child>, Term)>>);
@@ -26,12 +25,12 @@ pub enum Term {
 
 impl Lasting {
     pub fn add(&self, child: &Arc<Child>, term: Term) {
-        lock(&self.0).push((Arc::clone(child), term));
+        self.0.lock().push((Arc::clone(child), term));
     }
 
     /// Ends those that were started for the other kind of mode, and does not wait for them.
     pub fn keep_to(&self, is_read_only: bool) {
-        lock(&self.0).retain(|(child, term)| {
+        self.0.lock().retain(|(child, term)| {
             let fits = match term {
                 Term::UntilReadOnly => !is_read_only,
                 Term::Leftovers => !is_read_only || child.status().is_none(),

@@ -10,11 +10,11 @@ use deepreef_protocol::{Action, Subject, ToolErrorKind};
 
 use super::lasting::Term;
 use super::{Command, Program};
+use crate::Call;
 use crate::call::Owner;
 use crate::error::{Result, failed, from_checkpoint};
 use crate::files::name;
 use crate::gate::Permit;
-use crate::{Call, lock};
 
 /// Models write bash. Where there is none, `sh` runs most of it.
 static SHELL: LazyLock<&str> = LazyLock::new(|| {
@@ -135,7 +135,7 @@ impl Call {
             unconfined,
         };
 
-        let mut foreground = lock(&self.foreground);
+        let mut foreground = self.foreground.lock();
         let can_write = may_write || unconfined || jail.tier() == Tier::None;
         let is_recorded = can_write && self.owner != Owner::User;
         if is_recorded && background {
@@ -174,18 +174,18 @@ impl Call {
     /// Records what the call's commands changed, once none is running. What changes after this is
     /// somebody else's, and undo leaves it alone.
     pub(crate) fn close_idle_window(&self) -> Result<()> {
-        let mut foreground = lock(&self.foreground);
+        let mut foreground = self.foreground.lock();
         foreground.children.retain(|child| child.status().is_none());
         if foreground.children.is_empty() && std::mem::take(&mut foreground.is_window_open) {
             let changed = self.world.recorder.after_command().map_err(from_checkpoint)?;
-            lock(&self.written).extend(changed.iter().map(|path| name(path).into_owned()));
+            self.written.lock().extend(changed.iter().map(|path| name(path).into_owned()));
         }
         Ok(())
     }
 
     pub(crate) async fn end_foreground(&self) {
         let (children, jobs) = {
-            let mut foreground = lock(&self.foreground);
+            let mut foreground = self.foreground.lock();
             (std::mem::take(&mut foreground.children), std::mem::take(&mut foreground.jobs))
         };
         for child in children.iter().filter(|child| child.status().is_none()) {

@@ -9,11 +9,11 @@ mod undo;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use deepreef_protocol::ChangedFile;
 use deepreef_tree::{Journal, Transaction, Tree};
+use parking_lot::{Mutex, MutexGuard};
 
 use self::rescue::{Trail, rescue};
 pub use self::runs::Direction;
@@ -90,7 +90,7 @@ impl History {
     }
 
     fn unlocked(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock()
     }
 
     fn locked<T>(&self, work: impl FnOnce(&mut Locked) -> Result<T>) -> Result<T> {

@@ -4,10 +4,10 @@
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
 use deepreef_tree::{Ignores, Kind, Sighting, Stat, Tree, Watcher, in_parallel};
+use parking_lot::Mutex;
 
 use super::rescue::Known;
 use crate::Result;
@@ -178,7 +178,7 @@ impl Tracker {
                     return Snapshot::unread(&stat);
                 }
                 let (snapshot, content) = Snapshot::take(&self.tree, &sighting.path, &stat);
-                let (store, outcome) = &mut *shared.lock().unwrap_or_else(PoisonError::into_inner);
+                let (store, outcome) = &mut *shared.lock();
                 if held.is_some() && outcome.is_ok() {
                     *outcome = store.offer(snapshot, content.as_ref());
                 }
@@ -186,7 +186,7 @@ impl Tracker {
             });
             File { snapshot, stat: Some(stat), is_settled: stat.is_settled_at(now), held }
         });
-        let (store, outcome) = shared.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let (store, outcome) = shared.into_inner();
         (files, outcome.and_then(|()| store.flush()).map_err(Into::into))
     }
 

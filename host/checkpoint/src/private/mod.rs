@@ -12,10 +12,10 @@ mod view;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use deepreef_protocol::ChangedFile;
 use deepreef_tree::{At, Journal, Scope, Secrets, Transaction, Tree};
+use parking_lot::{Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 
 use self::bases::Bases;
@@ -171,7 +171,7 @@ impl PrivateCopy {
     }
 
     fn unlocked(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock()
     }
 
     fn locked<T>(&self, work: impl FnOnce(&mut Locked) -> Result<T>) -> Result<T> {

@@ -13,7 +13,6 @@ use tracing::Instrument;
 use super::menu::{Menu, Resolved};
 use super::{Agent, Duty, Turn};
 use crate::context::tokens;
-use crate::lock;
 use crate::run::{Run, Stop};
 
 const MAIL_SHOWN: usize = 10;
@@ -118,14 +117,14 @@ impl Access {
 
 impl SessionAccess for Access {
     fn goal(&self) -> Option<Goal> {
-        lock(&self.run.goal).as_ref().map(|record| record.goal.clone())
+        self.run.goal.lock().as_ref().map(|record| record.goal.clone())
     }
 
     fn claim(&self, claim: Claim) -> Result<(), ToolError> {
         if self.menu.duty != Duty::LeadWithGoal {
             return Err(denied("You have no say over a goal."));
         }
-        *lock(&self.run.claim) = Some(claim);
+        *self.run.claim.lock() = Some(claim);
         Ok(())
     }
 

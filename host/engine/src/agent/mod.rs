@@ -24,7 +24,7 @@ pub use menu::Duty;
 
 use crate::context::{Context, tokens};
 use crate::run::{Run, Stop};
-use crate::{Parts, Session, StoreError, lock};
+use crate::{Parts, Session, StoreError};
 use gauge::Gauge;
 use menu::Menu;
 use progress::Progress;
@@ -200,7 +200,7 @@ impl Agent {
                     self.run.session.journal.notice(refusal);
                     continue;
                 }
-                lock(&self.run.steering).push(message.text.clone());
+                self.run.steering.lock().push(message.text.clone());
                 self.hear(Origin::Constraint, message);
                 hooked.context.into_iter().for_each(|note| self.tell(Origin::Note, note));
                 self.progress = Progress::default();

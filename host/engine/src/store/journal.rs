@@ -2,18 +2,18 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::mpsc::{self, SyncSender};
-use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
 use deepreef_protocol::{AgentId, Event, EventKind, Remark, Update};
+use parking_lot::Mutex;
 use serde::Deserialize;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::{INFO, LOG, OpenSession, StoreError, cannot, lines, replay};
 use crate::context::Context;
-use crate::lock;
 
 /// A written line survives a kill at once. This bounds what a power cut can take.
 const SYNC_INTERVAL: Duration = Duration::from_secs(1);
@@ -55,7 +55,7 @@ impl Journal {
     }
 
     pub fn begin_run(&self) {
-        lock(&self.state).run += 1;
+        self.state.lock().run += 1;
     }
 
     pub async fn sync(&self) {
@@ -64,7 +64,7 @@ impl Journal {
     }
 
     pub fn run(&self) -> u32 {
-        lock(&self.state).run
+        self.state.lock().run
     }
 
     pub fn emit(&self, kind: EventKind) {
@@ -73,7 +73,7 @@ impl Journal {
 
     /// Emits an event that is made from its own sequence number, and returns that number.
     pub fn emit_numbered(&self, make: impl FnOnce(u64) -> EventKind) -> u64 {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         state.seq += 1;
         let kind = make(state.seq);
         let time = jiff::Timestamp::now().as_millisecond();
@@ -95,7 +95,7 @@ impl Journal {
 
     /// Why the log stopped taking events, if it has.
     pub fn failure(&self) -> Option<String> {
-        lock(&self.state).failure.clone()
+        self.state.lock().failure.clone()
     }
 
     /// An agent's context as the log has it. Empty for an agent that has not spoken.

@@ -1,13 +1,12 @@
 //! Plans, reports and guidance on their way between agents, kept across a restart.
 
 use std::path::PathBuf;
-use std::sync::Mutex;
 
 use deepreef_protocol::{AgentId, Mail};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::{StoreError, Stored, cannot, lines, read_if_present};
-use crate::lock;
 
 pub const FILE: &str = "mailbox.jsonl";
 
@@ -42,12 +41,12 @@ impl Mailbox {
     }
 
     pub fn send(&self, mail: Mail) -> Result<(), StoreError> {
-        self.record(&mut lock(&self.letters), Line::Sent(mail))
+        self.record(&mut self.letters.lock(), Line::Sent(mail))
     }
 
     /// Hands over an agent's waiting mail. A crash before this returns delivers it again, never loses it.
     pub fn deliver(&self, to: AgentId, receive: impl FnOnce(Vec<&Mail>)) -> Result<(), StoreError> {
-        let mut letters = lock(&self.letters);
+        let mut letters = self.letters.lock();
         let waiting = letters.iter().filter(|letter| !letter.delivered && letter.mail.to == to);
         let waiting: Vec<_> = waiting.map(|letter| &letter.mail).collect();
         if waiting.is_empty() {
@@ -58,7 +57,7 @@ impl Mailbox {
     }
 
     pub fn latest(&self, to: AgentId, count: usize) -> Vec<Mail> {
-        let letters = lock(&self.letters);
+        let letters = self.letters.lock();
         let newest_first = letters.iter().rev().filter(|letter| letter.mail.to == to).take(count);
         let mut mail: Vec<_> = newest_first.map(|letter| letter.mail.clone()).collect();
         mail.reverse();

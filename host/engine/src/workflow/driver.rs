@@ -14,7 +14,6 @@ use super::machine::{Attempt, Ending, Input, Judge, Means, Order, Workflow};
 use super::replies::{self, Reply};
 use super::{brief, survey};
 use crate::agent::{Agent, Duty, Turn};
-use crate::lock;
 use crate::run::{Run, Stop};
 
 /// How often the Supervisor may give an invalid reply before the run fails.
@@ -136,7 +135,7 @@ impl Driver {
         }
         // Without a prompt, work that was never begun is known only by its stored request.
         let stored = || UserMessage { text: self.work.request.clone(), images: Vec::new() };
-        let has_goal = lock(&self.run.goal).is_some();
+        let has_goal = self.run.goal.lock().is_some();
         let Some(request) = self.prompt.take().or_else(|| has_goal.then(stored)) else {
             return match self.agent(first)?.is_new() {
                 true => Err(Stop::failed("this session has nothing to continue: give a request")),
@@ -192,10 +191,10 @@ impl Driver {
         for note in news.iter().chain(&baseline) {
             agent.tell_within_room(Origin::Note, note);
         }
-        let heard = lock(&self.run.steering).len();
+        let heard = self.run.steering.lock().len();
         let turn = self.turn_until_let_go(doer).await;
         // The Supervisor judges by the whole request, with what the user added on the way.
-        for text in &lock(&self.run.steering)[heard..] {
+        for text in &self.run.steering.lock()[heard..] {
             self.work.request = format!("{}\n\n{text}", self.work.request);
         }
         let (text, stall) = match turn? {
@@ -208,7 +207,7 @@ impl Driver {
         }
         Ok(match stall {
             Some(reason) => Input::Stalled { reason, summary: text },
-            None => Input::Reported { text, claim: lock(&self.run.claim).take() },
+            None => Input::Reported { text, claim: self.run.claim.lock().take() },
         })
     }
 

@@ -16,7 +16,7 @@ use super::intake::{self, Intake};
 use super::machine::{Ending, Workflow};
 use crate::run::{Run, Stop, millis};
 use crate::store::FORMAT;
-use crate::{GoalRecord, Session, lock};
+use crate::{GoalRecord, Session};
 
 pub async fn perform(session: Arc<Session>, task: Task) {
     let started = Instant::now();
@@ -37,7 +37,7 @@ pub async fn perform(session: Arc<Session>, task: Task) {
     let passing = receipt.checks.iter().filter(|record| record.after == Some(CheckStatus::Passed));
     let summary = RunSummary {
         request,
-        corrections: lock(&run.steering).clone(),
+        corrections: run.steering.lock().clone(),
         is_follow_up: run.session.journal.run() > 1,
         status,
         outcome,
@@ -89,7 +89,7 @@ async fn carry_out(
     }
     if let Some(goal) = goal {
         run.emit(EventKind::GoalUpdated { goal: goal.clone() });
-        *lock(&run.goal) = Some(GoalRecord { goal, work: work.clone() });
+        *run.goal.lock() = Some(GoalRecord { goal, work: work.clone() });
     }
 
     notes.extend(run.at_bench(|bench| bench.take_news()).await?);
@@ -130,7 +130,7 @@ async fn clear_to_start(run: &Arc<Run>, task: &Task) -> Result<Vec<String>, Stop
 }
 
 fn settle_goal(run: &Run, work: &Workflow, ending: &Ending) -> Result<(), Stop> {
-    let goal = lock(&run.goal).as_mut().map(|record| {
+    let goal = run.goal.lock().as_mut().map(|record| {
         record.goal.status = match ending.status {
             RunStatus::Completed => GoalStatus::Complete,
             RunStatus::BudgetLimited => GoalStatus::BudgetLimited,

@@ -8,8 +8,10 @@ mod patterns;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::Once;
 use std::time::SystemTime;
+
+use parking_lot::Mutex;
 
 use self::memory::Memory;
 use self::patterns::{MAX_KEY_FILE, Suspects, Suspicion};
@@ -59,10 +61,10 @@ impl Secrets {
         // A search of the workspace can wait, unless `.env` or the like is a link to some file.
         self.first_use.call_once(|| {
             if self.has_suspect_link_at_top() {
-                self.refresh(&mut self.state());
+                self.refresh(&mut self.state.lock());
             }
         });
-        let mut state = self.state();
+        let mut state = self.state.lock();
         // Making a hard link changes the file's ctime.
         if stat.links > 1 && !state.refreshed.is_some_and(|moment| stat.is_settled_at(moment)) {
             self.refresh(&mut state);
@@ -75,12 +77,12 @@ impl Secrets {
 
     /// Whether a file with these contents would be a secret at `path`.
     pub fn would_be_secret(&self, path: &Path, contents: &[u8]) -> bool {
-        self.state().paths.contains(path) || self.is_guilty(path, || Some(contents.into()))
+        self.state.lock().paths.contains(path) || self.is_guilty(path, || Some(contents.into()))
     }
 
     /// The real paths of the secret files, in order. Call it before every command.
     pub fn list(&self) -> Vec<PathBuf> {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         self.refresh(&mut state);
         if let State { memory: Some(memory), paths, .. } = &mut *state
             && let Err(error) = memory.save(paths)
@@ -170,9 +172,5 @@ impl Secrets {
 
     fn file_at(&self, path: &Path) -> Option<Stat> {
         self.suspects.tree.stat(path).ok().flatten().filter(|stat| stat.kind == Kind::File)
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
