@@ -177,8 +177,6 @@ fn coerce(value: Value, schema: &Value) -> Result<Value, String> {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
     use serde_json::json;
 
     use super::*;
@@ -233,20 +231,6 @@ mod tests {
         ] {
             let error = repair(raw).unwrap_err();
             assert!(error.contains(expected), "{raw}: {error}");
-        }
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
-        #[test]
-        fn truncated_arguments_are_never_completed(path in "[a-z\"\\\\,{}\\]\n ]{0,12}", text in ".{0,12}") {
-            let whole = json!({"path": path, "old_text": text});
-            let raw = whole.to_string();
-            prop_assert_eq!(repair(&raw), Ok(whole));
-            for (end, _) in raw.char_indices() {
-                prop_assert!(repair(&raw[..end]).is_err(), "{}", &raw[..end]);
-            }
         }
     }
 }

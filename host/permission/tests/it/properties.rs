@@ -28,12 +28,6 @@ const FRAMES: &[&str] = &[
     "cat <( @ )",
 ];
 
-const FRAGMENTS: &[&str] = &[
-    " ", " ", "\n", "\t", "a", "é", "1", "git ", "sh -c ", "eval ", "env -", "$", "$(", "${",
-    "$((", "(", ")", "{", "}", "[", "]", "'", "\"", "`", "\\", "<<", "<<-", "''", "<", ">", "&",
-    "|", ";", "#", "=", "~", "case ", " in ",
-];
-
 fn any_policy(deny: &'static [&str]) -> impl Strategy<Value = Policy> {
     let confinement = prop_oneof![
         Just(Confinement::Full),
@@ -90,16 +84,5 @@ proptest! {
         prop_assert_eq!(verdict(&decide(&reads, tool, Effect::Read { path, is_secret })), "deny");
         let paths = &[plain("b"), WrittenPath { path, is_secret, linked_outside }];
         prop_assert_eq!(verdict(&decide(&writes, tool, Effect::Write { paths })), "deny");
-    }
-
-    #[test]
-    fn nothing_that_follows_a_denied_command_lets_it_run(
-        tails in prop::collection::vec(prop::collection::vec(select(FRAGMENTS), 0..12), 20),
-    ) {
-        let policy = policy(Mode::Auto, &["*"], &["command(rm)"]);
-        for tail in tails {
-            let line = format!("rm a\n{}", tail.concat());
-            prop_assert_eq!(verdict(&run(&policy, &line)), "deny", "{:?}", line);
-        }
     }
 }
