@@ -9,12 +9,6 @@ use rustix::termios::{QueueSelector, tcflush};
 
 use crate::failure::{Exit, Failure, Result};
 
-/// At most `width` characters of the first line.
-pub fn one_line(text: &str, width: usize) -> String {
-    let line: String = text.trim().lines().next().unwrap_or_default().chars().take(width).collect();
-    if line.len() < text.trim().len() { line + "…" } else { line }
-}
-
 /// A closed pipe is not an error: the reader has seen enough. But a result that did not fit in its
 /// file must not pass for whole, and to exit is safe at any moment, as a kill is.
 pub fn write(mut stream: impl Write + AsRawFd, text: &str) {

@@ -1,4 +1,4 @@
-//! Text from models, files and users, made safe to show.
+//! Text from models, files and users, cut to size and made safe to show.
 
 use std::borrow::Cow;
 
@@ -20,4 +20,21 @@ pub fn inert(text: &str) -> Cow<'_, str> {
 /// A name without the case and punctuation that models get wrong.
 pub fn plain_name(name: &str) -> String {
     name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
+}
+
+/// At most `width` characters of the first line, marked if there was more.
+pub fn excerpt(text: &str, width: usize) -> String {
+    let line: String = text.trim().lines().next().unwrap_or_default().chars().take(width).collect();
+    if line.len() < text.trim().len() { line + "…" } else { line }
+}
+
+/// The first word, and what follows it.
+pub fn first_word(text: &str) -> (&str, &str) {
+    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim()))
+}
+
+/// More backticks than `text` has in a row, so that nothing in it can end its Markdown fence.
+pub fn backticks(text: &str, at_least: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
+    "`".repeat(at_least.max(longest + 1))
 }

@@ -7,6 +7,8 @@
 use std::collections::BTreeSet;
 use std::fmt::{Display, Formatter, Result};
 
+use deepreef_protocol::backticks;
+
 use crate::bill::Bill;
 use crate::export::Report;
 use crate::story::{Entry, Run};
@@ -173,8 +175,8 @@ fn usd(cost: &str) -> String {
 fn enclose(text: &str, at_least: usize) -> (String, String) {
     let row = "`".repeat(32);
     let text = text.replace(&row, &format!("{row} "));
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
-    (text, "`".repeat(at_least.max(longest + 1)))
+    let ticks = backticks(&text, at_least);
+    (text, ticks)
 }
 
 /// On one line, since a line break can end the paragraph, and the span with it.

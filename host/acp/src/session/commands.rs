@@ -7,7 +7,7 @@ use agent_client_protocol::v1::schema::{
 };
 use deepreef_protocol::{
     AgentStatus, Answer, Change, GoalChange, Mode, Operation, Revision, Role, RunFinished, Scope,
-    Status, Trust, UserMessage,
+    Status, Trust, UserMessage, first_word,
 };
 
 use super::{Session, modes};
@@ -36,10 +36,6 @@ pub fn offered(status: &Status) -> SessionUpdate {
     let of_plugins = of_plugins.filter(|(name, ..)| COMMANDS.iter().all(|(ours, ..)| ours != name));
     let commands = COMMANDS.into_iter().chain(of_plugins).map(command).collect();
     SessionUpdate::AvailableCommandsUpdate(AvailableCommandsUpdate::new(commands))
-}
-
-fn first_word(text: &str) -> (&str, &str) {
-    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim()))
 }
 
 impl Session<'_> {

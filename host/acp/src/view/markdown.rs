@@ -1,20 +1,15 @@
 //! The host's own words, in the Markdown that editors render.
 
 use deepreef_protocol::{
-    Approval, CheckStatus, Decision, Mode, Outcome, Plan, Role, RunFinished, RunStatus, inert,
+    Approval, CheckStatus, Decision, Mode, Outcome, Plan, Role, RunFinished, RunStatus, backticks,
+    excerpt, inert,
 };
 
 const FILES_SHOWN: usize = 20;
 const LINE_CHARS: usize = 120;
 
-/// More backticks than `text` has in a row, so that nothing in it can end its fence.
-fn fence(text: &str, at_least: usize) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
-    "`".repeat(at_least.max(longest + 1))
-}
-
 pub fn fenced(language: &str, text: &str) -> String {
-    let fence = fence(text, 3);
+    let fence = backticks(text, 3);
     format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches('\n'))
 }
 
@@ -25,11 +20,10 @@ pub fn output(text: &str) -> String {
 
 /// The start of its first line.
 pub fn code(text: &str) -> String {
-    let text = text.trim();
-    let line: String = text.lines().next().unwrap_or_default().chars().take(LINE_CHARS).collect();
-    let (fence, more) = (fence(&line, 1), if line.len() < text.len() { "…" } else { "" });
+    let line = excerpt(text, LINE_CHARS);
+    let fence = backticks(&line, 1);
     let pad = if fence.len() > 1 { " " } else { "" };
-    format!("{fence}{pad}{}{more}{pad}{fence}", inert(&line))
+    format!("{fence}{pad}{}{pad}{fence}", inert(&line))
 }
 
 pub fn quoted(text: &str) -> String {

@@ -1,9 +1,8 @@
 //! The lines that close every run: how it ended, and what the host saw.
 
-use deepreef_protocol::{CheckStatus, Outcome, RunFinished, RunStatus, Usage};
+use deepreef_protocol::{CheckStatus, Outcome, RunFinished, RunStatus, Usage, excerpt};
 
 use super::render::Tone;
-use crate::terminal::one_line;
 
 const FILES_SHOWN: usize = 20;
 
@@ -31,7 +30,7 @@ pub fn lines(finished: &RunFinished, session: &str) -> Vec<(Tone, String)> {
             &"check",
             format!(
                 "{}: {} → {}",
-                one_line(&record.check.command, 100),
+                excerpt(&record.check.command, 100),
                 CheckStatus::word(record.before),
                 CheckStatus::word(record.after)
             ),

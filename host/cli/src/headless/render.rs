@@ -5,11 +5,12 @@ use std::io::{self, IsTerminal};
 
 use deepreef_protocol::{
     AgentId, Answer, CheckStatus, Compaction, EventKind, Role, RunFinished, ToolFinished, Verdict,
+    excerpt,
 };
 use deepreef_report::NO_ENDING;
 
 use super::receipt;
-use crate::terminal::{self, inert, one_line};
+use crate::terminal::{self, inert};
 
 const WIDTH: usize = 160;
 
@@ -85,7 +86,7 @@ impl Renderer {
             }
             // Live, the user saw these as questions.
             EventKind::ApprovalRequested { approval, .. } if self.is_saved => {
-                let wish = one_line(&approval.subject.to_string(), WIDTH);
+                let wish = excerpt(&approval.subject.to_string(), WIDTH);
                 self.line(Tone::Doubtful, &format!("? {} wants to {wish}", approval.tool));
             }
             EventKind::ApprovalAnswered { answer, .. } if self.is_saved => {
@@ -113,7 +114,7 @@ impl Renderer {
                 }
             }
             EventKind::ToolStarted(started) if !started.tool.starts_with("submit_") => {
-                let about = format!("{} {}", started.tool, one_line(&started.gist(), WIDTH));
+                let about = format!("{} {}", started.tool, excerpt(&started.gist(), WIDTH));
                 // These can take minutes, so they show when they start.
                 if matches!(
                     started.tool.as_str(),
@@ -151,11 +152,11 @@ impl Renderer {
         if finished.error.is_some() {
             self.line(
                 Tone::Doubtful,
-                &format!("  {}", one_line(&finished.text.replace('\n', " "), 2 * WIDTH)),
+                &format!("  {}", excerpt(&finished.text.replace('\n', " "), 2 * WIDTH)),
             );
         } else {
             status.iter().take(2).rev().for_each(|line| {
-                self.line(Tone::Doubtful, &format!("  {}", one_line(line, 3 * WIDTH)))
+                self.line(Tone::Doubtful, &format!("  {}", excerpt(line, 3 * WIDTH)))
             });
         }
     }
@@ -255,7 +256,7 @@ fn progress(event: &EventKind) -> Option<(Tone, String)> {
             (Tone::Plain, format!("supervisor: {}: {}{checks}", decision.decision, decision.reason))
         }
         EventKind::CheckStarted { command } => {
-            (Tone::Faint, format!("· check {}", one_line(command, WIDTH)))
+            (Tone::Faint, format!("· check {}", excerpt(command, WIDTH)))
         }
         EventKind::CheckFinished { status: CheckStatus::Passed, .. } => {
             (Tone::Faint, "  passed".to_owned())
@@ -263,7 +264,7 @@ fn progress(event: &EventKind) -> Option<(Tone, String)> {
         EventKind::CheckFinished { status, output, .. } => {
             let last_words =
                 output.lines().rev().find(|line| !line.starts_with('[') && !line.trim().is_empty());
-            (Tone::Faint, format!("  {status}: {}", one_line(last_words.unwrap_or(output), WIDTH)))
+            (Tone::Faint, format!("  {status}: {}", excerpt(last_words.unwrap_or(output), WIDTH)))
         }
         EventKind::ShellFinished { command, output, .. } => {
             (Tone::Plain, format!("$ {command}\n{output}"))

@@ -7,14 +7,13 @@ use std::time::Duration;
 use deepreef_capability::Bench;
 use deepreef_config::Agent;
 use deepreef_engine::{Limits, Models, OpenSession, Parts, Session, SessionInfo, Settings};
-use deepreef_protocol::{Gist, Mode, Model, Way};
+use deepreef_protocol::{Gist, Mode, Model, Way, excerpt};
 
 use super::Service;
 use super::rig::Rig;
 use crate::commands::undo::discard_copy;
 use crate::failure::{Exit, Failure, Result};
 use crate::providers::Providers;
-use crate::terminal::one_line;
 
 /// Connected models, by the settings that they were connected with.
 #[derive(Default)]
@@ -91,7 +90,7 @@ impl Service {
         let chosen = self.choices.or_those_of(earlier);
         let info = SessionInfo {
             workspace: self.place.workspace.to_string_lossy().into_owned(),
-            title: earlier.map_or_else(|| one_line(title, 80), |stored| stored.info.title.clone()),
+            title: earlier.map_or_else(|| excerpt(title, 80), |stored| stored.info.title.clone()),
             mode: chosen.mode.filter(|mode| *mode != Mode::Auto),
             worker: chosen.worker.map(String::from),
             supervisor: chosen.supervisor.flatten().map(String::from),

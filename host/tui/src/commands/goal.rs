@@ -1,8 +1,7 @@
 //! `/goal`: sets one, shows it, or changes it.
 
-use deepreef_protocol::{Budget, GoalChange, GoalStatus, Operation, Task};
+use deepreef_protocol::{Budget, GoalChange, GoalStatus, Operation, Task, first_word};
 
-use super::first_word;
 use crate::app::App;
 use crate::reports;
 use crate::words::fill;

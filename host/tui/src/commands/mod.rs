@@ -3,7 +3,7 @@
 mod goal;
 mod settings;
 
-use deepreef_protocol::{Change, Operation, Query, Revision};
+use deepreef_protocol::{Change, Operation, Query, Revision, first_word};
 
 use crate::app::{App, Request};
 use crate::composer::Suggestion;
@@ -131,10 +131,6 @@ fn all(app: &App) -> impl Iterator<Item = (&str, &str)> {
     let own = COMMANDS.iter().map(|command| (command.name, (command.about)(app.words())));
     let added = app.status.iter().flat_map(|status| &status.commands);
     own.chain(added.map(|command| (command.name.as_str(), command.description.as_str())))
-}
-
-fn first_word(text: &str) -> (&str, &str) {
-    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim()))
 }
 
 fn help(app: &mut App, topic: &str) -> Option<()> {

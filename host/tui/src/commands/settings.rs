@@ -4,9 +4,9 @@ use std::fmt::Debug;
 
 use deepreef_protocol::{
     AgentStatus, Change, Harness, Language, Mode, Role, Status, Task, Theme, Thinking, Trust, Way,
+    first_word,
 };
 
-use super::first_word;
 use crate::app::App;
 use crate::panel::{Choice, Input, Item, Wanted, questions};
 use crate::reports::word;
