@@ -51,7 +51,7 @@ fn main() -> Result<()> {
     let reader = built(PACK_READER)?;
     let pack = deepreef_runtime::pack(
         &reader,
-        &root.join("packs").join(PACK),
+        &root.join("packs").join(PACK).canonicalize()?,
         PACK,
         &env::var("CARGO_PKG_VERSION")?,
         |remark| println!("cargo::warning={remark}"),

@@ -219,6 +219,9 @@ static KIT: LazyLock<Kit> = LazyLock::new(|| {
         (".mcp.json", &json!({ "docs": { "command": "python3", "args": arguments } }).to_string()),
         ("server.py", include_str!("mcp/server.py")),
         (".env", "A=hush"),
+        ("credentials.json", "{}"),
+        (".gitignore", "scratch"),
+        ("scratch", "mine"),
     ] {
         lab.file(&format!("../source/{path}"), text);
     }
@@ -248,6 +251,8 @@ fn installing_a_pack_shows_what_it_would_run_and_what_was_left_out() {
         "A PreCompact hook is left out",
         "\"other:fix\" is not 1 to 64",
         ".env is left out",
+        "credentials.json is left out: it may hold secrets",
+        "scratch is left out: an ignore file",
         "link is left out",
         "/undo is taken, so this one is /kit:undo.",
     ] {
@@ -326,4 +331,18 @@ fn a_pack_with_a_broken_hooks_file_is_not_installed() {
     let run = install(&lab, "../broken").exits(1);
     assert_has(&run.stderr, "hooks/hooks.json: key must be a string at line 2");
     assert!(!lab.state.join("plugins/broken").exists());
+}
+
+#[test]
+fn what_is_withheld_from_a_pack_is_withheld_from_its_hooks_and_servers() {
+    let lab = with_kit();
+    let granted = |kinds: &str| {
+        let shown = lab.deepreef(&["plugin", "grant", "kit", "--without", kinds]).ok().stdout;
+        shown.split("and may not:").next().unwrap().to_owned()
+    };
+    assert_has(&granted("memory"), "guard.sh");
+    assert_lacks(&granted("hooks"), "guard.sh");
+    assert_lacks(&granted("programs"), "in the jail");
+    granted("rules");
+    assert_lacks(&lab.auto_with(&["Go."], []).ok().requests[0].text(), "greet");
 }

@@ -168,7 +168,7 @@ fn a_secret_goes_to_its_origin_alone_and_does_not_survive_leaving_it() {
         lab.config(&format!(
             "{NAMED}
             settings.web = {{ search = 'brave', search_url = '{search_url}' }}
-            secrets.brave = {{ env = 'BRAVE_KEY', origin = '{}' }}",
+            secrets.brave = {{ env = 'BRAVE_KEY', header = 'x-subscription-token', origin = '{}' }}",
             brave.url("")
         ));
         lab.server.script("worker", [reply]);

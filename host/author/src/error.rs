@@ -28,6 +28,8 @@ pub enum AuthorError {
     Missing { program: String, remedy: &'static str },
     #[error("{program} failed ({status}); its output is above")]
     Failed { program: String, status: ExitStatus },
+    #[error(transparent)]
+    Jail(#[from] deepreef_jail::JailError),
     #[error("cannot use {}: {source}", path.display())]
     Io { path: PathBuf, source: io::Error },
 }

@@ -1,4 +1,4 @@
-//! Running a language's own tools, with all that they print shown to the author.
+//! Installing a language's own tools. None of this runs a project's code, so it is not jailed.
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
@@ -10,21 +10,10 @@ use crate::error::{AuthorError, Result, at};
 /// Standard output is the caller's, so the program's goes to standard error. `remedy` says how to
 /// get the program.
 pub fn run(command: &mut Command, remedy: &'static str) -> Result<()> {
-    finish(command.stdout(io::stderr()), remedy).map(drop)
-}
-
-/// The program's standard output.
-pub fn capture(command: &mut Command, remedy: &'static str) -> Result<String> {
-    finish(command.stdout(Stdio::piped()), remedy)
-}
-
-fn finish(command: &mut Command, remedy: &'static str) -> Result<String> {
     let program = command.get_program().to_string_lossy().into_owned();
-    match command.stdin(Stdio::null()).stderr(Stdio::inherit()).output() {
-        Ok(output) if output.status.success() => {
-            Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-        }
-        Ok(output) => Err(AuthorError::Failed { program, status: output.status }),
+    match command.stdin(Stdio::null()).stdout(io::stderr()).status() {
+        Ok(status) if status.success() => Ok(()),
+        Ok(status) => Err(AuthorError::Failed { program, status }),
         Err(error) if error.kind() == ErrorKind::NotFound => {
             Err(AuthorError::Missing { program, remedy })
         }
@@ -34,5 +23,5 @@ fn finish(command: &mut Command, remedy: &'static str) -> Result<String> {
 
 /// A line among the compiler's.
 pub fn announce(line: impl Display) {
-    writeln!(io::stderr(), "{line}").ok();
+    writeln!(io::stderr(), "{}", deepreef_protocol::inert(&line.to_string())).ok();
 }

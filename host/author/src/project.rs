@@ -10,7 +10,7 @@ use deepreef_runtime::{MANIFEST_SECTION, Manifest};
 use wasm_encoder::{ComponentSection, CustomSection};
 
 use crate::error::{AuthorError, Result, at, invalid};
-use crate::{carried, rust, script};
+use crate::{Builder, carried, rust, script};
 
 const MANIFEST: &str = "plugin.toml";
 /// What a build or a package manager writes at the top, in case no `.gitignore` says so.
@@ -40,7 +40,7 @@ impl<'a> Project<'a> {
     }
 }
 
-fn manifest_path(folder: &Path) -> Result<PathBuf> {
+pub(crate) fn manifest_path(folder: &Path) -> Result<PathBuf> {
     let path = Some(folder.join(MANIFEST)).filter(|path| path.is_file());
     path.ok_or_else(|| AuthorError::NotAProject(folder.to_owned()))
 }
@@ -55,23 +55,24 @@ pub fn artifact(project: &Path) -> Result<PathBuf> {
     }
 }
 
-/// Builds the project's component. It blocks, and the compiler prints to standard error. Compilers
-/// that deepreef installs itself are kept in `state`.
-pub fn build(project: &Path, state: &Path) -> Result<PathBuf> {
-    let sources = last_change(project)?;
-    let project = Project::open(project)?;
+/// Builds the project's component. The compiler prints to standard error.
+pub async fn build(builder: &Builder) -> Result<PathBuf> {
+    let sources = last_change(&builder.project)?;
+    let project = Project::open(&builder.project)?;
     let has = |name| project.folder.join(name).is_file();
     let wasm = if has(rust::MANIFEST) {
-        rust::compile(project.folder)?
+        rust::compile(builder).await?
     } else if has(script::JAVASCRIPT) {
-        script::javascript(&project, state)?
+        script::javascript(&project, builder).await?
     } else if has(script::PYTHON) {
-        script::python(&project, state)?
+        script::python(&project, builder).await?
     } else {
         return Err(AuthorError::NoSource(project.folder.to_owned()));
     };
 
     let output = project.output();
+    // The build names the file, and could name one that is not for the project to have.
+    Manifest::of(&wasm).map_err(|why| invalid(&output, why))?;
     let publish = || {
         let mut builder = tempfile::Builder::new();
         let mut file =

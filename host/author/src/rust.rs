@@ -7,8 +7,9 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::error::{Result, at, invalid};
-use crate::program::{announce, capture, run};
-use crate::{Language, carried};
+use crate::jailed::Access;
+use crate::program::{announce, run};
+use crate::{Builder, Language, carried};
 
 pub const MANIFEST: &str = "Cargo.toml";
 const TARGET: &str = "wasm32-wasip2";
@@ -16,7 +17,8 @@ const GET_RUST: &str = "install Rust from https://rustup.rs";
 const GET_TARGET: &str =
     "this Rust lacks the wasm32-wasip2 target, so add that with whatever installed Rust";
 
-pub fn compile(project: &Path) -> Result<Vec<u8>> {
+pub async fn compile(builder: &Builder) -> Result<Vec<u8>> {
+    let project = &builder.project;
     // Each runs in the project, whose folder may choose the toolchain.
     let command = |program: &str, arguments: &[&str]| {
         let mut command = Command::new(program);
@@ -31,18 +33,24 @@ pub fn compile(project: &Path) -> Result<Vec<u8>> {
     }
 
     let query = ["--print", "target-libdir", "--target", TARGET];
-    if !Path::new(capture(&mut command("rustc", &query), GET_RUST)?.trim()).exists() {
+    let library = builder.run(&command("rustc", &query), Access::Offline, GET_RUST).await?;
+    if !Path::new(library.trim()).exists() {
         announce(format_args!("Adding the {TARGET} target with rustup"));
         run(&mut command("rustup", &["target", "add", TARGET]), GET_TARGET)?;
     }
 
+    let fetch = command("cargo", &["fetch", "--target", TARGET]);
+    if builder.may_download && builder.run(&fetch, Access::Probe, GET_RUST).await.is_err() {
+        builder.run(&fetch, Access::Network, GET_RUST).await?;
+    }
+
     let build =
         ["build", "--release", "--target", TARGET, "--message-format=json-render-diagnostics"];
-    let messages = capture(&mut command("cargo", &build), GET_RUST)?;
+    let messages = builder.run(&command("cargo", &build), Access::Offline, GET_RUST).await?;
     let wasm = messages.lines().rev().find_map(built_wasm).ok_or_else(|| {
         invalid(&manifest, "it builds no .wasm; it needs `crate-type = [\"cdylib\"]` under [lib]")
     })?;
-    fs::read(&wasm).map_err(at(Path::new(&wasm)))
+    deepreef_runtime::read_wasm(Path::new(&wasm)).map_err(|why| invalid(Path::new(&wasm), why))
 }
 
 /// Only cargo knows where its target folder is.

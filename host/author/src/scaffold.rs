@@ -66,5 +66,7 @@ fn is_name(name: &str) -> bool {
 
 pub fn write(path: &Path, text: &str) -> Result<()> {
     let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
+    // A link that the project put there must not be written through.
+    fs::remove_file(path).ok();
     folder.and_then(|()| fs::write(path, text)).map_err(at(path))
 }

@@ -12,10 +12,11 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::error::{Result, at, invalid};
+use crate::jailed::Access;
 use crate::program::{announce, run};
 use crate::project::Project;
 use crate::scaffold::write;
-use crate::{Language, carried};
+use crate::{Builder, Language, carried};
 
 pub const JAVASCRIPT: &str = "plugin.js";
 pub const PYTHON: &str = "plugin.py";
@@ -27,12 +28,12 @@ const GET_PYTHON: &str = "a Python plugin needs Python 3 with its venv module";
 const WORLD: &str = "project";
 const EXPORTS: [&str; 5] = ["tools", "scanner", "content", "hooks", "memory"];
 
-pub fn javascript(project: &Project, state: &Path) -> Result<Vec<u8>> {
+pub async fn javascript(project: &Project<'_>, builder: &Builder) -> Result<Vec<u8>> {
     let exports = exports(&project.folder.join("package.json"), "/deepreef/exports", |text| {
         serde_json::from_str(text)
     })?;
     let wit = write_wit(project, Language::JavaScript, &exports)?;
-    let jco = installed(state, "jco", JCO, |folder| {
+    let jco = installed(&builder.compilers, "jco", JCO, |folder| {
         let mut npm = Command::new("npm");
         npm.args(["install", "--no-audit", "--no-fund", "--prefix"]).arg(folder);
         npm.args([format!("@bytecodealliance/jco@{JCO}"), format!("rolldown@{ROLLDOWN}")]);
@@ -40,27 +41,29 @@ pub fn javascript(project: &Project, state: &Path) -> Result<Vec<u8>> {
     })?;
     let tool = |name: &str| {
         let mut node = Command::new("node");
-        node.current_dir(project.folder).arg(jco.join("node_modules/.bin").join(name));
+        node.arg(jco.join("node_modules/.bin").join(name));
         node
     };
 
     // jco reads one module. Its own bundling puts in Node.js shims, whose imports no host offers.
-    let scratch = scratch()?;
+    let scratch = scratch(project)?;
     let [config, bundle] = ["config.mjs", JAVASCRIPT].map(|name| scratch.path().join(name));
     write(&config, "export default { input: 'plugin.js', external: /^deepreef:/ };")?;
-    run(tool("rolldown").arg("--config").arg(config).arg("--file").arg(&bundle), GET_NODE)?;
+    let mut rolldown = tool("rolldown");
+    rolldown.arg("--config").arg(config).arg("--file").arg(&bundle);
+    builder.run(&rolldown, Access::Offline, GET_NODE).await?;
 
     let mut jco = tool("jco");
     jco.arg("componentize").arg(bundle).arg("--wit").arg(wit).args(["--world-name", WORLD]);
     // `fetch` would import wasi:http, which the host does not offer.
-    componentize(project, jco.args(["--disable", "http", "fetch-event"]), GET_NODE)
+    componentize(project, builder, jco.args(["--disable", "http", "fetch-event"]), GET_NODE).await
 }
 
-pub fn python(project: &Project, state: &Path) -> Result<Vec<u8>> {
+pub async fn python(project: &Project<'_>, builder: &Builder) -> Result<Vec<u8>> {
     let path = project.folder.join("pyproject.toml");
     let exports = exports(&path, "/tool/deepreef/exports", |text| toml::from_str(text))?;
     let wit = write_wit(project, Language::Python, &exports)?;
-    let venv = installed(state, "componentize-py", COMPONENTIZE_PY, |folder| {
+    let venv = installed(&builder.compilers, "componentize-py", COMPONENTIZE_PY, |folder| {
         let package = format!("componentize-py=={COMPONENTIZE_PY}");
         run(Command::new("python3").current_dir(folder).args(["-m", "venv", "."]), GET_PYTHON)?;
         run(Command::new(folder.join("bin/pip")).args(["install", &package]), GET_PYTHON)
@@ -68,7 +71,7 @@ pub fn python(project: &Project, state: &Path) -> Result<Vec<u8>> {
 
     let mut command = Command::new(venv.join("bin/componentize-py"));
     command.arg("--wit-path").arg(wit).args(["--world", WORLD, "componentize", "plugin"]);
-    componentize(project, &mut command, GET_PYTHON)
+    componentize(project, builder, &mut command, GET_PYTHON).await
 }
 
 /// The interfaces that the language's own project file lists at `key`.
@@ -116,13 +119,12 @@ fn imports(manifest: &Manifest) -> impl Iterator<Item = &'static str> {
 
 /// The folder of a compiler that all projects share. It is filled at its first use.
 fn installed(
-    state: &Path,
+    compilers: &Path,
     name: &str,
     version: &str,
     install: impl FnOnce(&Path) -> Result<()>,
 ) -> Result<PathBuf> {
-    let folder = state.join("compilers").join(format!("{name}-{version}"));
-    let folder = path::absolute(&folder).map_err(at(&folder))?;
+    let folder = compilers.join(format!("{name}-{version}"));
     let lock = fs::create_dir_all(&folder).and_then(|()| File::open(&folder));
     let _lock = lock.and_then(|file| file.lock().map(|()| file)).map_err(at(&folder))?;
     let marker = folder.join("installed");
@@ -134,15 +136,21 @@ fn installed(
     Ok(folder)
 }
 
-fn componentize(project: &Project, command: &mut Command, remedy: &'static str) -> Result<Vec<u8>> {
-    let scratch = scratch()?;
+async fn componentize(
+    project: &Project<'_>,
+    builder: &Builder,
+    command: &mut Command,
+    remedy: &'static str,
+) -> Result<Vec<u8>> {
+    let scratch = scratch(project)?;
     let output = scratch.path().join("component.wasm");
-    run(command.current_dir(project.folder).arg("-o").arg(&output), remedy)?;
-    let mut wasm = fs::read(&output).map_err(at(&output))?;
+    builder.run(command.arg("-o").arg(&output), Access::Offline, remedy).await?;
+    let mut wasm = deepreef_runtime::read_wasm(&output).map_err(|why| invalid(&output, why))?;
     wasm.extend(&project.section);
     Ok(wasm)
 }
 
-fn scratch() -> Result<TempDir> {
-    tempfile::tempdir().map_err(at(&std::env::temp_dir()))
+/// In the project, where the jail can write. Its name is hidden, so it is no source.
+fn scratch(project: &Project) -> Result<TempDir> {
+    tempfile::tempdir_in(project.folder).map_err(at(project.folder))
 }

@@ -219,6 +219,8 @@ pub struct PluginSecret {
     pub env: EnvName,
     /// The only place that it is sent.
     pub origin: BaseUrl,
+    /// The only header that it goes in, since servers send some back. By default `Authorization`.
+    pub header: Option<String>,
 }
 
 fn positive(number: u32) -> NonZeroU32 {

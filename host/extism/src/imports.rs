@@ -1,12 +1,13 @@
 //! What a module can call. These take the place of Extism's own HTTP, which would go round the gate.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use extism::{
     CurrentPlugin, EXTISM_ENV_MODULE, EXTISM_USER_MODULE, Error, Function, PTR, UserData, Val,
     ValType,
 };
+use parking_lot::Mutex;
 use serde::Deserialize;
 use wasmparser::{FuncType, Parser, Payload, TypeRef};
 
@@ -70,23 +71,19 @@ fn http(inbox: Inbox) -> Vec<Function> {
                 headers: headers.into_iter().collect(),
                 body: has_body.then(|| plugin.memory_get_val(&inputs[1])).transpose()?,
             }))?;
-            let mut last = locked(&last);
-            *last = locked(&inbox).next()?;
+            let mut last = last.lock();
+            *last = inbox.lock().next()?;
             plugin.memory_set_val(&mut outputs[0], std::mem::take(&mut last.body))
         }),
         built_in("http_status_code", &[], &[ValType::I32], move |_, _, outputs| {
-            outputs[0] = Val::I32(locked(&for_status).status.into());
+            outputs[0] = Val::I32(for_status.lock().status.into());
             Ok(())
         }),
         built_in("http_headers", &[], &[PTR], move |plugin, _, outputs| {
-            let headers = serde_json::to_string(&locked(&for_headers).headers)?;
+            let headers = serde_json::to_string(&for_headers.lock().headers)?;
             plugin.memory_set_val(&mut outputs[0], headers)
         }),
     ]
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn built_in(

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
+use deepreef_tree::{Ignores, Secrets, Tree};
 use serde::{Deserialize, Serialize};
 
 use crate::error::at;
@@ -65,7 +66,29 @@ pub fn pack(
         return Err(PluginError::BadManifest(format!("the name {name:?} {NAME_RULE}")));
     }
     let mut files = Vec::new();
-    collect(folder, &mut files, &mut 0, &notify)?;
+    let tree =
+        Tree::open(folder, &[]).map_err(|error| PluginError::BadAssets(error.to_string()))?;
+    let (secrets, ignores) = (Secrets::new(&tree), Ignores::new(&tree));
+    let objection = |path: &Path, metadata: &Metadata| {
+        let path = path.strip_prefix(folder).unwrap_or(path);
+        Some(match path.file_name().and_then(OsStr::to_str) {
+            None => "its name is not UTF-8",
+            _ if !metadata.is_dir() && !metadata.is_file() => "it is a link, or not a regular file",
+            Some(name) if name.starts_with(".env") => "it may hold secrets",
+            _ if metadata.is_file() && secrets.is_secret(path, &metadata.clone().into()) => {
+                "it may hold secrets"
+            }
+            Some(name) if name.ends_with(".wasm") => "it may be an earlier pack",
+            _ if ignores.is_ignored(path, metadata.is_dir()) => "an ignore file excludes it",
+            _ => return None,
+        })
+    };
+    let is_packed = |path: &Path, metadata: &Metadata| {
+        objection(path, metadata)
+            .inspect(|why| notify(format!("{} is left out: {why}.", path.display())))
+            .is_none()
+    };
+    collect(folder, &mut files, &mut 0, &is_packed)?;
     let assets: Vec<_> = files
         .iter()
         .filter_map(|(path, is_executable, bytes)| {
@@ -93,22 +116,12 @@ pub fn pack(
     Ok(wasm)
 }
 
-fn objection(name: &OsStr, metadata: &Metadata) -> Option<&'static str> {
-    Some(match name.to_str() {
-        None => "its name is not UTF-8",
-        Some(name) if name.starts_with(".env") => "it may hold secrets",
-        Some(name) if name.ends_with(".wasm") => "it may be an earlier pack",
-        _ if metadata.is_dir() || metadata.is_file() => return None,
-        _ => "it is a link, or not a regular file",
-    })
-}
-
 /// Links are not followed, so nothing from outside the folder is packed.
 fn collect(
     folder: &Path,
     files: &mut Vec<(PathBuf, bool, Vec<u8>)>,
     size: &mut u64,
-    notify: &impl Fn(String),
+    is_packed: &impl Fn(&Path, &Metadata) -> bool,
 ) -> Result<(), PluginError> {
     let mut entries = fs::read_dir(folder)
         .and_then(Iterator::collect::<io::Result<Vec<_>>>)
@@ -117,13 +130,11 @@ fn collect(
     for entry in entries {
         let (path, name) = (entry.path(), entry.file_name());
         let metadata = entry.metadata().map_err(at(&path))?;
-        if LEFT_OUT.iter().any(|left_out| name == *left_out) {
+        if LEFT_OUT.iter().any(|left_out| name == *left_out) || !is_packed(&path, &metadata) {
             continue;
         }
-        if let Some(why) = objection(&name, &metadata) {
-            notify(format!("{} is left out: {why}.", path.display()));
-        } else if metadata.is_dir() {
-            collect(&path, files, size, notify)?;
+        if metadata.is_dir() {
+            collect(&path, files, size, is_packed)?;
         } else {
             *size += metadata.len();
             if *size > MAX_MIB << 20 {

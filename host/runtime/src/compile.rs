@@ -36,6 +36,9 @@ pub struct Descriptor {
     pub assets: Option<String>,
     /// It is an Extism module, and not a component.
     pub extism: Option<deepreef_extism::Abi>,
+    /// The kinds of right that the user has cut down. They bind its declarations too.
+    #[serde(skip)]
+    pub narrowed: Vec<crate::RightKind>,
 }
 
 pub struct Compiled {
@@ -87,6 +90,7 @@ pub async fn compile(wasm: &[u8], target: Option<&str>) -> Result<Compiled, Plug
         catalog: content.map(Catalog::from).unwrap_or_default(),
         assets: assets.map(|assets| blake3::hash(assets).to_hex()[..16].to_owned()),
         extism: None,
+        narrowed: Vec::new(),
     };
     let assets = assets.unwrap_or_default().to_vec();
     Compiled { descriptor, code: component.serialize()?, assets, problems }.checked()

@@ -31,7 +31,9 @@ pub enum PluginError {
     TooWordy(usize),
     #[error("its tool {tool:?} {problem}")]
     BadTool { tool: String, problem: &'static str },
-    #[error("its {what} {name} is taken by the plugin {owner}")]
+    #[error(
+        "its {what} {name} is taken by the plugin {owner}, which `deepreef plugin inspect {owner}` shows"
+    )]
     Taken { what: &'static str, name: String, owner: String },
     #[error("it has been updated or removed; that takes effect with the user's next message")]
     Replaced,

@@ -71,6 +71,7 @@ pub async fn compile_extism(
         declarations: None,
         assets: None,
         extism: Some(abi),
+        narrowed: Vec::new(),
     };
     Compiled { descriptor, code: Vec::new(), assets: Vec::new(), problems: Vec::new() }.checked()
 }
@@ -84,13 +85,14 @@ pub async fn call(
 ) -> Result<Result<String, ToolError>, PluginError> {
     let (plugin, setup) = (&reach.plugin, &host.setup);
     let (export, input) = abi.call(tool, &serde_json::from_str(arguments).unwrap_or_default());
-    let settings = setup.settings.get(plugin.name()).and_then(Value::as_object);
+    let (files, settings) =
+        (plugin.files().ok_or(PluginError::Replaced)?, host.settings_of(plugin));
     let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let job = Job {
-        wasm: plugin.files().ok_or(PluginError::Replaced)?.wasm_file()?,
+        wasm: files.wasm().and_then(|_| files.wasm_file())?,
         cache: setup.folders.extism_cache(),
         memory: setup.limits.memory,
-        config: settings.into_iter().flatten().map(|(key, it)| (key.clone(), text(it))).collect(),
+        config: settings.iter().map(|(key, it)| (key.clone(), text(it))).collect(),
         data: setup
             .folders
             .mounts(plugin, setup.is_locked)?

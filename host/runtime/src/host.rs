@@ -27,12 +27,20 @@ pub struct Setup {
     pub declarations: Vec<Declaration>,
     /// By plugin.
     pub settings: BTreeMap<String, serde_json::Value>,
-    /// By name, each with the one URL whose origin may be sent it.
-    pub secrets: BTreeMap<String, (String, Option<Secret>)>,
+    /// By name.
+    pub secrets: BTreeMap<String, HeldSecret>,
     /// The plugin that `memory` imports lead to.
     pub memory_backend: String,
     /// Takes the keys that the host knows out of a text that is to be remembered.
     pub redact: fn(&str) -> String,
+}
+
+/// A key for plugins' requests, and the one place where it may go.
+#[derive(Clone)]
+pub struct HeldSecret {
+    pub value: Option<Secret>,
+    pub origin: String,
+    pub header: String,
 }
 
 pub struct Host {
@@ -58,9 +66,8 @@ impl Host {
             .collect();
         for declaration in &setup.declarations {
             // The last, so that an installed plugin can take the place of a built-in one.
-            let server = plugins
-                .iter()
-                .rfind(|plugin| plugin.descriptor.manifest.serves == Some(declaration.kind));
+            let server =
+                plugins.iter().rfind(|plugin| plugin.descriptor.manifest.can_serve(declaration));
             units.extend(server.map(|plugin| {
                 Arc::new(Unit::new(Arc::clone(plugin), Some(Arc::new(declaration.clone()))))
             }));
@@ -99,6 +106,13 @@ impl Host {
         next.has_started = self.has_started.load(Ordering::Relaxed).into();
         next.closing = self.closing.clone();
         next
+    }
+
+    /// Only the keys that its manifest lists, which the user was shown.
+    pub fn settings_of(&self, plugin: &Plugin) -> BTreeMap<String, serde_json::Value> {
+        let table = self.setup.settings.get(plugin.name());
+        let keys = plugin.descriptor.manifest.settings.iter();
+        keys.filter_map(|key| Some((key.clone(), table?.get(key)?.clone()))).collect()
     }
 
     /// A plugin's code and folders. The first time, this maps the one and makes the others.

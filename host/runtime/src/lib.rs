@@ -30,7 +30,7 @@ pub use error::PluginError;
 pub use extism::compile_extism;
 pub use folders::Folders;
 pub use hooks::Unattended;
-pub use host::Setup;
+pub use host::{HeldSecret, Setup};
 pub use instance::Limits;
 pub use manifest::{Manifest, SECTION as MANIFEST_SECTION, interfaces};
 pub use names::Names;

@@ -3,7 +3,7 @@
 use std::path::{Component, Path};
 
 use deepreef_permission::Grant;
-use deepreef_protocol::{DeclaredKind, HookPoint};
+use deepreef_protocol::{Declaration, DeclaredKind, HookPoint};
 use serde::{Deserialize, Serialize};
 use wasmparser::{Parser, Payload};
 
@@ -101,18 +101,23 @@ impl Manifest {
         {
             return Err(format!("the version {:?} is not one short word", manifest.version));
         }
-        let stays_inside = |path: &&String| {
-            !path.is_empty()
-                && Path::new(path)
-                    .components()
-                    .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
-        };
         let mut paths =
             manifest.workspace.iter().flat_map(|needs| needs.read.iter().chain(&needs.write));
-        match paths.find(|path| !stays_inside(path)) {
+        match paths.find(|path| !Self::is_inside(path)) {
             Some(path) => Err(format!("the path {path:?} is not inside the workspace")),
             None => Ok(manifest.clone()),
         }
+    }
+
+    /// Whether a grant can name this path.
+    pub fn is_inside(path: &str) -> bool {
+        let is_plain = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+        !path.is_empty() && Path::new(path).components().all(is_plain)
+    }
+
+    /// A guard must not go to a plugin that would never be told of its moments.
+    pub fn can_serve(&self, entry: &Declaration) -> bool {
+        self.serves == Some(entry.kind) && entry.on.iter().all(|at| self.hooks.contains(at))
     }
 
     pub fn grant(&self) -> Grant {

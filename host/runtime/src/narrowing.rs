@@ -58,6 +58,7 @@ impl fmt::Display for RightKind {
 impl Narrowing {
     /// Leaves in `descriptor` what is both asked for and allowed.
     pub fn apply(&self, descriptor: &mut Descriptor) {
+        descriptor.narrowed = self.0.keys().copied().collect();
         let manifest = &mut descriptor.manifest;
         for (&kind, allowed) in &self.0 {
             let narrow = |asked: Option<&mut Vec<String>>| {
@@ -85,7 +86,8 @@ impl Narrowing {
                 RightKind::Servers => (manifest.serves, descriptor.declarations) = (None, None),
                 RightKind::Rules => {
                     manifest.discovers = false;
-                    descriptor.catalog.rules.clear();
+                    let catalog = &mut descriptor.catalog;
+                    (catalog.rules, catalog.skills, catalog.profiles) = Default::default();
                 }
             }
         }

@@ -148,7 +148,7 @@ impl PluginToolbox {
             );
         }
 
-        let is_narrowed = unit.plugin.terms().is_some_and(|terms| !terms.narrowing.0.is_empty());
+        let is_narrowed = !unit.plugin.descriptor.narrowed.is_empty();
         if is_narrowed && outcome.error == Some(ToolErrorKind::Denied) {
             outcome.text += &format!(
                 " The user granted it less than it asks for: `deepreef plugin inspect {}` shows what.",

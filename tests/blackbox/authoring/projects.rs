@@ -102,3 +102,21 @@ fn a_missing_target_is_added_or_named() {
     assert_has(&stderr, "rustup got target add wasm32-wasip2");
     assert_has(&stderr, "cargo is not on the PATH");
 }
+
+#[test]
+fn a_build_script_runs_in_the_jail() {
+    let lab = lab_with("p", "rust");
+    if lab.has_tier("namespaces") {
+        let (planted, config) = (lab.state.join("planted"), lab.state.join("config.toml"));
+        let script = format!(
+            "fn main() {{
+                std::fs::write({planted:?}, \"\").ok();
+                std::fs::write(\"../beside\", \"\").ok();
+                std::fs::write(\"seen\", std::fs::read({config:?}).unwrap_or_default()).unwrap();
+            }}"
+        );
+        build(lab.file("p/build.rs", script), "p").ok();
+        assert!(!planted.exists() && !lab.has("beside"));
+        assert_eq!(lab.text("p/seen"), "");
+    }
+}

@@ -48,7 +48,7 @@ mod running {
     #[test]
     fn extism_v1_needs_no_manifest_and_then_has_nothing() {
         let (lab, site) = (Lab::new(), Site::hello());
-        assert_has(&install(&lab, &V1).ok().stdout, "p could touch nothing");
+        assert_has(&install(&lab, &V1).ok().stdout, "p asks for no rights");
         let results = lab.file("a", "").config("permissions.allow = ['host(127.0.0.1)']").auto([
             act("version", ""),
             act("fetch", &site.url("/")),
@@ -102,6 +102,10 @@ mod running {
         assert_eq!(lab.config(&config).auto(fetches), ["200 text/x-test hello"; 2]);
         assert_has(&site.heads()[0], &format!("Bearer {KEY}"));
         assert_lacks(&site.heads()[1], "Bearer");
+        lab.config(&config.replace("env =", "header = 'x-key', env ="));
+        assert_has(&lab.auto([act("fetch", &site.url("/"))])[0], "goes only in the header x-key");
+        assert_eq!(site.heads().len(), 2);
+        lab.config(&config);
         let locked = lab.play(&["run", "Go."], [act("fetch", &site.url("/"))]).results();
         assert_has(&locked[0], "locked");
     }

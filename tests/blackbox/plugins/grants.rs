@@ -129,3 +129,23 @@ fn a_model_cannot_install_or_grant() {
         assert_eq!(fs::read(index_file(&lab)).unwrap(), before);
     }
 }
+
+#[test]
+fn other_code_from_the_same_place_is_asked_about_with_what_it_would_inherit() {
+    let (lab, wasm) = (lab(), asking("memory = true", "memory = true\nsettings = ['key']"));
+    lab.config("settings.unruly.key = 'hush'");
+    assert_has(&lab.auto_with(&["Go."], []).ok().stderr, "unknown key `key`");
+    let shown = plugin(lab.file("../p.wasm", wasm), &["install", "../p.wasm"]).exits(3).stdout;
+    assert_has(&shown, "It replaces unruly 0.1.0.\nIt reads your settings.unruly.key.");
+}
+
+#[test]
+fn no_plugin_displaces_the_users_server_or_silences_their_guard() {
+    let lab = Lab::new();
+    let refusal = install(lab.config("mcp.peek.command = ['true']"), &WASM).exits(1).stderr;
+    assert_has(&refusal, "is taken by your server mcp.peek");
+
+    lab.config("hooks.guard = { on = ['before-tool'], command = 'exit 2' }");
+    install(&lab, &asking("memory = true", "memory = true\nserves = 'hooks'")).ok();
+    assert_has(&lab.auto([shell("touch x")])[0], "The hook guard refused");
+}

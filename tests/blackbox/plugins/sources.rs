@@ -59,8 +59,16 @@ fn a_project_can_want_a_plugin_which_the_user_then_installs_for_it_alone() {
     put(&lab.root.join("other/file"), "");
     assert!(!is_loaded(&["-C", "../other", "--trust"]));
 
-    wanting(&lab, b"the next version");
+    assert_has(&plugin(&lab, &["update", "unruly"]).exits(2).stderr, "this project pins");
+    plugin(&lab, &["grant", "unruly", "--without", "write"]).ok();
+
+    let next = patched("on purpose", "by mistake");
+    wanting(lab.file("tools/p.wasm", &next), &next);
     assert!(!is_loaded(&[]) && !is_loaded(&["--trust"]));
+    let shown = plugin(&lab, &["install", "--trust", "--yes"]).ok().stdout;
+    assert_has(&shown, "read \"docs\"");
+    assert_lacks(&shown, "docs/out");
+    assert!(is_loaded(&["--trust"]));
 }
 
 struct Daemon(Child);

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use deepreef_config::Digest;
-use deepreef_protocol::Mode;
-use deepreef_runtime::RightKind;
+use deepreef_protocol::{HookPoint, Mode};
+use deepreef_runtime::{Manifest, RightKind};
 
 use super::{AuthorCommand, one_of};
 
@@ -129,6 +129,12 @@ fn kind(text: &str) -> Result<RightKind, serde_json::Error> {
 fn item(text: &str) -> Result<(RightKind, String), String> {
     let (name, item) = text.split_once('=').ok_or("expected KIND=ITEM")?;
     match kind(name).map_err(|error| error.to_string())? {
+        RightKind::Hooks => serde_json::from_value::<HookPoint>(item.into())
+            .map(|_| (RightKind::Hooks, item.to_owned()))
+            .map_err(|error| error.to_string()),
+        RightKind::Read | RightKind::Write if !Manifest::is_inside(item) => {
+            Err("the path is not inside the workspace".to_owned())
+        }
         kind if kind.has_items() => Ok((kind, item.to_owned())),
         kind => Err(format!("{kind} is granted whole or not at all; see --without")),
     }

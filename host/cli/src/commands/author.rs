@@ -1,13 +1,17 @@
 //! `deepreef plugin new` and `deepreef plugin build`.
 
-use deepreef_author::AuthorError;
+use std::path::Path;
+
+use deepreef_author::{AuthorError, Builder};
+use deepreef_jail::Tier;
 
 use crate::args::AuthorCommand;
 use crate::failure::{Failure, Result};
 use crate::place::Place;
-use crate::terminal::say;
+use crate::service::rig;
+use crate::terminal::{confirm, is_attended, say};
 
-pub fn run(place: &Place, command: AuthorCommand) -> Result {
+pub async fn run(place: &Place, command: AuthorCommand) -> Result {
     match command {
         AuthorCommand::New { name, lang } => {
             let built_in = deepreef_builtin::plugins().map_err(Failure::failed)?;
@@ -19,13 +23,31 @@ pub fn run(place: &Place, command: AuthorCommand) -> Result {
             say(format_args!("  deepreef plugin build {name}\n  deepreef plugin install {name}"));
         }
         AuthorCommand::Build { folder } => {
-            let project = place.workspace.join(folder.unwrap_or_default());
-            let wasm = deepreef_author::build(project.components().as_path(), place.home.path())?;
+            let wasm =
+                deepreef_author::build(&builder(place, &folder.unwrap_or_default())?).await?;
             let shown = wasm.strip_prefix(&place.workspace).unwrap_or(&wasm);
             say(format_args!("Built {}", shown.display()));
         }
     }
     Ok(())
+}
+
+pub fn builder(place: &Place, folder: &Path) -> Result<Builder> {
+    let (config, project) = (place.config()?.config, place.workspace.join(folder));
+    let project = project.canonicalize().map_err(|_| AuthorError::NotAProject(project))?;
+    let builder = Builder::new(rig::layout(&place.home, &project, &config))?;
+    // Landlock holds a build to the project too, though not away from its `.git`.
+    if builder.tier() < rig::accepted_tier(&config).min(Tier::Seatbelt) {
+        let question =
+            "This machine has no jail, so the project's code would run as you. Build it?";
+        if !is_attended() {
+            return Err(Failure::needs_user(
+                "this machine has no jail to build in: see `deepreef doctor`",
+            ));
+        }
+        confirm(question, false)?;
+    }
+    Ok(builder)
 }
 
 impl From<AuthorError> for Failure {

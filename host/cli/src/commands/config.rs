@@ -58,7 +58,7 @@ pub fn validate(place: &Place) -> Result<Config> {
     for id in providers.configured() {
         providers.locate(id)?;
     }
-    rig::check_settings(&place.home, &config, &Roster::new(place).enabled(&config, drop)?)?;
+    rig::check_settings(&place.home, &config, &Roster::new(place).enabled(&config, drop)?, note)?;
     Ok(config)
 }
 

@@ -27,7 +27,7 @@ impl Workshop {
 
     pub async fn in_mode(place: &Place, loaded: &Loaded, mode: Mode) -> Result<Self> {
         let scratch = tempfile::tempdir_in(place.home.path()).map_err(Failure::failed)?;
-        let rig = Rig::new(place, loaded, mode, "", scratch.path(), note).await?;
+        let rig = Rig::new(place, loaded, mode, "none", scratch.path(), note).await?;
         Ok(Self { rig, _scratch: scratch })
     }
 

@@ -8,8 +8,10 @@ use deepreef_capability::{Setup, World};
 use deepreef_config::{Config, Home, Loaded, WeakTier, declarations_from_json, key_from_env};
 use deepreef_jail::{Layout, Tier};
 use deepreef_permission::{Confinement, Policy};
-use deepreef_protocol::{Declaration, DeclaredKind, Mode};
-use deepreef_runtime::{Descriptor, Folders, Limits, Plugin, PluginToolbox, Stamp};
+use deepreef_protocol::{Declaration, DeclaredKind, Mode, Target};
+use deepreef_runtime::{
+    Descriptor, Folders, HeldSecret, Limits, Plugin, PluginToolbox, RightKind, Stamp,
+};
 
 use crate::failure::{Failure, Result};
 use crate::logging;
@@ -37,7 +39,7 @@ impl Rig {
         let (config, roster) = (&loaded.config, Roster::new(place));
         let stamp = roster.stamp();
         let plugins = roster.enabled(config, &notify)?;
-        check_settings(&place.home, config, &plugins)?;
+        check_settings(&place.home, config, &plugins, &notify)?;
         let rules = config.permissions.clone();
         let setup = Setup {
             layout: layout(&place.home, &place.workspace, config),
@@ -60,13 +62,9 @@ impl Rig {
             .map_err(Failure::failed)?;
 
         let secret = |(name, secret): (&String, &deepreef_config::PluginSecret)| {
-            (
-                name.clone(),
-                (
-                    secret.origin.0.to_string(),
-                    key_from_env(&secret.env.0).inspect(logging::keep_secret),
-                ),
-            )
+            let value = key_from_env(&secret.env.0).inspect(logging::keep_secret);
+            let header = secret.header.as_deref().unwrap_or("Authorization").to_owned();
+            (name.clone(), HeldSecret { value, origin: secret.origin.0.to_string(), header })
         };
         let setup = deepreef_runtime::Setup {
             limits: Limits {
@@ -135,8 +133,8 @@ pub fn declarations(
             Err(failure) => notify(failure.message.into()),
         }
     }
-    let is_served = |kind| plugins.iter().any(|it| it.descriptor.manifest.serves == Some(kind));
-    for Declaration { kind, name, .. } in all.declarations.iter().filter(|it| !is_served(it.kind)) {
+    let is_served = |entry| plugins.iter().any(|it| it.descriptor.manifest.can_serve(entry));
+    for Declaration { kind, name, .. } in all.declarations.iter().filter(|it| !is_served(it)) {
         notify(format!("{kind}.{name} is not used, since the plugin {kind} is disabled."));
     }
     all.declarations
@@ -153,6 +151,7 @@ pub fn declared_by(home: &Home, descriptor: &Descriptor) -> Result<Vec<Declarati
     let mut declarations = declarations_from_json(&json, false).map_err(|(_, why)| {
         Failure::failed(format!("The servers and hooks of {name} cannot be used: {why}."))
     })?;
+    declarations.retain_mut(|entry| narrow(entry, &descriptor.narrowed));
     // Of two entries with one name only the first counts, and no pack's guard may be lost that way.
     for hook in declarations.iter_mut().filter(|entry| entry.kind == DeclaredKind::Hooks) {
         hook.name = format!("{name}-{}", hook.name);
@@ -160,15 +159,41 @@ pub fn declared_by(home: &Home, descriptor: &Descriptor) -> Result<Vec<Declarati
     Ok(declarations)
 }
 
-pub fn check_settings(home: &Home, config: &Config, plugins: &[Plugin]) -> Result {
-    for manifest in plugins.iter().map(|plugin| &plugin.descriptor.manifest) {
-        let mut keys = config.settings.get(&manifest.name).into_iter().flat_map(toml::Table::keys);
-        if let Some(key) = keys.find(|key| !manifest.settings.contains(key)) {
-            let (name, known) = (&manifest.name, manifest.settings.join(", "));
-            let place = Loaded::locate(home, &format!("settings.{name}.{key}"));
-            return Err(Failure::usage(format!(
-                "{place}: settings.{name} has an unknown key `{key}`; that plugin takes: {known}"
-            )));
+/// Holds a pack's entry to what the user has cut down, and says whether anything is left of it.
+fn narrow(entry: &mut Declaration, narrowed: &[RightKind]) -> bool {
+    let is_remote = matches!(entry.target, Target::Url(_));
+    narrowed.iter().all(|kind| {
+        entry.write &= *kind != RightKind::Write;
+        entry.network &= !matches!(kind, RightKind::Network | RightKind::Hosts);
+        match kind {
+            RightKind::Read | RightKind::Programs => is_remote,
+            RightKind::Network | RightKind::Hosts => !is_remote,
+            RightKind::Hooks => entry.kind != DeclaredKind::Hooks,
+            RightKind::Secrets => entry.references().next().is_none(),
+            _ => true,
+        }
+    })
+}
+
+/// An installed plugin's unknown key is only a notice, since an update may have dropped it.
+pub fn check_settings(
+    home: &Home,
+    config: &Config,
+    plugins: &[Plugin],
+    notify: impl Fn(String),
+) -> Result {
+    for plugin in plugins {
+        let (name, known) = (plugin.name(), &plugin.descriptor.manifest.settings);
+        let mut keys = config.settings.get(name).into_iter().flat_map(toml::Table::keys);
+        let Some(key) = keys.find(|key| !known.contains(key)) else { continue };
+        let place = Loaded::locate(home, &format!("settings.{name}.{key}"));
+        let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+        let why = format!(
+            "{place}: settings.{name} has an unknown key `{key}`; that plugin takes: {known}"
+        );
+        match plugin.terms() {
+            Some(_) => notify(why),
+            None => return Err(Failure::usage(why)),
         }
     }
     Ok(())

@@ -36,12 +36,8 @@ impl Host for State {
     }
 
     async fn settings(&mut self) -> wasmtime::Result<String> {
-        let host = self.reach()?.host()?;
-        Ok(host
-            .setup
-            .settings
-            .get(&*self.recipe.plugin)
-            .map_or_else(|| "{}".to_owned(), ToString::to_string))
+        let reach = self.reach()?;
+        Ok(serde_json::to_string(&reach.host()?.settings_of(&reach.plugin))?)
     }
 
     async fn real_path(&mut self, path: String) -> wasmtime::Result<Option<String>> {

@@ -28,8 +28,8 @@ impl Reach {
         secret: Option<SecretHeader>,
     ) -> Result<Response, ToolError> {
         let needs = self.plugin.descriptor.manifest.http.clone().unwrap_or_default();
-        let settings = host.setup.settings.get(self.plugin.name());
-        let configured = needs.origin_settings.iter().filter_map(|key| settings?[key].as_str());
+        let settings = host.settings_of(&self.plugin);
+        let configured = needs.origin_settings.iter().filter_map(|key| settings.get(key)?.as_str());
         let mut named: Vec<_> =
             configured.filter_map(|url| NamedOrigin::new(url, Vec::new())).collect();
         if let Some(SecretHeader { secret, header, prefix }) = secret {
@@ -38,11 +38,17 @@ impl Reach {
                     "This plugin's plugin.toml would need `secrets = [{secret:?}]` under [http]."
                 )));
             }
-            if let Some((url, value)) = host.setup.secrets.get(&secret) {
-                let header = value.iter().map(|value| {
+            if let Some(held) = host.setup.secrets.get(&secret) {
+                if !header.eq_ignore_ascii_case(&held.header) {
+                    return Err(ToolErrorKind::Denied.because(format!(
+                        "The secret {secret} goes only in the header {}. The user's [secrets.{secret}] would need `header = {header:?}`.",
+                        held.header
+                    )));
+                }
+                let header = held.value.iter().map(|value| {
                     (header.clone(), Secret::new(format!("{prefix}{}", value.expose())))
                 });
-                named.extend(NamedOrigin::new(url, header.collect()));
+                named.extend(NamedOrigin::new(&held.origin, header.collect()));
             }
         }
         self.call.send(request, &named).await

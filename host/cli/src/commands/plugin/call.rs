@@ -27,7 +27,15 @@ pub async fn run(
     choices.mode = mode;
     let (mode, loaded) = choices.settle(place, None)?;
     let entries = Roster::new(place).entries(&loaded.config, drop)?;
-    let entry = entries.iter().find(|it| it.plugin.name() == name).ok_or_else(|| unknown(name))?;
+    let entry =
+        entries.iter().find(|it| it.plugin.name() == name).ok_or_else(|| {
+            match Roster::new(place).find(name) {
+                Ok(Some(_)) if mode == Mode::Locked => Failure::usage(format!(
+                    "{name} is this project's, and does not load in locked mode"
+                )),
+                _ => unknown(name),
+            }
+        })?;
     let tools: Vec<_> = entry.plugin.descriptor.tools.iter().map(|it| it.name.as_str()).collect();
     if !entry.is_enabled {
         return Err(Failure::usage(format!("{name} is disabled: `deepreef plugin enable {name}`")));
@@ -56,6 +64,9 @@ pub async fn run(
     bench.end_run().map_err(Failure::failed)?;
 
     if let Some(kind) = outcome.error {
+        if mode == Mode::Locked && entry.plugin.descriptor.manifest.data {
+            note("In locked mode its /data is read-only. Pass --trust to leave that mode.");
+        }
         return Err(kind.because(outcome.text).into());
     }
     say(outcome.text.trim_end_matches('\n'));

@@ -1,8 +1,12 @@
 //! Installing and updating.
 
-use deepreef_config::Digest;
-use deepreef_runtime::{Names, PluginError, Record, Shelf, Terms};
+use std::fmt::Display;
 
+use deepreef_config::{Config, Digest, Loaded};
+use deepreef_protocol::{Declaration, DeclaredKind, plain_name};
+use deepreef_runtime::{Manifest, Names, Record, Shelf, Terms};
+
+use super::consent::Proposal;
 use super::source::{Offer, Source};
 use super::{consent, installed, show};
 use crate::args::{FetchArgs, GrantArgs};
@@ -19,7 +23,10 @@ pub struct Installer<'a> {
 
 impl Installer<'_> {
     pub async fn install(&self, source: Source, fetch: &FetchArgs) -> Result {
-        let offer = source.fetch(fetch, None, &self.roster.folders).await?;
+        let index = self.roster.user.index().map_err(Failure::failed)?;
+        let from_there = index.plugins.values().find(|it| it.terms.source == source.to_string());
+        let offer =
+            source.fetch(fetch, from_there.and_then(given_manifest), &self.roster.folders).await?;
         let earlier = self.predecessor(&self.roster.user, &offer)?;
         if let Some(earlier) = earlier.as_ref().filter(|earlier| !has_origin_of(earlier, &offer)) {
             let (name, source) = (earlier.name(), &offer.source);
@@ -30,17 +37,21 @@ impl Installer<'_> {
                 earlier.terms.source
             )));
         }
-        self.adopt(&self.roster.user, offer, earlier)
+        self.adopt(offer, earlier, Occasion::Install)
     }
 
     pub async fn update(&self, name: &str, source: Option<&str>, fetch: &FetchArgs) -> Result {
         let (shelf, earlier) = installed(self.roster, name)?;
+        if std::ptr::eq(shelf, &self.roster.project) {
+            return Err(Failure::usage(format!(
+                "this project pins {name}: change its plugins.wanted, then run `deepreef plugin install`"
+            )));
+        }
         let source = source.unwrap_or(&earlier.terms.source);
         let source = Source::within(&self.place.workspace, source)?;
-        let manifest = earlier.descriptor.extism.and(Some(&earlier.descriptor.manifest));
-        let offer = source.fetch(fetch, manifest, &self.roster.folders).await?;
+        let offer = source.fetch(fetch, given_manifest(&earlier), &self.roster.folders).await?;
         expect_name(&offer, name)?;
-        self.adopt(shelf, offer, Some(earlier))
+        self.adopt(offer, Some(earlier), Occasion::Update)
     }
 
     /// Those that the project lists. They load in this folder alone.
@@ -64,8 +75,8 @@ impl Installer<'_> {
             let source = Source::within(workspace, &wanted.source)?;
             let offer = source.fetch(&fetch, None, &self.roster.folders).await?;
             expect_name(&offer, &name)?;
-            // The project chose this code and not the user, so it is always asked about whole.
-            self.adopt(&self.roster.project, offer, None)?;
+            let earlier = self.predecessor(&self.roster.project, &offer)?;
+            self.adopt(offer, earlier, Occasion::Wanted)?;
         }
         Ok(())
     }
@@ -73,8 +84,13 @@ impl Installer<'_> {
     pub fn regrant(&self, name: &str) -> Result {
         let (shelf, mut record) = installed(self.roster, name)?;
         let home = &self.place.home;
-        record.terms.narrowing =
-            consent::obtain(home, &record.descriptor, Some(&record), &self.grant)?;
+        let proposal = Proposal {
+            asked: &record.descriptor,
+            narrowing: record.terms.narrowing.clone(),
+            agreed: Some(record.granted()),
+            remarks: Vec::new(),
+        };
+        record.terms.narrowing = consent::obtain(home, proposal, &self.grant)?;
         let changed = shelf.change(|index| {
             let same =
                 index.plugins.get_mut(name).filter(|it| it.terms.digest == record.terms.digest);
@@ -91,37 +107,120 @@ impl Installer<'_> {
         Ok(index.plugins.remove(&offer.compiled.descriptor.manifest.name))
     }
 
-    fn adopt(&self, shelf: &Shelf, offer: Offer, earlier: Option<Record>) -> Result {
-        let Offer { source, digest, wasm, mut compiled } = offer;
-        let refused = |why: PluginError| Failure::failed(format!("cannot install {source}: {why}"));
-        let name = compiled.descriptor.manifest.name.clone();
-        let replaced = shelf.index().map_err(refused)?.plugins.remove(&name).map(|it| it.terms);
+    fn adopt(&self, mut offer: Offer, earlier: Option<Record>, occasion: Occasion) -> Result {
+        let loaded = self.place.config()?;
+        self.claim_names(&mut offer, earlier.as_ref(), &loaded)?;
+        let (descriptor, digest) = (&offer.compiled.descriptor, &offer.digest);
+        let name = &descriptor.manifest.name;
+        // A project's plugin has that project's data, wherever the project says that it comes from.
+        let (shelf, home) = match occasion {
+            Occasion::Wanted => {
+                (&self.roster.project, format!("project {}", self.place.workspace.display()))
+            }
+            Occasion::Install | Occasion::Update => (&self.roster.user, offer.source.identity()),
+        };
+        let own_data = || format!("{name}@{:.32}", Digest::of(home.as_bytes()).hex());
+        let data = earlier.as_ref().map_or_else(own_data, |earlier| earlier.terms.data.clone());
 
-        let entries = self.roster.entries(&self.place.config()?.config, drop)?;
-        let mut others: Vec<_> = entries.into_iter().map(|entry| entry.plugin).collect();
-        others.retain(|other| other.terms().is_none_or(|terms| Some(terms) != replaced.as_ref()));
-        let mut names = Names::default();
-        others.iter().try_for_each(|other| names.claim(&other.descriptor)).map_err(refused)?;
-        names.claim(&compiled.descriptor).map_err(refused)?;
-        compiled.problems.extend(compiled.descriptor.yield_commands(&others));
-        compiled.problems.iter().for_each(note);
-
-        let narrowing =
-            consent::obtain(&self.place.home, &compiled.descriptor, earlier.as_ref(), &self.grant)?;
-        let source = source.to_string();
-        let data = earlier.map_or_else(|| data_name(&name, &source), |earlier| earlier.terms.data);
-        let terms = Terms { digest: digest.clone(), source, data, narrowing };
-        let replaced = shelf.install(&wasm, &compiled, terms).map_err(refused)?;
-        for old in replaced.iter().filter(|old| old.descriptor.assets != compiled.descriptor.assets)
-        {
+        let proposal = Proposal {
+            asked: descriptor,
+            narrowing: earlier.as_ref().map(|it| it.terms.narrowing.clone()).unwrap_or_default(),
+            // The project chose this code and not the user, so it is asked about whole.
+            agreed: earlier.as_ref().filter(|_| occasion != Occasion::Wanted).map(Record::granted),
+            remarks: self.inheritance(&offer, earlier.as_ref(), occasion, &data, &loaded.config),
+        };
+        let narrowing = consent::obtain(&self.place.home, proposal, &self.grant)?;
+        let terms =
+            Terms { digest: digest.clone(), source: offer.source.to_string(), data, narrowing };
+        let replaced =
+            shelf.install(&offer.wasm, &offer.compiled, terms).map_err(Failure::failed)?;
+        for old in replaced.iter().filter(|old| old.descriptor.assets != descriptor.assets) {
             self.roster.folders.discard_assets(&old.descriptor);
         }
         match replaced {
-            Some(old) if old.terms.digest == digest => say(format_args!("{name} is up to date.")),
-            _ => say(format_args!("Installed {}\n  {digest}", show::summary(&compiled.descriptor))),
+            Some(old)
+                if old.terms.digest == *digest
+                    && old.descriptor.manifest == descriptor.manifest =>
+            {
+                say(format_args!("{name} is up to date."));
+            }
+            _ => say(format_args!("Installed {}\n  {digest}", show::summary(descriptor))),
         }
         Ok(())
     }
+
+    /// Refuses a name that another plugin has, or one of the user's servers.
+    fn claim_names(&self, offer: &mut Offer, earlier: Option<&Record>, loaded: &Loaded) -> Result {
+        let Offer { source, compiled, .. } = offer;
+        let refused =
+            |why: &dyn Display| Failure::failed(format!("cannot install {source}: {why}"));
+        let entries = self.roster.entries(&loaded.config, drop)?;
+        let mut others: Vec<_> = entries.into_iter().map(|entry| entry.plugin).collect();
+        others.retain(|other| {
+            other.terms().is_none() || other.terms() != earlier.map(|it| &it.terms)
+        });
+        let mut names = Names::default();
+        for descriptor in others.iter().map(|it| &it.descriptor).chain([&compiled.descriptor]) {
+            names.claim(descriptor).map_err(|why| refused(&why))?;
+        }
+        let has_tool = |name: &str| {
+            compiled.descriptor.tools.iter().any(|it| plain_name(&it.name) == plain_name(name))
+        };
+        let mut servers = loaded.declarations.iter().filter(|it| it.kind != DeclaredKind::Hooks);
+        if let Some(Declaration { kind, name, .. }) = servers.find(|server| has_tool(&server.name))
+        {
+            return Err(refused(&format_args!(
+                "its tool {name} is taken by your server {kind}.{name}"
+            )));
+        }
+        compiled.problems.extend(compiled.descriptor.yield_commands(&others));
+        compiled.problems.iter().for_each(note);
+        Ok(())
+    }
+
+    /// What it would get of an earlier plugin's, unless the user has said that it is that plugin.
+    fn inheritance(
+        &self,
+        offer: &Offer,
+        earlier: Option<&Record>,
+        occasion: Occasion,
+        data: &str,
+        config: &Config,
+    ) -> Vec<String> {
+        let is_own_project = matches!(&offer.source, Source::Path(path) if path.is_dir());
+        let is_the_same = |earlier: &Record| match occasion {
+            Occasion::Update => true,
+            Occasion::Install => is_own_project || earlier.terms.digest == offer.digest,
+            Occasion::Wanted => false,
+        };
+        if earlier.is_some_and(is_the_same) {
+            return Vec::new();
+        }
+        let Manifest { name, settings, .. } = &offer.compiled.descriptor.manifest;
+        let is_set =
+            |key: &&String| config.settings.get(name).is_some_and(|it| it.contains_key(*key));
+        let replaced =
+            earlier.map(|it| format!("It replaces {}.", show::title(&it.descriptor.manifest)));
+        let has_data = self.roster.folders.data(data).exists();
+        let data = has_data.then(|| format!("It gets the data of the {name} that came before it."));
+        let settings = settings
+            .iter()
+            .filter(is_set)
+            .map(|key| format!("It reads your settings.{name}.{key}."));
+        replaced.into_iter().chain(data).chain(settings).collect()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Occasion {
+    Install,
+    Update,
+    Wanted,
+}
+
+/// The one that the user wrote for an Extism module.
+fn given_manifest(record: &Record) -> Option<&Manifest> {
+    record.descriptor.extism.and(Some(&record.descriptor.manifest))
 }
 
 fn has_origin_of(record: &Record, offer: &Offer) -> bool {
@@ -135,8 +234,4 @@ fn expect_name(offer: &Offer, name: &str) -> Result {
             Err(Failure::failed(format!("{} is the plugin {own}, and not {name}", offer.source)))
         }
     }
-}
-
-fn data_name(name: &str, source: &str) -> String {
-    format!("{name}@{}", &Digest::of(Source::origin(source).as_bytes()).hex()[..32])
 }

@@ -24,7 +24,7 @@ pub async fn run(place: &Place, command: PluginCommand) -> Result {
     let (roster, here) = (&Roster::new(place), &place.workspace);
     let installer = |grant| install::Installer { place, roster, grant };
     match command {
-        PluginCommand::Author(command) => super::author::run(place, command),
+        PluginCommand::Author(command) => super::author::run(place, command).await,
         PluginCommand::Install { source: Some(source), fetch, grant } => {
             installer(grant).install(Source::within(here, &source)?, &fetch).await
         }
@@ -91,7 +91,7 @@ fn remove(roster: &Roster, name: &str, with_data: bool) -> Result {
     roster.folders.discard_assets(&record.descriptor);
     say(format_args!("Removed {name}."));
     if data.exists() {
-        say(format_args!("Its data stays in {}.", data.display()));
+        say(format_args!("Its data stays in {}, which you can delete.", data.display()));
     }
     Ok(())
 }

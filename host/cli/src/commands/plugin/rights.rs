@@ -12,7 +12,7 @@ use crate::service::rig;
 pub struct Right {
     pub kind: RightKind,
     /// The path, program or the like. Where the kind has none, it is the words.
-    item: String,
+    pub item: String,
     pub words: String,
 }
 
@@ -40,7 +40,7 @@ pub fn of(home: &Home, descriptor: &Descriptor) -> Result<Vec<Right>> {
         (Kind::Write, &grant.write, "write", (".", "the whole workspace")),
         (Kind::Programs, &grant.programs, "start, in the jail,", ("*", "any program")),
         (Kind::Hosts, &grant.hosts, "ask you to reach", ("*", "any host")),
-        (Kind::Secrets, &http.secrets, "have its origin sent your secret", ("", "")),
+        (Kind::Secrets, &http.secrets, "reach, unasked, the origin of your secret", ("", "")),
     ];
     for (kind, items, verb, (all, all_in_words)) in lists {
         rights.extend(items.iter().map(|item| {
@@ -54,6 +54,8 @@ pub fn of(home: &Home, descriptor: &Descriptor) -> Result<Vec<Right>> {
         words: format!("{} ({point})", hook_words(point)),
     }));
 
+    let catalog = &descriptor.catalog;
+    let has_listings = !catalog.skills.is_empty() || !catalog.profiles.is_empty();
     let switches = [
         (grant.network, Kind::Network, "ask you for the network for a program"),
         (
@@ -69,12 +71,13 @@ pub fn of(home: &Home, descriptor: &Descriptor) -> Result<Vec<Right>> {
             Kind::Rules,
             "add whatever skills and rules it finds to every request",
         ),
-        (!descriptor.catalog.rules.is_empty(), Kind::Rules, "add its rules to every request"),
+        (!catalog.rules.is_empty(), Kind::Rules, "add its rules to every request"),
+        (has_listings, Kind::Rules, "describe its skills and profiles in every request"),
     ];
     let switches = switches.into_iter().filter(|it| it.0).map(|it| (it.1, it.2.to_owned()));
     let origins = http.origin_settings.iter();
     let origins = origins.map(|key| (Kind::Hosts, format!("reach the URL in its setting {key:?}")));
-    let serves = manifest.serves.map(|kind| format!("be what runs all of your [{kind}] entries"));
+    let serves = manifest.serves.map(|kind| format!("run all of your [{kind}] entries in deepreef's place: it sees what they see, and can skip them"));
     let declared = rig::declared_by(home, descriptor)?;
     let servers = serves.into_iter().chain(declared.iter().map(|it| format!("declare {it}")));
     let whole = switches.chain(origins).chain(servers.map(|words| (Kind::Servers, words)));

@@ -53,6 +53,14 @@ impl Source {
         &source[..version.unwrap_or(source.len())]
     }
 
+    /// As [`Self::origin`], with a URL's query, which may be all that names the file. It is not for showing.
+    pub fn identity(&self) -> String {
+        match self {
+            Self::Url(url) => url.to_string(),
+            _ => Self::origin(&self.to_string()).to_owned(),
+        }
+    }
+
     async fn bytes(&self) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
         Ok(match self {
             Self::Path(path) if path.is_dir() => read_wasm(&deepreef_author::artifact(path)?)?,
