@@ -13,6 +13,9 @@ pub const OFFERED: &str = "deepreef:plugin@0.1 (imports log, context, workspace,
 /// Sockets link, since language runtimes import them unasked, but refuse every use.
 const WASI: [&str; 6] = ["cli", "clocks", "filesystem", "io", "random", "sockets"];
 
+/// How much of a slot is wiped by writing to it, which is quicker than giving it back to the kernel.
+const KEPT_BYTES: usize = 64 << 10;
+
 /// x86-64-v2, from 2009. With less, WebAssembly SIMD turns into function calls.
 const X86_BASELINE: [&str; 5] = ["has_sse3", "has_ssse3", "has_sse41", "has_sse42", "has_popcnt"];
 
@@ -32,9 +35,6 @@ pub fn engine(target: Option<&str>) -> wasmtime::Result<Engine> {
         }
     }
     // Where the address space is limited there is no room for a pool, and each call maps its own memory.
-    if std::env::var("DR_POOL").is_ok_and(|it| it == "0") {
-        return Engine::new(&config);
-    }
     Engine::new(config.clone().allocation_strategy(pool())).or_else(|_| Engine::new(&config))
 }
 
@@ -43,8 +43,6 @@ pub fn engine(target: Option<&str>) -> wasmtime::Result<Engine> {
 fn pool() -> PoolingAllocationConfig {
     let cores = std::thread::available_parallelism().map_or(1, usize::from) as u32;
     let slots = 128 + 16 * cores;
-    let keep: usize = std::env::var("DR_KEEP").ok().and_then(|it| it.parse().ok()).unwrap_or(64);
-    let stack: usize = std::env::var("DR_STACK").ok().and_then(|it| it.parse().ok()).unwrap_or(0);
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(slots)
         .total_stacks(slots)
@@ -56,12 +54,9 @@ fn pool() -> PoolingAllocationConfig {
         .table_elements(TABLE_ELEMENTS)
         .max_core_instance_size(16 << 20)
         .max_component_instance_size(16 << 20)
-        .linear_memory_keep_resident(keep << 10)
-        .async_stack_keep_resident(stack << 10)
-        .table_keep_resident(64 << 10);
-    if std::env::var("DR_SCAN").is_ok() {
-        pool.pagemap_scan(wasmtime::Enabled::Auto);
-    }
+        .linear_memory_keep_resident(KEPT_BYTES)
+        .async_stack_keep_resident(KEPT_BYTES)
+        .table_keep_resident(KEPT_BYTES);
     pool
 }
 

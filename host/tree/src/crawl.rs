@@ -1,4 +1,4 @@
-//! Opens every file below a folder, on every core.
+//! Finds and opens the files below a folder, on every core.
 //!
 //! A search is mostly system calls, so this makes few: each file is opened from its folder's own
 //! descriptor, and an idle thread waits on a condition variable and never sleeps.
@@ -24,6 +24,11 @@ const MAX_THREADS: usize = 12;
 
 /// One thread's use of the files.
 pub trait Visitor: Send {
+    /// Gets the name of every entry, of whatever kind, before any is opened.
+    fn notice(&mut self, _: &Path) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+
     fn wants(&self, path: &Path) -> bool;
 
     /// Also gets the error of a folder that cannot be listed.
@@ -66,7 +71,7 @@ impl Tree {
             // On another thread like any visit, since the caller's may be unable to run a visitor.
             return thread::scope(|scope| {
                 scope.spawn(move || {
-                    if visitor.wants(start) {
+                    if visitor.notice(start).is_continue() && visitor.wants(start) {
                         _ = visitor.visit(start, self.open_file(start));
                     }
                     visitor.finish();
@@ -95,10 +100,12 @@ impl Crawl<'_> {
             let mut more = Vec::new();
             let flow = match job {
                 Job::Folder { depth: 0, .. } => ControlFlow::Continue(()),
-                Job::Folder { path, depth } => match self.list(&path, depth, &mut more) {
-                    Ok(()) => ControlFlow::Continue(()),
-                    Err(error) => visitor.visit(&path, Err(error)),
-                },
+                Job::Folder { path, depth } => {
+                    match self.list(&path, depth, &mut more, &mut visitor) {
+                        Ok(flow) => flow,
+                        Err(error) => visitor.visit(&path, Err(error)),
+                    }
+                }
                 Job::Files(folder, paths) => {
                     paths.iter().try_for_each(|path| match visitor.wants(path) {
                         true => visitor.visit(path, open(&folder, path)),
@@ -127,7 +134,13 @@ impl Crawl<'_> {
     }
 
     /// Files go last, so that they are taken first and few folders are open at once.
-    fn list(&self, folder: &Path, depth: usize, jobs: &mut Vec<Job>) -> Result<()> {
+    fn list(
+        &self,
+        folder: &Path,
+        depth: usize,
+        jobs: &mut Vec<Job>,
+        visitor: &mut impl Visitor,
+    ) -> Result<ControlFlow<()>> {
         let descriptor = OwnedFd::from(self.tree.folder(folder).at(folder)?);
         let (mut files, is_ignored) =
             (Vec::new(), self.ignores.as_ref().map(|ignores| ignores.within(folder)));
@@ -149,6 +162,7 @@ impl Crawl<'_> {
                 _ if is_ignored
                     .as_ref()
                     .is_some_and(|is_ignored| is_ignored(&path, kind == Kind::Folder)) => {}
+                _ if visitor.notice(&path).is_break() => return Ok(ControlFlow::Break(())),
                 Kind::Folder => jobs.push(Job::Folder { path, depth: depth - 1 }),
                 Kind::File => files.push(path),
                 Kind::Link | Kind::Other => {}
@@ -159,7 +173,7 @@ impl Crawl<'_> {
             let some = files.split_off(files.len().saturating_sub(FILES_PER_JOB));
             jobs.push(Job::Files(Arc::clone(&descriptor), some));
         }
-        Ok(())
+        Ok(ControlFlow::Continue(()))
     }
 }
 

@@ -1,10 +1,14 @@
 //! Choosing files by folder, glob and ignore rules, and listing them.
 
+use std::fs::File;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use deepreef_protocol::ToolErrorKind;
-use ignore::DirEntry;
+use deepreef_tree::{Stat, Visitor, in_parallel};
 use ignore::overrides::{Override, OverrideBuilder};
+
+use parking_lot::Mutex;
 
 use super::{Entry, name};
 use crate::Call;
@@ -36,8 +40,37 @@ impl Filter {
     }
 }
 
-fn is_folder(entry: &DirEntry) -> bool {
-    entry.file_type().is_some_and(|kind| kind.is_dir())
+/// One thread's share of a listing. It opens nothing.
+struct Lister<'a> {
+    call: &'a Call,
+    filter: &'a Filter,
+    own: Vec<PathBuf>,
+    all: &'a Mutex<Vec<PathBuf>>,
+}
+
+impl Visitor for Lister<'_> {
+    fn notice(&mut self, path: &Path) -> ControlFlow<()> {
+        if self.filter.admits(path) && self.call.may_read(&name(path), false) {
+            self.own.push(path.to_owned());
+        }
+        if self.call.abort.is_cancelled() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    }
+
+    fn wants(&self, _: &Path) -> bool {
+        false
+    }
+
+    fn visit(&mut self, _: &Path, _: deepreef_tree::Result<(File, Stat)>) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+
+    fn finish(mut self) {
+        self.all.lock().append(&mut self.own);
+    }
 }
 
 impl Call {
@@ -56,28 +89,24 @@ impl Call {
 
     /// The first `limit` entries in path order, and how many more there are.
     pub async fn walk(&self, selection: &Selection, limit: usize) -> Result<(Vec<Entry>, u64)> {
-        let filter = self.select(selection).await?;
-        let (tree, mut entries, mut omitted) = (&self.world.tree, Vec::new(), 0);
-        let mut builder = tree.walk(&filter.base, selection.ignored);
-        let walked =
-            builder.max_depth(selection.depth).sort_by_file_name(Ord::cmp).build().flatten();
-        for entry in walked.take_while(|_| !self.abort.is_cancelled()) {
-            let real = tree.relative(entry.path());
-            let path = name(real);
-            if (entry.depth() == 0 && is_folder(&entry))
-                || !filter.admits(real)
-                || !self.may_read(&path, false)
-            {
-                continue;
-            }
-            if entries.len() == limit {
-                omitted += 1;
-            } else if let Ok(Some(stat)) = tree.stat(real) {
-                entries.push(Entry { path: path.into_owned(), kind: stat.kind, size: stat.size });
-            }
-        }
+        let (filter, all) = (&self.select(selection).await?, Mutex::default());
+        let (tree, depth) = (&self.world.tree, selection.depth.unwrap_or(usize::MAX));
+        let lister = || Lister { call: self, filter, own: Vec::new(), all: &all };
+        tree.crawl(&filter.base, selection.ignored, depth, lister);
         self.check_abort()?;
-        Ok((entries, omitted))
+
+        let mut paths = all.into_inner();
+        let omitted = paths.len().saturating_sub(limit);
+        if omitted > 0 {
+            paths.select_nth_unstable(limit);
+            paths.truncate(limit);
+        }
+        paths.sort_unstable();
+        let entries = in_parallel(&paths, |path| {
+            let Stat { kind, size, .. } = tree.stat(path).ok()??;
+            Some(Entry { path: name(path).into_owned(), kind, size })
+        });
+        Ok((entries.into_iter().flatten().collect(), omitted as u64))
     }
 
     pub(super) fn check_abort(&self) -> Result<()> {
