@@ -3,6 +3,7 @@
 mod asking;
 mod commands;
 mod editor;
+mod honesty;
 mod official;
 mod parity;
 mod servers;

@@ -17,7 +17,7 @@ use std::path::Path;
 use agent_client_protocol::v1::schema::{ClientNotification, ClientRequest};
 use agent_client_protocol::v1::{ConnectionTo, Responder};
 use agent_client_protocol::{Agent, Channel, Client, on_receive_notification, on_receive_request};
-use deepreef_protocol::{Operation, Refusal, Task, Update};
+use deepreef_protocol::{CancellationToken, Operation, Refusal, Task, Update};
 use futures_util::future::LocalBoxFuture;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
@@ -34,10 +34,15 @@ pub struct Link {
 /// Makes a service for a folder, or with `None` for the one that the program was started in.
 pub type Connect<'a> = &'a dyn Fn(Option<&Path>) -> Result<Link, Refusal>;
 
-/// Serves the editor on stdin and stdout until it closes either. Each prompt gets the limits of `task`.
-pub async fn run(connect: Connect<'_>, task: &Task) -> agent_client_protocol::Result<()> {
+/// Serves the editor on stdin and stdout until it closes either, or until `stop`.
+/// Each prompt gets the limits of `task`.
+pub async fn run(
+    connect: Connect<'_>,
+    task: &Task,
+    stop: CancellationToken,
+) -> agent_client_protocol::Result<()> {
     let (ours, theirs) = Channel::duplex();
-    let wire = wire::carry(theirs, &ours);
+    let wire = wire::carry(theirs, &ours, stop);
     let (sender, incoming) = unbounded_channel();
     let (requests, notifications) = (sender.clone(), sender.clone());
     let connection = Agent

@@ -4,6 +4,7 @@
 use std::io;
 
 use agent_client_protocol::{Channel, Error, ErrorCode, TransportFrame};
+use deepreef_protocol::CancellationToken;
 use futures_util::{FutureExt, Stream, StreamExt};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -14,12 +15,18 @@ const READ_BYTES: usize = 64 << 10;
 /// Each write is a trip to another thread, so messages that are ready share one.
 const MESSAGES_PER_WRITE: usize = 256;
 
-/// Ends when the connection has said its last. The connection sees its input end when either pipe closes.
-pub fn carry(theirs: Channel, ours: &Channel) -> impl Future<Output = ()> + use<> {
+/// Ends when the connection has said its last. The connection sees its input end when either pipe
+/// closes, or at `stop`.
+pub fn carry(
+    theirs: Channel,
+    ours: &Channel,
+    stop: CancellationToken,
+) -> impl Future<Output = ()> + use<> {
     let ((mut outgoing, incoming), refusals) = (theirs.into_parts(), ours.tx.clone());
     let reading = async move {
         let deliver = |frame| drop(incoming.unbounded_send(frame));
-        read(deliver, |frame| drop(refusals.unbounded_send(frame))).await.ok();
+        let refuse = |frame| drop(refusals.unbounded_send(frame));
+        stop.run_until_cancelled(read(deliver, refuse)).await;
     };
     async move {
         tokio::select! {

@@ -104,7 +104,7 @@ impl Workbench for Bench {
                 is_secret,
             );
             let diff = if is_readable { change.diff() } else { String::new() };
-            FileDiff { file: change.file(), diff }
+            FileDiff { file: change.file(), diff, is_secret }
         };
         world.recorder.changes().into_iter().map(diff).collect()
     }

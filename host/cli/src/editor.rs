@@ -3,12 +3,14 @@
 use std::path::Path;
 
 use deepreef_acp::Link;
+use deepreef_protocol::CancellationToken;
 use tokio::sync::mpsc::unbounded_channel;
 
 use crate::args::{RunArgs, Terms};
 use crate::failure::{Failure, Result};
 use crate::place::Place;
 use crate::service::{Client, Service};
+use crate::signals::Signals;
 use crate::task;
 
 pub async fn run(place: &Place, trusted_by_flag: bool, terms: Terms) -> Result {
@@ -21,5 +23,13 @@ pub async fn run(place: &Place, trusted_by_flag: bool, terms: Terms) -> Result {
         let (operations, receiver) = unbounded_channel();
         Ok(Link { operations, updates, service: Box::pin(service.serve(receiver)) })
     };
-    deepreef_acp::run(&connect, &task::limits(&args.terms)).await.map_err(Failure::failed)
+    let (mut signals, stop) = (Signals::listen()?, CancellationToken::new());
+    let stopper = stop.clone();
+    tokio::spawn(async move {
+        loop {
+            signals.wait().await;
+            stopper.cancel();
+        }
+    });
+    deepreef_acp::run(&connect, &task::limits(&args.terms), stop).await.map_err(Failure::failed)
 }

@@ -11,6 +11,7 @@ mod place;
 mod providers;
 mod roster;
 mod service;
+mod signals;
 mod task;
 mod terminal;
 

@@ -63,7 +63,7 @@ impl Policy {
             None => {
                 let who = if declared.declarer == Declarer::Client { "editor" } else { "project" };
                 let reason = format!(
-                    "The {who} declares it. The rule `server({name})` under permissions.allow allows it."
+                    "The {who} declares it. The rule `server({name})` under permissions.allow would allow it."
                 );
                 ask(&reason, UP_TO_ALWAYS, Vec::from_iter(Rule::for_effect(Kind::Server, &pinned)))
             }

@@ -55,7 +55,10 @@ impl Policy {
 
     fn decide_plain_write(&self, tool: &str, paths: &[WrittenPath]) -> Decision {
         if self.mode != Mode::Ask {
-            return self.allowed_by_mode();
+            let secrets = paths.iter().filter(|written| written.is_secret);
+            let rules: Vec<_> =
+                secrets.filter_map(|it| self.rule_naming(Kind::Write, tool, it.path)).collect();
+            return if rules.is_empty() { self.allowed_by_mode() } else { self.allowed_by(rules) };
         }
         let rule_for = |written: &WrittenPath| {
             self.allowances()
@@ -71,6 +74,11 @@ impl Policy {
         }
     }
 
+    /// Only such a rule opens a secret file.
+    fn rule_naming(&self, kind: Kind, tool: &str, path: &str) -> Option<&Rule> {
+        self.allow.iter().find(|rule| rule.permits(kind, tool) && rule.names_path(path))
+    }
+
     fn obstacle(
         &self,
         kind: Kind,
@@ -80,12 +88,12 @@ impl Policy {
         is_secret: bool,
     ) -> Option<Obstacle<'_>> {
         let applies = |rule: &&Rule| rule.restricts(kind, tool) && rule.matches_path(path);
-        let names_it = |rule: &Rule| rule.permits(kind, tool) && rule.names_path(path);
+        let is_named = || self.rule_naming(kind, tool, path).is_some();
         if let Some(rule) = self.deny.iter().find(applies) {
             Some(Obstacle::Denied(rule))
         } else if !granted {
             Some(Obstacle::NotGranted)
-        } else if is_secret && (self.mode == Mode::Locked || !self.allow.iter().any(names_it)) {
+        } else if is_secret && (self.mode == Mode::Locked || !is_named()) {
             Some(Obstacle::Secret)
         } else {
             self.ask.iter().find(applies).map(Obstacle::Asks)

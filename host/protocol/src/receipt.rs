@@ -66,7 +66,7 @@ pub struct ChangedFile {
 pub struct Patch {
     #[serde(flatten)]
     pub file: ChangedFile,
-    /// Unified, with git's headers. `None` for a file that tools may not read.
+    /// Unified, with git's headers. `None` for a secret file, or one that tools may not read.
     pub diff: Option<String>,
     /// Lines of the whole diff, however much of it was kept.
     pub added: usize,

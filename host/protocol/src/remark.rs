@@ -97,7 +97,9 @@ pub enum Gist {
     HardLinked { path: String },
     #[error("The tool asks to reach {host}.")]
     Reaches { host: String },
-    #[error("Its server can change things. The rule `{tool}` under permissions.allow allows it.")]
+    #[error(
+        "Its server can change things. The rule `{tool}` under permissions.allow would allow it."
+    )]
     ServerCanChange { tool: String },
     #[error("{}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "))]
     Several(Vec<Gist>),

@@ -57,6 +57,8 @@ pub struct FileDiff {
     pub file: ChangedFile,
     /// Unified. Empty for a file that tools may not read.
     pub diff: String,
+    /// A rule may let a model read it, but the diff is still kept out of the log.
+    pub is_secret: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]

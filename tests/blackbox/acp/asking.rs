@@ -129,8 +129,9 @@ fn elsewhere_a_question_ends_the_turn_and_the_next_prompt_answers_it() {
     let lab = Lab::new();
     let mut editor = Editor::open(&lab, &["--trust"], [question()]);
     let said = editor.turn("Paint it.");
-    assert_has(&said, "waiting for your answer");
+    assert_has(&editor.receipt(), "waiting for your answer");
     assert_eq!(said.matches("Which colour?").count(), 1, "{said}");
+    assert_lacks(&editor.receipt(), "Which colour?");
     editor.turn("Green");
     assert_eq!(lab.server.requests()[1].last(), "Green");
 
@@ -184,6 +185,6 @@ fn a_change_of_mode_that_races_the_end_of_a_run_gets_its_own_answer() {
         assert_eq!(editor.set_mode(mode)["result"], json!({}));
         assert_eq!(stop(&editor.response(id)), "end_turn");
         assert_eq!(each(editor.updates("current_mode_update"), "currentModeId"), [mode]);
-        assert_has(&editor.said(), "unchecked");
+        assert_has(&editor.receipt(), "unchecked");
     }
 }

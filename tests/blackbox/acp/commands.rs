@@ -9,7 +9,7 @@ fn an_untrusted_folder_is_locked_until_the_user_asks_for_trust_and_says_yes() {
     let mut editor = Editor::open(&lab, &[], [write("a.txt", "a\n"), say("/trust")]);
     let said = editor.turn("Write.");
     assert_has(&said, "This folder is not trusted");
-    assert_has(&said, "/apply keeps them");
+    assert_has(&editor.receipt(), "/apply keeps them");
     assert!(editor.asked().is_empty() && !lab.has("a.txt"));
     assert_has(complaint(&editor.set_mode("auto")), "send /trust");
     assert_has(complaint(&editor.prompt("/mode ask")), "send /trust");

@@ -199,9 +199,17 @@ impl Editor {
         self.text_of("agent_message_chunk")
     }
 
-    /// Each tool call, with its updates applied.
+    /// The title and the text of each receipt.
+    pub fn receipt(&self) -> String {
+        let receipts = self.updates("tool_call").into_iter().filter(|call| is_receipt(call));
+        let parts = receipts.flat_map(|it| [&it["title"], &it["content"][0]["content"]["text"]]);
+        parts.filter_map(Value::as_str).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Each other tool call, with its updates applied.
     pub fn calls(&self) -> Vec<Value> {
-        let mut calls: Vec<_> = self.updates("tool_call").into_iter().cloned().collect();
+        let calls = self.updates("tool_call").into_iter().filter(|call| !is_receipt(call));
+        let mut calls: Vec<_> = calls.cloned().collect();
         for update in self.updates("tool_call_update") {
             let mut same =
                 calls.iter_mut().filter(|call| call["toolCallId"] == update["toolCallId"]);
@@ -230,6 +238,10 @@ impl Editor {
         }
         .ok()
     }
+}
+
+fn is_receipt(call: &Value) -> bool {
+    string(&call["toolCallId"]).starts_with("receipt-")
 }
 
 pub fn picked(option: &str) -> Value {

@@ -78,7 +78,7 @@ fn a_loaded_session_shows_what_the_live_one_did_and_goes_on() {
             json!(["title", "kind", "status", "content", "locations"].map(|key| &call[key]))
         };
         (
-            editor.said(),
+            editor.said() + &editor.receipt(),
             editor.calls().iter().map(essence).collect::<Vec<_>>(),
             json!(editor.updates("plan")),
         )
@@ -125,6 +125,24 @@ fn a_call_that_a_kill_cut_short_is_loaded_as_failed() {
     assert_eq!(each(&editor.calls(), "status"), ["failed"]);
     assert_has(&editor.turn("Go on."), "Done.");
     assert!(!lab.has("a.txt"));
+}
+
+#[test]
+fn a_signal_cancels_the_run_and_its_ending_is_logged() {
+    use rustix::process::Signal;
+    for kind in [Signal::TERM, Signal::HUP, Signal::INT] {
+        let lab = Lab::new();
+        let script = [write("a.txt", "a\n"), shell("touch started; sleep 90")];
+        let mut editor = Editor::open(&lab, &IN_AUTO, script);
+        let id = editor.begin("Go.");
+        eventually("the command", || lab.has("started"));
+        signal(&editor.child, kind);
+        assert_eq!(stop(&editor.response(id)), "cancelled");
+        eventually("the agent to exit", || editor.child.try_wait().unwrap().is_some());
+        let log = lab.deepreef(&["session", "show", "--json"]).ok();
+        assert_eq!(log.events_of("run_finished")[0]["status"], "cancelled");
+        assert_eq!(log.events_of("files_changed").len(), 1);
+    }
 }
 
 #[test]

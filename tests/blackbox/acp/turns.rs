@@ -61,20 +61,24 @@ fn text_and_reasoning_arrive_before_the_reply_has_ended() {
     );
     editor.cancel();
     assert_eq!(stop(&editor.response(id)), "cancelled");
-    assert!(editor.turn("Again.").starts_with("Done.\n\n---\n**? unchecked** · 1 step"));
+    assert_eq!(editor.turn("Again."), "Done.");
+    assert!(editor.receipt().starts_with("? unchecked · 1 step"));
 }
 
 #[test]
 fn a_supervised_run_names_each_role_and_shows_its_plan_checks_and_receipt() {
     let lab = Lab::new();
-    lab.config("models.'lab/worker'.price = { input = 1, output = 1 }");
+    lab.config(
+        "models.'lab/worker'.price = { input = 1, output = 1 }
+        models.'lab/boss'.price = { input = 0, output = 0 }",
+    );
     let mut editor =
         Editor::open(&lab, &[&IN_AUTO[..], &["--supervisor", "lab/boss"]].concat(), []);
     supervised_mending(&lab);
     let response = editor.prompt("Mend it.");
     assert_eq!(response["result"]["_meta"]["deepreef"]["outcome"], "verified");
 
-    let (said, mut at) = (editor.said(), 0);
+    let (said, mut at) = (editor.said() + &editor.receipt(), 0);
     let (boss, check) = ("**Supervisor** · lab/boss", format!("check `{CHECK}`: failed → passed"));
     let in_order = [
         boss,
@@ -83,7 +87,7 @@ fn a_supervised_run_names_each_role_and_shows_its_plan_checks_and_receipt() {
         "Mended.",
         boss,
         "**Decision: approve.**",
-        "**✓ verified**",
+        "✓ verified",
         "modified `sum.py`",
         &check,
     ];
@@ -200,7 +204,7 @@ fn work_that_did_not_finish_is_never_a_success() {
     let lab = Lab::new();
     lab.file("a.txt", "a");
     let endings = [
-        (vec![read("a.txt"); 4], "stalled", "**✗ stalled**"),
+        (vec![read("a.txt"); 4], "stalled", "✗ stalled"),
         (vec![error(400, "no such model")], "failed", "no such model"),
     ];
     for (script, status, shown) in endings {
@@ -208,16 +212,16 @@ fn work_that_did_not_finish_is_never_a_success() {
         let response = editor.prompt("Go.");
         assert!(complaint(&response).starts_with(status), "{response}");
         assert_eq!(response["error"]["data"]["deepreef"]["status"], status);
-        assert_has(&editor.said(), shown);
+        assert_has(&editor.receipt(), shown);
     }
     let mut editor = Editor::open(&lab, &["--trust", "--check", "false"], []);
     complaint(&editor.prompt("Go."));
-    assert_has(&editor.said(), "check `false`: failed → failed");
+    assert_has(&editor.receipt(), "check `false`: failed → failed");
 
     for (flag, reason) in [("--max-steps", "max_turn_requests"), ("--token-budget", "max_tokens")] {
         let mut editor = Editor::open(&lab, &["--trust", flag, "1"], [read("a.txt")]);
         assert_eq!(stop(&editor.prompt("Go.")), reason);
-        assert_has(&editor.said(), "✗");
+        assert_has(&editor.receipt(), "✗");
     }
 }
 

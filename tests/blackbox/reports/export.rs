@@ -113,10 +113,31 @@ fn the_logged_diff_is_bounded_and_holds_no_secret_file() {
     assert!(kept.len() <= 256 << 10 && of("big")["added"] == 100_000);
     assert_eq!(of("big")["omitted"], 100_005 - kept.lines().count());
     assert!(of("small")["omitted"] == 0 && of(".env")["diff"].is_null());
-    assert_in_order(
-        &export(&lab, "--html"),
-        &["may not read this file", "Cut for its size", "+small"],
+    assert_in_order(&export(&lab, "--html"), &["may hold secrets", "Cut for its size", "+small"]);
+}
+
+#[test]
+fn a_file_that_the_model_may_read_is_not_thereby_shown() {
+    let lab = Lab::new();
+    lab.config("permissions.allow = ['read(.env)', 'write(.env)']");
+    lab.file(".env", "A=hush-old\nB=hush-kept\n").file("notes", "hush-read\n");
+    let steps = json!({ "steps": [
+        { "name": "read_file", "arguments": { "path": "notes" } },
+        { "name": "run_command", "arguments": { "command": "touch ran" } },
+    ] });
+    let script = [read(".env"), edit(".env", "old", "new"), call("run_steps", steps)];
+    let run = lab.auto_with(&["--json", "Go."], script).ok();
+    assert!(lab.text(".env").contains("hush-new") && lab.has("ran"));
+    // A killed run's report is made from the effects.
+    assert_lacks(
+        &json!([run.events_of("effect"), run.events_of("files_changed")]).to_string(),
+        "hush",
     );
+    for format in ["--html", "--markdown"] {
+        let report = export(&lab, format);
+        assert_lacks(&report, "hush");
+        assert_in_order(&report, &["may hold secrets", "rule write(.env)"]);
+    }
 }
 
 #[test]

@@ -18,7 +18,7 @@ fn start(lab: &Lab, arguments: &[&str]) -> Tui {
 #[track_caller]
 fn answer(tui: &Tui, title: &str, key: &str) {
     assert_chinese(&tui.wait_until(title, |text| text.contains(title) && text.contains("按键或")));
-    tui.press(key);
+    tui.enter(key);
 }
 
 #[track_caller]

@@ -118,8 +118,8 @@ impl Tui {
     /// Answers a question, once that takes keys.
     #[track_caller]
     pub fn answer(&self, title: &str, key: &str) -> &Self {
-        self.wait_until(title, |text| text.contains(title) && text.contains("a key, or"));
-        self.press(key)
+        self.wait_until(title, |text| text.contains(title) && text.contains("then enter"));
+        self.enter(key)
     }
 
     /// Waits for the rule under the draft to be drawn anew.

@@ -69,7 +69,8 @@ fn keys_typed_ahead_do_not_answer_an_approval() {
     tui.enter("Go").wait_for("Type to steer");
     tui.press("y").wait_for("› y\n");
     gate.wait();
-    tui.answer("Make this change?", "n").wait_for("Done.");
+    tui.wait_for("↑↓ to answer");
+    tui.press("\x1b[A").answer("Make this change?", "").wait_for("Done.");
     assert!(!lab.has("a.txt"));
     tui.wait_for("› y\n");
 }

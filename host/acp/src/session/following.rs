@@ -3,7 +3,7 @@
 use agent_client_protocol::Result;
 use agent_client_protocol::v1::schema::{CurrentModeUpdate, SessionUpdate, SetSessionModeResponse};
 use deepreef_protocol::{
-    Change, Event, EventKind, Mode, Operation, Query, RunFinished, Status, Trust, Update,
+    Change, Event, EventKind, Mode, Operation, Query, RunFinished, Status, Trust, Update, inert,
 };
 use futures_util::StreamExt;
 use futures_util::future::LocalBoxFuture;
@@ -100,7 +100,7 @@ impl Session<'_> {
                 ))
             }
             EventKind::QuestionAsked { id, ref question, .. } => {
-                let reply = self.editor.question(id, question);
+                let reply = self.editor.question(id, &inert(question));
                 Some(Box::pin(async move { Some(reply.await) }))
             }
             _ => None,

@@ -2,7 +2,9 @@
 
 use agent_client_protocol::Result;
 use agent_client_protocol::v1::schema::{ContentBlock, PromptResponse, StopReason};
-use deepreef_protocol::{CancellationToken, Operation, RunFinished, RunStatus, Task, UserMessage};
+use deepreef_protocol::{
+    CancellationToken, Operation, RunFinished, RunStatus, Task, UserMessage, inert,
+};
 use serde_json::json;
 
 use super::Session;
@@ -68,7 +70,7 @@ fn response(result: Result<Option<RunFinished>>, is_cancelled: bool) -> Result<P
         RunStatus::StepLimit => StopReason::MaxTurnRequests,
         RunStatus::BudgetLimited => StopReason::MaxTokens,
         RunStatus::Failed | RunStatus::Stalled | RunStatus::Blocked | RunStatus::UsageLimited => {
-            return Err(failed(format!("{status}: {reason}")).data(json!(facts)));
+            return Err(failed(format!("{status}: {}", inert(&reason))).data(json!(facts)));
         }
     };
     Ok(PromptResponse::new(stop).meta(facts))

@@ -5,13 +5,13 @@ use agent_client_protocol::v1::schema::{
     ToolCallUpdate, ToolCallUpdateFields, ToolKind,
 };
 use deepreef_protocol::{
-    Action, AgentId, Answer, Approval, CheckStatus, Event, EventKind, Subject, ToolFinished,
-    ToolStarted,
+    Action, AgentId, Answer, Approval, CheckStatus, Event, EventKind, RunFinished, RunStatus,
+    Subject, ToolFinished, ToolStarted,
 };
 use serde_json::json;
 
 use super::diff::changes;
-use super::markdown::{code, grounds, output};
+use super::markdown::{code, grounds, headline, output, receipt};
 use super::{View, leads, meta};
 
 /// The `call_id` of the events of a check.
@@ -119,6 +119,19 @@ impl View {
         let index = self.begin_own("Changes", ToolKind::Edit);
         self.calls[index].diff += diff;
         self.end(index, true, "");
+    }
+
+    /// As a call, since a model's text could imitate a message, or hide what follows in it.
+    pub(super) fn receipt(&mut self, seq: u64, finished: &RunFinished) {
+        let status = match finished.status {
+            RunStatus::Completed | RunStatus::NeedsUser => ToolCallStatus::Completed,
+            _ => ToolCallStatus::Failed,
+        };
+        let details = receipt(finished, self.run.mode, &self.run.last_asked, &self.run.unpriced);
+        let content = Vec::from_iter(details.map(ToolCallContent::from));
+        let call = ToolCall::new(format!("receipt-{seq}"), headline(finished));
+        self.is_in_message = false;
+        self.editor.send(SessionUpdate::ToolCall(call.status(status).content(content)));
     }
 
     /// Those that a cancellation or a kill left without a result.
@@ -251,8 +264,8 @@ fn numbered(seq: u64) -> String {
     format!("call-{seq}")
 }
 
-fn nature(tool: &str) -> (&str, ToolKind) {
-    match tool {
+fn nature(tool: &str) -> (String, ToolKind) {
+    let (verb, kind) = match tool {
         "read_file" | "notebook_read" => ("Read", ToolKind::Read),
         "list_directory" => ("List", ToolKind::Read),
         "write_file" => ("Write", ToolKind::Edit),
@@ -264,6 +277,8 @@ fn nature(tool: &str) -> (&str, ToolKind) {
         "web_search" => ("Search the web", ToolKind::Fetch),
         "explore" | "delegate" | "followup_task" => ("Delegate", ToolKind::Think),
         "ask_user" => ("Ask", ToolKind::Other),
-        other => (other, ToolKind::Other),
-    }
+        // A model can make up any name, such as the title of a receipt.
+        other => return (format!("Call {}", code(other)), ToolKind::Other),
+    };
+    (verb.to_owned(), kind)
 }

@@ -18,24 +18,27 @@ pub struct Changes {
 }
 
 /// What is not a whole hunk, such as a summary, a change of mode or a hunk that was cut, stays text.
+/// So does a hunk or a name with characters that must be spelled out to be seen.
 pub fn changes(text: &str, folder: &Path) -> Changes {
     let (mut changes, mut rest) = (Changes::default(), String::new());
     let (mut file, mut is_new) = (None, false);
     let mut lines = text.split_inclusive('\n').peekable();
     while let Some(line) = lines.next() {
         if let Some(name) = file_of(line) {
-            file = Some(folder.join(name));
+            // A backslash is the diff's escape, so the name would not be the file's.
+            file = (is_plain(name) && !name.contains('\\')).then(|| folder.join(name));
             let mut header = vec![line];
             header.extend(std::iter::from_fn(|| lines.next_if(|line| is_header(line))));
             is_new = header.iter().any(|line| line.starts_with("new file"));
             let has_hunks = lines.peek().is_some_and(|line| line.starts_with("@@"));
-            if !has_hunks || header.iter().any(|line| says_more_than_text(line)) {
+            if file.is_none() || !has_hunks || header.iter().any(|line| says_more_than_text(line)) {
                 rest.extend(header);
             }
             continue;
         }
         let mut ahead = lines.clone();
-        match file.as_ref().and_then(|file| Some((file, hunk(line, &mut ahead)?))) {
+        let hunk = hunk(line, &mut ahead).filter(|it| is_plain(&it.old) && is_plain(&it.new));
+        match file.as_ref().zip(hunk) {
             Some((file, Hunk { start, old, new })) => {
                 changes
                     .content
@@ -54,6 +57,10 @@ pub fn changes(text: &str, folder: &Path) -> Changes {
         changes.content.push(fenced("diff", &inert(&rest)).into());
     }
     changes
+}
+
+fn is_plain(text: &str) -> bool {
+    inert(text) == text.replace("\r\n", "\n")
 }
 
 /// Both names in the line are the same, which is how one with spaces is found.

@@ -1,5 +1,7 @@
 //! The host's own words, in the Markdown that editors render.
 
+use std::collections::BTreeSet;
+
 use deepreef_protocol::{
     Approval, CheckStatus, Decision, Mode, Outcome, Plan, Role, RunFinished, RunStatus, backticks,
     excerpt, inert,
@@ -26,8 +28,11 @@ pub fn code(text: &str) -> String {
     format!("{fence}{pad}{}{pad}{fence}", inert(&line))
 }
 
+/// A name or a server's words may be in it, so it can hold no link, image, HTML or emphasis.
 pub fn quoted(text: &str) -> String {
-    format!("> {}", inert(text).replace('\n', "\n> "))
+    let escape = |text: String, c: char| text.replace(c, &format!("\\{c}"));
+    let text = "\\`*<[".chars().fold(inert(text).into_owned(), escape);
+    format!("> {}", text.replace('\n', "\n> "))
 }
 
 pub fn heading(role: Role, model: &str) -> String {
@@ -64,9 +69,8 @@ pub fn grounds(approval: &Approval) -> String {
     output(&text)
 }
 
-/// The reason is left out if it is the question that was just `asked`.
-pub fn receipt(finished: &RunFinished, mode: Option<Mode>, asked: &str) -> String {
-    let RunFinished { status, reason, outcome, receipt, .. } = finished;
+/// The title of a receipt.
+pub fn headline(RunFinished { status, outcome, receipt, .. }: &RunFinished) -> String {
     let headline = match (outcome, status) {
         (Some(Outcome::Verified), _) => "✓ verified".to_owned(),
         (Some(Outcome::Reviewed), _) => "~ reviewed".to_owned(),
@@ -77,14 +81,23 @@ pub fn receipt(finished: &RunFinished, mode: Option<Mode>, asked: &str) -> Strin
     };
     let steps = if receipt.steps == 1 { "step" } else { "steps" };
     let seconds = receipt.duration_ms as f64 / 1e3;
-    let headline = format!("---\n**{headline}** · {} {steps} · {seconds:.1} s", receipt.steps);
+    format!("{headline} · {} {steps} · {seconds:.1} s", receipt.steps)
+}
+
+/// The reason is left out if it is the question that was just `asked`.
+pub fn receipt(
+    finished: &RunFinished,
+    mode: Option<Mode>,
+    asked: &str,
+    unpriced: &BTreeSet<Role>,
+) -> Option<String> {
+    let RunFinished { status, reason, outcome, receipt, .. } = finished;
     let is_routine = *outcome == Some(Outcome::Unchecked) || *status == RunStatus::Cancelled;
     if is_routine && receipt.files.is_empty() && receipt.checks.is_empty() {
-        return headline;
+        return None;
     }
 
-    let mut lines = vec![headline + "\n"];
-    lines.extend((**reason != *asked).then(|| format!("{}\n", inert(reason))));
+    let mut lines = Vec::from_iter((**reason != *asked).then(|| output(reason) + "\n"));
     let files = receipt.files.iter().take(FILES_SHOWN);
     lines.extend(files.map(|file| format!("- {} {}", file.change, code(&file.path))));
     if let Some(more @ 1..) = receipt.files.len().checked_sub(FILES_SHOWN) {
@@ -97,9 +110,16 @@ pub fn receipt(finished: &RunFinished, mode: Option<Mode>, asked: &str) -> Strin
         format!("- check {command}: {} → {}", word(record.before), word(record.after))
     }));
     lines.extend(receipt.usage.iter().map(|(role, usage)| {
-        let cost = usage.cost.map(|cost| format!(", ${cost:.4}")).unwrap_or_default();
+        let cost = match usage.cost {
+            Some(cost) if unpriced.contains(role) => format!("${cost:.4} + unknown"),
+            Some(cost) => format!("${cost:.4}"),
+            None => "cost unknown".to_owned(),
+        };
         let (input, cached) = (usage.input_tokens, usage.cached_tokens);
-        format!("- {role}: {input} tokens in ({cached} cached), {} out{cost}", usage.output_tokens)
+        format!(
+            "- {role}: {input} tokens in ({cached} cached), {} out, {cost}",
+            usage.output_tokens
+        )
     }));
     if !receipt.files.is_empty() {
         lines.push(match mode {
@@ -107,5 +127,5 @@ pub fn receipt(finished: &RunFinished, mode: Option<Mode>, asked: &str) -> Strin
             _ => "\n/undo takes the changes back.".into(),
         });
     }
-    lines.join("\n").trim_end().to_owned()
+    Some(lines.join("\n").trim_end().to_owned())
 }

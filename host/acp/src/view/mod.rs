@@ -4,7 +4,7 @@ mod calls;
 mod diff;
 mod markdown;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use agent_client_protocol::v1::schema::{
@@ -13,7 +13,7 @@ use agent_client_protocol::v1::schema::{
 };
 use deepreef_protocol::{
     AgentId, Compaction, Event, EventKind, MessageAdded, Mode, Origin, Role, RunFinished,
-    RunStatus, Status, TodoItem, Usage,
+    RunStatus, Status, TodoItem, Usage, inert,
 };
 use serde_json::{Value, json};
 
@@ -31,8 +31,8 @@ pub struct View {
     own_calls: u64,
     /// The last thing sent was text, which the next text would run into.
     is_in_message: bool,
-    /// By the whole session.
-    spent: Usage,
+    /// Spent by the whole session. `None` once a request has had no price.
+    dollars: Option<f64>,
     /// Tokens in use, and the window.
     context: Option<(u64, u64)>,
 }
@@ -53,6 +53,8 @@ struct Run {
     /// An agent that has replied in this phase. What then adds to its request is from the user.
     replied: Option<AgentId>,
     has_recalled_images: bool,
+    /// The roles that made a request with no price.
+    unpriced: BTreeSet<Role>,
 }
 
 /// What the protocol has no field for goes under our name.
@@ -67,15 +69,16 @@ fn leads(agent: AgentId) -> bool {
 
 impl View {
     pub fn new(editor: Editor, folder: PathBuf) -> Self {
-        let (run, calls, spent, context) = Default::default();
-        Self { editor, folder, run, calls, own_calls: 0, is_in_message: false, spent, context }
+        let (run, calls, context) = Default::default();
+        let dollars = Some(0.0);
+        Self { editor, folder, run, calls, own_calls: 0, is_in_message: false, dollars, context }
     }
 
     /// Takes in a saved session. It asks nothing of the user.
     pub fn recall(&mut self, events: Vec<Event>, is_shown: bool) {
         for event in events {
             match &event.kind {
-                EventKind::UsageRecorded { usage, .. } => self.spent += *usage,
+                EventKind::UsageRecorded { usage, .. } => self.spend(*usage),
                 _ if !is_shown => continue,
                 EventKind::RunStarted { prompt: Some(prompt), .. } => self.echo(prompt.into()),
                 EventKind::ShellFinished { command, .. } => self.echo(format!("!{command}").into()),
@@ -139,6 +142,9 @@ impl View {
                     Compaction::Cleared => "The Worker starts afresh.",
                 });
             }
+            EventKind::UsageRecorded { agent, usage, .. } if usage.cost.is_none() => {
+                self.run.unpriced.insert(agent.role());
+            }
             EventKind::PhaseChanged { .. } => self.run.replied = None,
             EventKind::Planned { plan } => {
                 self.say(AgentId::Planner, &markdown::plan(plan));
@@ -158,14 +164,14 @@ impl View {
                 self.run.last_asked.clone_from(question);
             }
             EventKind::Notice { text } => self.notice(text),
-            EventKind::RunFinished(finished) => self.finish(finished),
+            EventKind::RunFinished(finished) => self.finish(event.seq, finished),
             _ => self.show_call(event),
         }
     }
 
     /// The context is that of the agent that does the work, and the cost is everyone's.
     pub fn show_usage(&mut self, agent: AgentId, usage: Usage, status: &Status) {
-        self.spent += usage;
+        self.spend(usage);
         let model = match agent {
             AgentId::Worker => &status.worker,
             AgentId::Supervisor => &status.supervisor,
@@ -175,9 +181,13 @@ impl View {
         let used = usage.input_tokens + usage.output_tokens;
         self.context = window.map(|window| (used, window.into())).or(self.context);
         if let Some((used, size)) = self.context {
-            let cost = self.spent.cost.map(|dollars| Cost::new(dollars, "USD"));
+            let cost = self.dollars.map(|dollars| Cost::new(dollars, "USD"));
             self.editor.send(SessionUpdate::UsageUpdate(UsageUpdate::new(used, size).cost(cost)));
         }
+    }
+
+    fn spend(&mut self, usage: Usage) {
+        self.dollars = self.dollars.zip(usage.cost).map(|(spent, cost)| spent + cost);
     }
 
     pub fn end_turn(&mut self) {
@@ -216,7 +226,7 @@ impl View {
         if !text.is_empty() {
             self.introduce(agent);
             (self.run.has_shown_reasoning, self.is_in_message) = (true, false);
-            self.editor.send(SessionUpdate::AgentThoughtChunk(chunk(Some(agent), text.to_owned())));
+            self.editor.send(SessionUpdate::AgentThoughtChunk(chunk(Some(agent), text)));
         }
     }
 
@@ -227,7 +237,7 @@ impl View {
     fn write(&mut self, agent: Option<AgentId>, text: &str, is_new_paragraph: bool) {
         let was_in_message = std::mem::replace(&mut self.is_in_message, true);
         let gap = if was_in_message && is_new_paragraph { "\n\n" } else { "" };
-        self.editor.send(SessionUpdate::AgentMessageChunk(chunk(agent, format!("{gap}{text}"))));
+        self.editor.send(SessionUpdate::AgentMessageChunk(chunk(agent, &format!("{gap}{text}"))));
     }
 
     /// Where there are two roles, a heading names each as it takes over.
@@ -249,13 +259,13 @@ impl View {
                 false if current == Some(index) => PlanEntryStatus::InProgress,
                 false => PlanEntryStatus::Pending,
             };
-            PlanEntry::new(&item.text, PlanEntryPriority::Medium, status)
+            PlanEntry::new(inert(&item.text).into_owned(), PlanEntryPriority::Medium, status)
         };
         self.editor
             .send(SessionUpdate::Plan(Plan::new(items.iter().enumerate().map(entry).collect())));
     }
 
-    fn finish(&mut self, finished: &RunFinished) {
+    fn finish(&mut self, seq: u64, finished: &RunFinished) {
         self.abandon_calls();
         let (answer, said) = (finished.answer.trim(), &self.run.last_said);
         // The summary of a stall is not streamed.
@@ -266,10 +276,11 @@ impl View {
             self.run.steps.iter_mut().for_each(|step| step.done = true);
             self.checklist(&self.run.steps);
         }
-        self.paragraph(&markdown::receipt(finished, self.run.mode, &self.run.last_asked));
+        self.receipt(seq, finished);
     }
 }
 
-fn chunk(agent: Option<AgentId>, text: String) -> ContentChunk {
-    ContentChunk::new(text.into()).meta(agent.map(|agent| meta(json!({ "agent": agent }))))
+fn chunk(agent: Option<AgentId>, text: &str) -> ContentChunk {
+    ContentChunk::new(inert(text).into_owned().into())
+        .meta(agent.map(|agent| meta(json!({ "agent": agent }))))
 }

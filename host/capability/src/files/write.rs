@@ -43,7 +43,10 @@ impl Call {
         self.close_idle_window()?;
         world.recorder.write(&transaction).map_err(from_checkpoint)?;
         steps.iter().for_each(|step| self.advance_seen(step));
-        self.record(&permit, Action::Wrote { paths, diff: brief_diff(&transaction) });
+        // The log ends up in reports. A move shows a secret under its other name too, so all is left out.
+        let has_secret = written.iter().any(|path| path.is_secret);
+        let diff = if has_secret { String::new() } else { brief_diff(&transaction) };
+        self.record(&permit, Action::Wrote { paths, diff });
         Ok(())
     }
 

@@ -9,7 +9,6 @@ use std::io;
 use deepreef_protocol::{
     Event, EventKind, Mode, Operation, Outcome, Receipt, RunFinished, RunStatus, Trust, Update,
 };
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 pub use questions::approve;
@@ -20,6 +19,7 @@ use crate::args::RunArgs;
 use crate::failure::{Exit, Failure, Result};
 use crate::place::Place;
 use crate::service::{Client, Service};
+use crate::signals::Signals;
 use crate::{task, terminal};
 
 pub async fn run(place: Place, args: &RunArgs) -> Result<Exit> {
@@ -58,26 +58,14 @@ async fn follow(
     operations: UnboundedSender<Operation>,
     json: bool,
 ) -> Result<Exit> {
-    let listen = |kind| signal(kind).map_err(Failure::failed);
-    let (mut interrupt, mut terminate, mut hangup) = (
-        listen(SignalKind::interrupt())?,
-        listen(SignalKind::terminate())?,
-        listen(SignalKind::hangup())?,
-    );
+    let mut signals = Signals::listen()?;
     let mut renderer = Renderer::live();
-    let mut is_cancelling = false;
     loop {
         let update = tokio::select! {
             update = updates.recv() => Some(update.ok_or_else(|| Failure::failed("the session ended early"))?),
-            _ = interrupt.recv() => None,
-            _ = terminate.recv() => None,
-            _ = hangup.recv() => None,
+            () = signals.wait() => None,
         };
         let Some(update) = update else {
-            if std::mem::replace(&mut is_cancelling, true) {
-                // Safe at any moment: the log and the journal are made for a kill, and the jail ends with us.
-                std::process::exit(Exit::Cancelled as i32);
-            }
             operations.send(Operation::Cancel).ok();
             continue;
         };

@@ -67,7 +67,7 @@ pub async fn examine(run: &Arc<Run>, ledger: &mut Ledger) -> Result<(), Stop> {
     let diffs = run.at_bench(|bench| Ok(bench.diffs())).await?;
     let commands: Vec<_> =
         ledger.checks.iter().map(|entry| entry.record.check.command.as_str()).collect();
-    let touched = |FileDiff { file, diff }: &FileDiff| {
+    let touched = |FileDiff { file, diff, .. }: &FileDiff| {
         Some(TouchedTest {
             path: file.path.clone(),
             weakened: tests_touched::weakened(file, diff, &commands)?,
@@ -75,7 +75,7 @@ pub async fn examine(run: &Arc<Run>, ledger: &mut Ledger) -> Result<(), Stop> {
     };
     ledger.tests_touched = diffs.iter().filter_map(touched).collect();
     (ledger.changes, ledger.diffs) =
-        diffs.into_iter().map(|FileDiff { file, diff }| (file, diff)).unzip();
+        diffs.into_iter().map(|FileDiff { file, diff, .. }| (file, diff)).unzip();
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! Takes secrets and the home path out of events, before anything shortens or escapes their text.
 
+mod labels;
 mod shapes;
 
 use std::borrow::Cow;
@@ -8,7 +9,7 @@ use std::cmp::Reverse;
 use deepreef_protocol::{Event, REDACTED, Secret};
 use serde_json::Value;
 
-pub use shapes::names_a_credential;
+pub use labels::names_a_credential;
 
 pub struct Redactor {
     secrets: Vec<Secret>,
@@ -31,7 +32,14 @@ impl Redactor {
         Self { secrets, homes }
     }
 
+    /// Colours can split a secret or join it to a word, so a text that has one loses them.
     pub fn text(&self, text: &str) -> String {
+        let plain = without_colours(text);
+        let redacted = self.redact(&plain);
+        if plain == text || redacted != plain { redacted } else { self.redact(text) }
+    }
+
+    fn redact(&self, text: &str) -> String {
         let mut text = text.to_owned();
         for secret in &self.secrets {
             if let Cow::Owned(redacted) = secret.redact(&text) {
@@ -58,7 +66,7 @@ impl Redactor {
                     match &mut field {
                         // Nothing can be taken out of a picture.
                         Value::String(data) if is_image && name == "base64" => data.clear(),
-                        Value::String(text) if shapes::is_credential(&name, text) => {
+                        Value::String(text) if labels::is_credential(&name, text) => {
                             REDACTED.clone_into(text);
                         }
                         other => self.value(other),
@@ -70,6 +78,16 @@ impl Redactor {
             Value::Null | Value::Bool(_) | Value::Number(_) => {}
         }
     }
+}
+
+/// Takes out `ESC[…m` and `ESC[K`, also as JSON spells them.
+fn without_colours(text: &str) -> String {
+    let sequences = text.match_indices('[').filter_map(|(at, _)| {
+        let before = ["\x1b", r"\u001b"].iter().find_map(|esc| text[..at].strip_suffix(esc))?;
+        let last = text[at + 1..].trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        Some(before.len()..text.len() - last.strip_prefix(['m', 'K'])?.len())
+    });
+    shapes::replace(text, sequences, "")
 }
 
 /// Only where it is the start of a path, so that `/root` leaves `src/root` and `/rootfs` alone.

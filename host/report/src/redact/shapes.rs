@@ -7,6 +7,8 @@ use std::ops::Range;
 
 use deepreef_protocol::REDACTED;
 
+use super::labels::{QUOTES, is_literal, labelled_value, word};
+
 /// How the keys of well-known services begin.
 #[rustfmt::skip]
 const PREFIXES: [&str; 27] = [
@@ -14,15 +16,10 @@ const PREFIXES: [&str; 27] = [
     "github_pat_", "glpat-", "xoxb-", "xoxp-", "xoxa-", "xapp-", "AKIA", "ASIA", "AIza", "ya29.",
     "hf_", "npm_", "pypi-", "gsk_", "xai-", "nvapi-", "eyJ",
 ];
-/// How the names of credentials end, without their separators.
-const PASSWORDS: [&str; 3] = ["password", "passwd", "passphrase"];
-const KEYS: [&str; 7] =
-    ["secret", "token", "apikey", "accesskey", "secretkey", "privatekey", "authorization"];
-const QUOTES: [char; 4] = ['"', '\'', '`', '\\'];
 /// No word of a language is as long as a line of a private key.
 const KEY_LINE: usize = 40;
-/// Bounds the work on a text that is all labels and has no spaces.
-const LONGEST_VALUE: usize = 4096;
+/// A shorter login with no password is taken for a name.
+const SHORTEST_TOKEN: usize = 20;
 
 pub fn redact(text: &str) -> String {
     let mut found = Vec::new();
@@ -30,7 +27,7 @@ pub fn redact(text: &str) -> String {
         found.extend(known_key(text, word.clone()).or_else(|| labelled_value(text, word)));
     }
     found.extend(text.match_indices("://").filter_map(|(at, _)| url_password(text, at + 3)));
-    if text.contains("PRIVATE KEY") {
+    if ["PRIVATE KEY-----", "PRIVATE KEY BLOCK-----"].iter().any(|armour| text.contains(armour)) {
         found.extend(key_lines(text));
     }
     found.sort_by_key(|range| range.start);
@@ -47,23 +44,6 @@ pub fn replace(text: &str, ranges: impl IntoIterator<Item = Range<usize>>, with:
         done = done.max(range.end);
     }
     result + &text[done..]
-}
-
-/// Whether a variable, a field or a flag of this name is likely to hold a credential.
-pub fn names_a_credential(name: &str) -> bool {
-    ends_in(name, &PASSWORDS) || ends_in(name, &KEYS) || name.ends_with("_KEY")
-}
-
-/// For a field of a JSON object.
-pub fn is_credential(name: &str, value: &str) -> bool {
-    names_a_credential(name) && is_secret(name, value, true)
-}
-
-fn ends_in(name: &str, endings: &[&str]) -> bool {
-    endings.iter().any(|ending| {
-        let letters = name.bytes().rev().filter(|byte| !b"_-".contains(byte));
-        letters.take(ending.len()).map(|byte| byte.to_ascii_lowercase()).eq(ending.bytes().rev())
-    })
 }
 
 /// Each stretch of letters, digits and `extra`, less the letter of an escape such as `\n`.
@@ -90,53 +70,20 @@ fn known_key(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     (is_mixed || body.split(['_', '-', '.']).any(is_dense)).then(|| start..start + key.len())
 }
 
-/// As in `TOKEN=…`, `"password": "…"`, `--api-key …` and `Authorization: Basic …`.
-fn labelled_value(text: &str, label: Range<usize>) -> Option<Range<usize>> {
-    let (name, after) = (&text[label.clone()], &text[label.end..]);
-    if name != "Bearer" && !names_a_credential(name) {
-        return None;
-    }
-    let sign = after.trim_start_matches(QUOTES).trim_start_matches([' ', ']']);
-    let assigned = [":=", "=>", "=", ":"].iter().find_map(|it| sign.strip_prefix(it));
-    let passed = after.strip_prefix(' ').filter(|_| name.starts_with("--") || name == "Bearer");
-    let opening = assigned.or(passed)?.trim_start_matches(' ');
-    let mut rest = opening.trim_start_matches(QUOTES);
-    let is_quoted = rest.len() < opening.len();
-    let scheme = ["Bearer ", "Basic ", "token "].iter().find_map(|it| rest.strip_prefix(it));
-    rest = scheme.unwrap_or(rest);
-
-    let ends =
-        |c: char| c.is_whitespace() || QUOTES.contains(&c) || (!is_quoted && ",;&)}".contains(c));
-    let near = &rest[..rest.floor_char_boundary(LONGEST_VALUE)];
-    let (value, behind) = rest.split_at(near.find(ends).unwrap_or(near.len()));
-    let is_shell = name.starts_with("--") || !name.contains(char::is_lowercase);
-    let is_written_out = (is_quoted && behind.starts_with(QUOTES) && ends_in(name, &PASSWORDS))
-        || (is_shell && after.starts_with('='))
-        || scheme.is_some();
-    let is_code = !is_quoted && value.contains(['(', '[', '<']);
-    let start = text.len() - rest.len();
-    (!is_code && is_secret(name, value, is_written_out)).then(|| start..start + value.len())
-}
-
-/// Unless it `is_written_out`, a value with no digit is taken for the name of something.
-fn is_secret(name: &str, value: &str, is_written_out: bool) -> bool {
-    let shortest = if ends_in(name, &PASSWORDS) { 5 } else { 8 };
-    value.len() >= shortest
-        && is_literal(value)
-        && (is_written_out || value.contains(|c: char| c.is_ascii_digit()))
-}
-
-/// Not a variable, a placeholder, a path, or the rest of an operator.
-fn is_literal(value: &str) -> bool {
-    !value.is_empty() && !value.starts_with(['$', '<', '{', '[', '*', '~', '/', '.', '=', ':'])
-}
-
 /// `start` is where a URL's authority begins.
 fn url_password(text: &str, start: usize) -> Option<Range<usize>> {
-    let ends = |c: char| c == '/' || c.is_whitespace() || QUOTES.contains(&c);
-    let (login, _) = text[start..].split(ends).next()?.rsplit_once('@')?;
-    let (user, password) = login.split_once(':')?;
-    is_literal(password).then(|| start + user.len() + 1..start + login.len())
+    let url = word(&text[start..], "");
+    let authority = url.split('/').next()?;
+    // What follows a colon and is no port is a password, cut short by a slash of its own.
+    let is_cut = authority.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_err());
+    let (login, _) =
+        authority.rsplit_once('@').or_else(|| url.split_once('@').filter(|_| is_cut))?;
+    let secret = match login.split_once(':') {
+        Some((_, password)) => password,
+        None => Some(login).filter(|token| token.len() >= SHORTEST_TOKEN)?,
+    };
+    let end = start + login.len();
+    is_literal(secret).then(|| end - secret.len()..end)
 }
 
 /// Line by line, so that a diff keeps its shape, and a key that has lost its head or tail is found.
@@ -145,8 +92,15 @@ fn key_lines(text: &str) -> impl Iterator<Item = Range<usize>> {
         |run: &Range<usize>| text[run.clone()].bytes().all(|it| it.is_ascii_digit());
     let mut follows_line = false;
     runs(text, b"+/=").filter(move |run| !is_line_number(run)).filter_map(move |run| {
-        let is_last_line = std::mem::replace(&mut follows_line, run.len() >= KEY_LINE);
-        let sign = usize::from(text[run.clone()].starts_with('+'));
-        (follows_line || (is_last_line && run.len() >= 4)).then(|| run.start + sign..run.end)
+        let (line, behind) = (&text[run.clone()], text[run.end..].trim_start_matches(' '));
+        // Neither a hash, nor the path of a URL.
+        let is_whole = line.len() >= KEY_LINE
+            && line.contains(char::is_uppercase)
+            && !text[..run.start].ends_with('.');
+        let ends_line =
+            behind.chars().next().is_none_or(|c| "\r\n-".contains(c) || QUOTES.contains(&c));
+        let is_last =
+            std::mem::replace(&mut follows_line, is_whole) && line.len() >= 4 && ends_line;
+        (is_whole || is_last).then(|| run.start + usize::from(line.starts_with('+'))..run.end)
     })
 }

@@ -14,6 +14,8 @@ const GIST: usize = 300;
 const REMARK: usize = 1000;
 const NOTE: usize = 4000;
 const OUTPUT: usize = 1500;
+/// Its result joins what commands printed with what was read, which a report does not hold.
+const BATCH_TOOL: &str = "run_steps";
 
 impl Story {
     pub fn add(&mut self, Event { kind, run: number, time, .. }: Event) {
@@ -185,6 +187,9 @@ impl Run {
         };
         (call.time, call.error, call.command_failed) =
             (Some(time), finished.error, finished.command_failed);
+        if call.tool == BATCH_TOOL {
+            return;
+        }
         if call.error.is_some() {
             call.output = head(&finished.text, OUTPUT).into();
         } else if call.ran_command {
@@ -234,9 +239,8 @@ fn note_of(kind: EventKind) -> Option<(&'static str, String)> {
         EventKind::QuestionAsked { question, .. } => ("question", question),
         EventKind::Planned { plan } => ("plan", plan_text(plan)),
         EventKind::Decided { decision } => ("decision", decision_text(decision)),
-        EventKind::ShellFinished { command, output, .. } => {
-            ("shell", format!("$ {command}\n{}", tail(&output, OUTPUT)))
-        }
+        // It ran outside the jail, so its output may be any file of the user's.
+        EventKind::ShellFinished { command, .. } => ("shell", format!("$ {command}")),
         EventKind::Notice { text } => ("notice", text.into()),
         _ => return None,
     })

@@ -156,7 +156,7 @@ impl Run {
                 lines: patch.diff.as_ref().map(|_| (patch.added, patch.removed)),
                 diff: patch.diff.as_deref().unwrap_or_default(),
                 lack: match (&patch.diff, patch.omitted) {
-                    (None, _) => Some("Not shown, because tools may not read this file.".into()),
+                    (None, _) => Some("Not shown, because it may hold secrets.".into()),
                     (_, 0) => None,
                     (_, lines) => {
                         Some(format!("Cut for its size: {} left out.", several(lines, "line")))

@@ -30,6 +30,27 @@ fn credentials_go_and_what_is_around_them_stays() {
         ("https://host/x?access_token=§&page=2", "0f3a9c1e5b7d"),
         ("-H 'Authorization: Basic §'", "dXNlcjpwYXNz"),
         ("with Bearer §", "abc123def456"),
+        (r#"{"password": "§", "user": "ann"}"#, "correct horse battery"),
+        (r#"{\"password\": \"§\", \"user\": \"ann\"}"#, r#"a \\\"quoted\\\" horse"#),
+        ("DB_PASSWORD='§' make", "Zq1 correct horse"),
+        (r#""password": "§""#, "$uper03!"),
+        ("AWS_SECRET_ACCESS_KEY=§\n", "/JalrXUtnFEMI/K7MDENG+bPxRfiCY"),
+        ("PASSWORD=§ make", "Tr0ub(x04"),
+        ("TOKEN=§; make", "abc12345&rest"),
+        ("Authorization: ApiKey §\n", "abc123def456"),
+        ("Authorization: Other §\n", "abc123def456"),
+        ("Authorization: Digest §\nHost: a", r#"username="ann", response="6629fae4""#),
+        ("authorization: bearer §", "lettersonly"),
+        ("Cookie: §\nHost: a", "id=abcdef; theme=dark"),
+        ("login --password § -v", "hunterseven"),
+        (r#""api_key": "§""#, "lettersonlykey"),
+        (r#"client_secret = "§""#, "lettersonlykey"),
+        ("password\t= §", "abc123def456"),
+        (r"password\t=\t§\n", "abc123def456"),
+        ("postgres://app:§@db/x", "pa/ss09"),
+        ("https://§@host/x", "0f3a9c1e5b7d0f3a9c1e5b7d"),
+        ("DB_PASS=§", "swordfish"),
+        ("SECRET_KEY_BASE=§", "0f3a9c1e5b7d"),
         ("语§语", "known-one-and-more"),
         ("§", r#"quoted\"secret"#),
     ];
@@ -49,6 +70,10 @@ fn code_and_talk_of_credentials_stay_readable() {
         "730e6ac1f0b94c2d8e7a5b3c9d1f2e4a6b8c0d12 call_q7Zp2Lk9Xw4Rt8Vb1Nm6Hs3D",
         "sk-learn-compatible-wrapper npm_config_registry_url ASIA_PACIFIC_REGION_NAME",
         "if pem.contains(\"BEGIN PRIVATE KEY\") { return parse(pem) }",
+        r#"print("password: " + name + " is wrong"); run(API_KEY=os.getenv("KEY"), TOKEN=fetch_token())"#,
+        r#"{"password":"","name":"somebody"} password:\n  length: long\n"#,
+        "Authorization: Bearer ${TOKEN}\nauthorization: Option<String>, cookie = jar.first2000",
+        "SSH_KEY=/etc/ssh/ssh_host_ed25519_key --password --verbose http://host:{port}/@me",
         "src/root ./root/x /rootfs /root-2 \\n \\",
     ] {
         assert_eq!(redactor().text(text), text);
@@ -65,6 +90,30 @@ fn a_private_key_goes_line_by_line_even_without_its_head() {
             redactor().text(&lines([&line, &line, "Zm9v==", end])),
             lines([gone, gone, gone, end])
         );
+    }
+}
+
+#[test]
+fn code_beside_a_mention_of_a_private_key_stays() {
+    let code = "\nURL = \"https://example.org/Some/Very/Long/Path/To/The/Manual/Of/It\"
+        SHA=\"730e6ac1f0b94c2d8e7a5b3c9d1f2e4a6b8c0d12\"\ndelete_everything()\n";
+    for mention in ["# Loads the PRIVATE KEY", concat!("HEAD = '-----BEGIN PRIVATE ", "KEY-----'")]
+    {
+        let text = format!("{mention}{code}");
+        assert_eq!(redactor().text(&text), text);
+    }
+}
+
+#[test]
+fn colours_hide_no_secret_and_stay_where_there_is_none() {
+    let marked = |text: &str| format!("\x1b[01;31m\x1b[K{text}\x1b[m\x1b[K");
+    for (text, expected) in [
+        (marked("ghp") + "_0123456789abcdefghij", "[redacted]"),
+        (marked("TOKEN") + "=abc123def456", "TOKEN=[redacted]"),
+        (marked("known") + "-one", "[redacted]"),
+        (marked("plain"), marked("plain").as_str()),
+    ] {
+        assert_eq!(redactor().text(&text), expected);
     }
 }
 

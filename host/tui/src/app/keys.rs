@@ -20,7 +20,7 @@ impl App {
             (KeyCode::Char('l'), CONTROL) => self.outbox.request = Some(Request::ClearScreen),
             (KeyCode::Char('c'), CONTROL) => self.interrupt(was_leaving),
             // Esc allows nothing, so it needs no guard.
-            (code, _) if code == KeyCode::Esc || self.panel_has_focus() => {
+            (code, _) if code == KeyCode::Esc || self.panel_takes(key) => {
                 match self.panels.front_mut().map(|panel| panel.key(key)) {
                     Some(Some(response)) => self.respond(response),
                     Some(None) => {}
@@ -36,6 +36,10 @@ impl App {
         if !(self.panel_has_focus() && self.panels[0].paste(&text)) {
             self.edit(|app| app.composer.paste(&text, words));
         }
+    }
+
+    fn panel_takes(&mut self, key: KeyEvent) -> bool {
+        self.panel_has_focus() && self.panels[0].takes(key, !self.composer.field.is_empty())
     }
 
     fn panel_has_focus(&mut self) -> bool {
@@ -70,6 +74,10 @@ impl App {
     /// Keeps the suggestions in step with the word that is being typed.
     fn edit(&mut self, change: impl FnOnce(&mut Self)) {
         let before = self.composer.completing();
+        let now = self.now;
+        if let Some(letter) = self.panels.front_mut().and_then(|panel| panel.stand_back(now)) {
+            self.composer.field.key(KeyCode::Char(letter).into());
+        }
         change(self);
         self.last_typed = self.now;
         match self.composer.completing() {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use deepreef_protocol::{
-    Event, EventKind, GoalStatus, Operation, RefusalKind, Status, Task, Update,
+    Event, EventKind, GoalStatus, Operation, RefusalKind, Status, Task, Trust, Update,
 };
 
 use super::App;
@@ -176,6 +176,11 @@ impl App {
                 }
             }
             Some(_) => {}
+        }
+        if status.trust == Trust::Trusted
+            && before.as_ref().is_some_and(|it| it.trust != status.trust)
+        {
+            self.paper().note(&fill(words.trust_given, &[&status.workspace]));
         }
         if let Some(Err(why)) = &status.jail
             && before.as_ref().is_none_or(|before| before.jail.is_none())

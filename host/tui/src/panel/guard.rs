@@ -23,9 +23,13 @@ impl Guard {
     pub fn admits(&mut self, now: Instant) -> bool {
         let is_open = self.is_open(now);
         if !is_open {
-            self.opens = self.opens.map(|_| now + PAUSE);
+            self.put_off(now);
         }
         is_open
+    }
+
+    pub fn put_off(&mut self, now: Instant) {
+        self.opens = self.opens.map(|_| now + PAUSE);
     }
 
     pub fn is_open(&self, now: Instant) -> bool {

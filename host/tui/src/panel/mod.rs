@@ -5,6 +5,8 @@ mod menu;
 pub mod questions;
 mod view;
 
+use std::time::Instant;
+
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use deepreef_protocol::{Operation, ProviderChoice, Role};
 
@@ -80,6 +82,22 @@ impl Panel {
 
     fn with_notes(self, notes: impl IntoIterator<Item = Row>) -> Self {
         Self { notes: notes.into_iter().collect(), ..self }
+    }
+
+    pub fn takes(&self, key: KeyEvent, is_drafting: bool) -> bool {
+        match &self.input {
+            Input::Menu(menu) => menu.takes(key, is_drafting),
+            Input::Text(..) => true,
+        }
+    }
+
+    /// The user is typing something else. Gives back a letter that was taken for a choice.
+    pub fn stand_back(&mut self, now: Instant) -> Option<char> {
+        self.guard.as_mut()?.put_off(now);
+        match &mut self.input {
+            Input::Menu(menu) => menu.reset(),
+            Input::Text(..) => None,
+        }
     }
 
     pub fn key(&mut self, key: KeyEvent) -> Option<Response> {

@@ -40,13 +40,12 @@ pub fn approval(id: u64, approval: &Approval, words: &Words) -> Panel {
             Scope::Always => 'a',
         })
     };
-    let refusals = [
-        Item::new(words.no, "", answer(Answer::Refuse { reason: None })).on('n'),
-        Item::new(words.no_because, "", Choice::Explain(id)).on('w'),
-    ];
+    let no = Item::new(words.no, "", answer(Answer::Refuse { reason: None })).on('n');
+    let no_because = Item::new(words.no_because, "", Choice::Explain(id)).on('w');
     let covers = (approval.scopes.len() > 1).then(|| fill(words.covers, &[&approval.covers]));
     let notes = [Some(words.remark(&approval.reason)), covers].into_iter().flatten();
-    let mut panel = menu(title, approval.scopes.iter().map(allow).chain(refusals));
+    let mut panel =
+        menu(title, [no].into_iter().chain(approval.scopes.iter().map(allow)).chain([no_because]));
     panel
         .title
         .push(format!("  {}", fill(words.asked_by, &[&approval.tool, &approval.plugin])), FAINT);
@@ -69,13 +68,13 @@ pub fn confirmation(revision: Revision, words: &Words) -> Panel {
         Revision::Apply => words.confirm_apply,
     };
     let yes = Item::new(words.yes, "", Choice::Send(Operation::Confirm)).on('y');
-    menu(title, [yes, Item::new(words.no, "", Choice::Nothing).on('n')]).guarded()
+    menu(title, [Item::new(words.no, "", Choice::Nothing).on('n'), yes]).guarded()
 }
 
 pub fn trust(status: &Status, words: &Words) -> Panel {
     let items = [
-        Item::new(words.trust_yes, words.trust_yes_detail, Choice::Send(Operation::Trust)).on('t'),
         Item::new(words.trust_no, words.trust_no_detail, Choice::Nothing).on('l'),
+        Item::new(words.trust_yes, words.trust_yes_detail, Choice::Send(Operation::Trust)).on('t'),
     ];
     let changed = (status.trust == Trust::Changed).then(|| Row::of(words.trust_changed, DOUBTFUL));
     let notes = [Row::of(&status.workspace, PLAIN)].into_iter().chain(changed);

@@ -14,7 +14,7 @@ impl Panel {
         self.guard.is_none_or(|guard| guard.is_open(look.now))
     }
 
-    /// `is_drafting` says that there is a draft, which keys go to until the panel is open.
+    /// `is_drafting` says that there is a draft, which is shown below and takes what is typed.
     pub fn lines(&mut self, look: Look, height: usize, is_drafting: bool) -> Vec<Line> {
         let Look { words, columns, .. } = look;
         let wrap = |row: &Row| row.clone().indented(2).lines(columns);
@@ -24,12 +24,17 @@ impl Panel {
 
         let (input, keys) = match &self.input {
             Input::Menu(menu) => {
+                let yields = menu.yields_to(is_drafting);
                 let keys = match (self.request, menu.has_keys()) {
+                    _ if yields => words.keys_drafting,
                     (Some(_), _) => words.keys_stop,
                     (None, true) => words.keys_choose,
                     (None, false) => words.keys_filter,
                 };
-                (menu_lines(menu, self.is_open(look), look, height.saturating_sub(6)), keys)
+                (
+                    menu_lines(menu, self.is_open(look) && !yields, look, height.saturating_sub(6)),
+                    keys,
+                )
             }
             Input::Text(field, Purpose::Key(..)) => {
                 let dots = "•".repeat(field.text().len().min(columns.saturating_sub(4)));

@@ -25,8 +25,8 @@ fn it_shows_the_diff_rings_and_has_a_key_for_each_scope() {
         asked(rig.start("Mend it")).wait(500);
         insta::allow_duplicates! { assert_snapshot!("approval", rig.text()) };
         assert!(rig.app.outbox.rings);
-        assert_eq!(rig.type_in("r").sent(), [], "that scope is not on offer");
-        assert_eq!(rig.type_in(key).sent(), answered(Answer::Allow { scope }));
+        assert_eq!(rig.type_in(key).sent(), [], "a key only selects");
+        assert_eq!(rig.press(KeyCode::Enter).sent(), answered(Answer::Allow { scope }));
     }
 }
 
@@ -39,7 +39,60 @@ fn a_sentence_under_way_stays_in_the_draft() {
     }
     assert_eq!((rig.sent(), rig.draft()), (vec![], "do say yes always".into()));
     assert!(rig.text().contains("› do say yes always"));
-    assert_eq!(rig.wait(1_200).type_in("y").sent(), answered(Answer::Allow { scope: Scope::Once }));
+    rig.wait(1_200).press(KeyCode::Down).press(KeyCode::Enter);
+    assert_eq!(rig.sent(), answered(Answer::Allow { scope: Scope::Once }));
+    assert_eq!(rig.draft(), "do say yes always");
+}
+
+fn untrusted() -> Rig {
+    Rig::with(Status { trust: Trust::Unknown, ..status() }, 80, 24)
+}
+
+#[test]
+fn no_typing_at_any_pace_answers_a_question_and_none_is_lost() {
+    for text in ["fix the typo", "tidy it", "Add a", "yes", "/lang zh", "say y", "not t", "r"] {
+        for pace in [80, 5_000] {
+            let mut approving = Rig::new(60);
+            asked(approving.start("Mend it"));
+            for mut rig in [approving, untrusted()] {
+                rig.wait(1_000);
+                text.chars().for_each(|key| _ = rig.type_in(&key.to_string()).wait(pace));
+                assert_eq!(rig.draft(), text);
+                assert!(rig.text().contains(&format!("› {text}")), "{}", rig.text());
+                let sent = rig.press(KeyCode::Enter).sent();
+                let answers =
+                    |it: &Operation| matches!(it, Operation::Trust | Operation::Approve { .. });
+                assert!(
+                    !sent.iter().any(answers) && !rig.app.panels.is_empty(),
+                    "{text}: {sent:?}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn the_safe_answer_is_selected_and_neither_up_nor_tab_leaves_it() {
+    for key in [KeyCode::Up, KeyCode::Tab] {
+        let mut rig = Rig::new(60);
+        asked(rig.start("Mend it")).wait(500).press(key).wait(2_000).press(KeyCode::Enter);
+        assert!(
+            !rig.sent()
+                .iter()
+                .any(|it| matches!(it, Operation::Approve { answer: Answer::Allow { .. }, .. }))
+        );
+        assert_eq!(untrusted().wait(500).press(key).wait(2_000).press(KeyCode::Enter).sent(), []);
+    }
+    let mut rig = Rig::new(60);
+    asked(rig.start("Mend it")).wait(500).press(KeyCode::Enter);
+    assert_eq!(rig.sent(), answered(Answer::Refuse { reason: None }));
+}
+
+#[test]
+fn trust_takes_its_key_and_enter_and_is_then_stated() {
+    let mut rig = untrusted();
+    assert_eq!(rig.wait(500).enter("t").sent(), [Operation::Trust]);
+    assert!(rig.update(Update::Status(status().into())).text().contains("Trusted /project"));
 }
 
 #[test]
@@ -59,15 +112,23 @@ fn it_cannot_be_answered_before_it_has_been_seen() {
 fn a_second_press_does_not_answer_the_next_one() {
     let mut rig = Rig::new(60);
     asked(asked(rig.start("Mend it"))).wait(5_000);
-    assert_eq!(rig.type_in("yy").sent().len(), 1);
+    assert_eq!(
+        rig.enter("y")
+            .enter("y")
+            .sent()
+            .iter()
+            .filter(|it| matches!(it, Operation::Approve { .. }))
+            .count(),
+        1
+    );
 }
 
 #[test]
 fn a_refusal_can_have_a_reason_and_esc_stops_the_run() {
     let mut rig = Rig::new(60);
-    asked(rig.start("Mend it")).wait(500).type_in("w").press(KeyCode::Esc).wait(500);
+    asked(rig.start("Mend it")).wait(500).enter("w").press(KeyCode::Esc).wait(500);
     let reason = Some("say why".to_owned());
-    assert_eq!(rig.type_in("w").enter("say why").sent(), answered(Answer::Refuse { reason }));
+    assert_eq!(rig.enter("w").enter("say why").sent(), answered(Answer::Refuse { reason }));
     assert_eq!(asked(&mut rig).press(KeyCode::Esc).sent(), [Operation::Cancel]);
 }
 

@@ -96,7 +96,7 @@ fn a_weaker_jail_is_offered_once() {
     let mut rig = Rig::with(Status { jail: Some(Ok(jail)), ..status() }, 80, 24);
     assert_snapshot!(rig.wait(500).text());
     assert_eq!(
-        rig.type_in("a").sent(),
+        rig.enter("a").sent(),
         [Operation::Configure { change: Change::AcceptJail, save: true }]
     );
     assert!(rig.set_busy(false).app.panels.is_empty());
@@ -126,7 +126,7 @@ fn any_size_is_drawn_within_its_bounds() {
             json!({ "kind": "write", "paths": [], "diff": DIFF }),
         )
         .wait(2_000);
-        assert_eq!(rig.type_in("n").sent().len(), 1);
+        assert_eq!(rig.press(KeyCode::Up).press(KeyCode::Enter).sent().len(), 1);
     }
 }
 

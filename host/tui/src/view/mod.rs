@@ -17,8 +17,7 @@ const DRAFT_LINES: usize = 10;
 /// It leaves a row of the screen free, so that drawing it never scrolls any of it away.
 pub fn live_area(app: &mut App) -> Vec<Line> {
     let (look, height) = (app.look(), app.size.rows.saturating_sub(1).max(1));
-    let is_drafting = app.panels.front().is_some_and(|panel| !panel.is_open(look))
-        && !app.composer.field.is_empty();
+    let is_drafting = !app.panels.is_empty() && !app.composer.field.is_empty();
     let below = if is_drafting { draft(app, 1) } else { Vec::new() };
     let mut lines = match app.panels.front_mut() {
         Some(panel) => {

@@ -115,10 +115,11 @@ catalogue! {
     why_not: "What should it do instead?", "应该怎么做？";
     your_answer: "Your answer", "你的回答";
     scroll_body: "lines {0}-{1} of {2} · pgup pgdn", "第 {0}-{1} 行，共 {2} 行 · pgup pgdn";
-    keys_choose: "a key, or ↑↓ enter · esc to close", "按键或 ↑↓ enter · esc 关闭";
+    keys_choose: "a key or ↑↓, then enter · esc to close", "按键或 ↑↓ 后按 enter · esc 关闭";
     keys_filter: "type to filter · ↑↓ enter · esc", "输入以筛选 · ↑↓ enter · esc";
-    keys_stop: "a key, or ↑↓ enter · esc stops the run", "按键或 ↑↓ enter · esc 停止任务";
+    keys_stop: "a key or ↑↓, then enter · esc stops the run", "按键或 ↑↓ 后按 enter · esc 停止任务";
     keys_send: "enter to send · esc to cancel", "enter 发送 · esc 取消";
+    keys_drafting: "↑↓ to answer · enter sends the draft", "↑↓ 回答 · enter 发送草稿";
     keys_wait: "Pause typing to answer", "停止输入后即可回答";
     confirm_undo: "Undo these changes?", "撤销这些改动？";
     confirm_redo: "Redo these changes?", "重做这些改动？";
@@ -151,7 +152,8 @@ catalogue! {
     trust_title: "Do you trust this folder?", "是否信任此文件夹？";
     trust_changed: "Its plugins, hooks or servers have changed since you trusted it.", "自上次信任以来，其插件、钩子或服务器已有变化。";
     trust_yes: "Trust it", "信任";
-    trust_yes_detail: "work in place, with its config and AGENTS.md", "直接修改，并使用其配置和 AGENTS.md";
+    trust_yes_detail: "work in place, with its config, AGENTS.md, skills, hooks and servers", "直接修改，并使用其配置、AGENTS.md、技能、钩子和服务器";
+    trust_given: "Trusted {0}", "已信任 {0}";
     trust_no: "Work locked", "锁定工作";
     trust_no_detail: "on a private copy, until you /apply", "在私有副本中工作，直到 /apply";
     jail_title: "This machine has a weaker jail: {0}", "本机的沙箱较弱：{0}";
