@@ -4,6 +4,8 @@ use agent_client_protocol::v1::schema::SessionId;
 use agent_client_protocol::{Error, ErrorCode};
 use deepreef_protocol::{Refusal, RefusalKind};
 
+use crate::words::worded;
+
 pub fn invalid(message: impl Into<String>) -> Error {
     Error::new(ErrorCode::INVALID_PARAMS, message)
 }
@@ -13,6 +15,7 @@ pub fn failed(message: impl Into<String>) -> Error {
 }
 
 pub fn refused(Refusal { kind, message }: Refusal) -> Error {
+    let message = worded(&message);
     match kind {
         RefusalKind::Usage => invalid(message),
         RefusalKind::NeedsUser | RefusalKind::Cancelled | RefusalKind::Failed => failed(message),

@@ -11,6 +11,7 @@ mod servers;
 mod session;
 mod view;
 mod wire;
+mod words;
 
 use std::path::Path;
 

@@ -142,7 +142,8 @@ fn elsewhere_a_question_ends_the_turn_and_the_next_prompt_answers_it() {
         [write("a.txt", "a")],
     );
     assert_has(&editor.turn("Paint it."), "Matt or gloss?");
-    assert_has(&editor.turn("Gloss"), "~ reviewed");
+    editor.turn("Gloss");
+    assert_has(&editor.receipt(), "~ reviewed");
 }
 
 #[test]

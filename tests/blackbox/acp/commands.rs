@@ -9,6 +9,7 @@ fn an_untrusted_folder_is_locked_until_the_user_asks_for_trust_and_says_yes() {
     let mut editor = Editor::open(&lab, &[], [write("a.txt", "a\n"), say("/trust")]);
     let said = editor.turn("Write.");
     assert_has(&said, "This folder is not trusted");
+    assert_lacks(&said, "deepreef apply");
     assert_has(&editor.receipt(), "/apply keeps them");
     assert!(editor.asked().is_empty() && !lab.has("a.txt"));
     assert_has(complaint(&editor.set_mode("auto")), "send /trust");
@@ -18,7 +19,7 @@ fn an_untrusted_folder_is_locked_until_the_user_asks_for_trust_and_says_yes() {
     assert_eq!(editor.calls()[0]["content"][0]["newText"], "a\n");
     assert_has(&editor.picking(&["refuse"]).turn("/apply"), "Nothing was changed.");
     assert!(!lab.has("a.txt"));
-    assert_has(&editor.picking(&["once"]).turn("/apply"), "Applied.");
+    assert_has(&editor.picking(&["once"]).turn("/apply"), "Applied. /undo takes");
     assert_eq!(editor.asked()[0]["toolCall"]["content"][0]["newText"], "a\n");
     assert_eq!(
         (lab.text("a.txt"), &editor.calls()[0]["status"]),
@@ -55,6 +56,7 @@ fn undo_and_redo_show_the_change_and_wait_for_a_yes() {
         editor.picking(&[option]).turn(command);
         assert_eq!(lab.text("a.txt"), text);
     }
+    assert_eq!(editor.asked()[0]["toolCall"]["title"], "Redo the last run: `Edit.`");
     let shown = &editor.asked()[0]["toolCall"]["content"][0];
     assert_eq!((string(&shown["oldText"]), string(&shown["newText"])), ("old\n", "new\n"));
     assert_has(complaint(&editor.prompt("/undo everything")), "usage: /undo");

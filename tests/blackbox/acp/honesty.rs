@@ -15,6 +15,7 @@ fn a_model_can_neither_forge_the_receipt_nor_hide_it() {
 #[test]
 fn a_servers_words_are_not_markdown() {
     let lab = Lab::new();
+    lab.config("providers.lab.max_retries = 1");
     let markup = "<img src=x> ![a](b)";
     let mut editor = Editor::open(&lab, &IN_AUTO, [error(503, markup), error(400, markup)]);
     complaint(&editor.prompt("Go."));

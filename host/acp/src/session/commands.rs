@@ -12,6 +12,7 @@ use deepreef_protocol::{
 
 use super::{Session, modes};
 use crate::errors::invalid;
+use crate::view::code;
 
 /// Each one's name, what follows it, and what it does.
 const COMMANDS: [(&str, &str, &str); 9] = [
@@ -83,8 +84,10 @@ impl Session<'_> {
     }
 
     async fn revise(&mut self, revision: Revision, title: &str) -> Result<()> {
-        let preview = self.perform(Operation::Propose(revision)).await?.preview;
-        self.confirm(title, &preview, Operation::Confirm).await.map(drop)
+        let done = self.perform(Operation::Propose(revision)).await?;
+        // The folder's last run may be another session's.
+        let task = done.task.map(|task| format!(": {}", code(&task))).unwrap_or_default();
+        self.confirm(&format!("{title}{task}"), &done.preview, Operation::Confirm).await.map(drop)
     }
 
     async fn trust(&mut self) -> Result<()> {

@@ -3,7 +3,8 @@
 use agent_client_protocol::Result;
 use agent_client_protocol::v1::schema::{CurrentModeUpdate, SessionUpdate, SetSessionModeResponse};
 use deepreef_protocol::{
-    Change, Event, EventKind, Mode, Operation, Query, RunFinished, Status, Trust, Update, inert,
+    Change, Event, EventKind, Gist, Mode, Operation, Query, RunFinished, Status, Trust, Update,
+    inert,
 };
 use futures_util::StreamExt;
 use futures_util::future::LocalBoxFuture;
@@ -12,12 +13,15 @@ use futures_util::stream::FuturesUnordered;
 use super::Session;
 use super::handle::ModeChange;
 use crate::errors::{ended, invalid, refused};
+use crate::words::worded;
 
 /// What an operation gave, beside all that was shown.
 #[derive(Default)]
 pub struct Done {
     pub run: Option<RunFinished>,
     pub preview: String,
+    /// The task whose changes the preview is of.
+    pub task: Option<String>,
 }
 
 /// Questions before the user. `None` is the answer of one who has cancelled.
@@ -58,9 +62,15 @@ impl Session<'_> {
                         done.run = Some(run);
                     }
                 }
-                Update::Notice(text) => self.view.notice(&text),
+                Update::Notice(text) => self.view.notice(&worded(&text)),
                 Update::Text(text) => self.view.verbatim(&text),
-                Update::Preview { text, .. } => done.preview = text,
+                Update::Preview { text, notes, .. } => {
+                    done.preview = text;
+                    done.task = notes.iter().find_map(|note| match note.gist()? {
+                        Gist::OfTask { label } => Some(label.clone()),
+                        _ => None,
+                    });
+                }
                 Update::Refused(why) => refusal = Some(refused(why)),
                 // A refusal belongs to the status after it. The first idle one ends the operation,
                 // and any other may answer a change of mode.

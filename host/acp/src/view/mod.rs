@@ -18,8 +18,9 @@ use deepreef_protocol::{
 use serde_json::{Value, json};
 
 use crate::editor::Editor;
+use crate::words::worded;
 use calls::Call;
-pub use markdown::fenced;
+pub use markdown::{code, fenced};
 
 pub struct View {
     editor: Editor,
@@ -163,7 +164,7 @@ impl View {
                 self.say(*agent, question);
                 self.run.last_asked.clone_from(question);
             }
-            EventKind::Notice { text } => self.notice(text),
+            EventKind::Notice { text } => self.notice(&worded(text)),
             EventKind::RunFinished(finished) => self.finish(event.seq, finished),
             _ => self.show_call(event),
         }

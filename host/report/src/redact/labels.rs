@@ -50,12 +50,10 @@ pub fn labelled_value(text: &str, label: Range<usize>) -> Option<Range<usize>> {
         return None;
     }
     let is_flag = name.starts_with("--");
-    let sign = past_blanks(after.trim_start_matches(QUOTES).trim_start_matches(']'));
+    let sign = past_blanks(split_quote(after).1.trim_start_matches(']'));
     let assigned = [":=", "=>", "=", ":"].iter().find_map(|it| sign.strip_prefix(it));
     let passed = after.strip_prefix(' ').filter(|_| is_flag || name == "Bearer");
-    let opening = past_blanks(assigned.or(passed)?);
-    let quotes = opening.len() - opening.trim_start_matches(QUOTES).len();
-    let (quote, rest) = opening.split_at(opening[..quotes].trim_end_matches('\\').len());
+    let (quote, rest) = split_quote(past_blanks(assigned.or(passed)?));
     let (scheme, rest) = past_scheme(name, rest);
 
     let has_digit = |value: &str| value.contains(|c: char| c.is_ascii_digit());
@@ -83,6 +81,12 @@ pub fn labelled_value(text: &str, label: Range<usize>) -> Option<Range<usize>> {
     };
     let start = text.len() - rest.len();
     is_secret(name, value).then(|| start..start + value.len())
+}
+
+/// The quote that `text` starts with, which may be escaped, and the rest.
+fn split_quote(text: &str) -> (&str, &str) {
+    let quotes = &text[..text.len() - text.trim_start_matches(QUOTES).len()];
+    text.split_at(quotes.trim_end_matches('\\').len())
 }
 
 /// A tab may be spelled as in JSON.
