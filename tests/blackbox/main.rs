@@ -15,6 +15,7 @@ mod completions;
 mod config;
 mod content;
 mod context;
+mod defaults;
 mod documentation;
 mod eval;
 mod files;

@@ -114,6 +114,9 @@ impl Drop for Served {
 
 fn the_model_saves_finds_and_forgets(lab: &Lab) {
     let id = id_in(&memory(lab, &["save", "Releases are cut\non Tuesdays."]));
+    let config = lab.state.join("config.toml");
+    let allowed = "\n[permissions]\nallow = ['memory_forget']\n";
+    put(&config, fs::read_to_string(&config).unwrap() + allowed);
     let results = lab.auto([
         call("memory_save", json!({ "text": "Releases are cut\non Tuesdays." })),
         call("memory_save", json!({ "text": "The admin password is hunter2" })),

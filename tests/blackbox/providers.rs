@@ -77,7 +77,10 @@ fn with_no_model_named_a_key_in_the_environment_picks_deepseek_flash_without_thi
     let lab = Lab::new();
     bare_config(
         &lab,
-        &format!("discovery.servers = {{}}\nproviders.deepseek.base_url = '{}'", lab.server.url()),
+        &format!(
+            "discovery.servers = {{}}\n[providers.deepseek]\nbase_url = '{}'\napi_key_env = 'DEEPSEEK_API_KEY'",
+            lab.server.url()
+        ),
     );
     let run = lab.run(lab.command(&HELLO).env("DEEPSEEK_API_KEY", KEY)).ok();
     assert_eq!(run.requests[0].body["model"], "deepseek-flash");

@@ -113,6 +113,12 @@ impl Call {
         Err(ToolErrorKind::Denied.because(refusal))
     }
 
+    /// A model's change to memory. `change` is what the user is shown.
+    pub async fn permit_memory(&self, is_users: bool, change: &str) -> Result<()> {
+        let subject = || Subject::Command { command: format!("{} {change}", self.authority.tool) };
+        self.permit(Effect::Memory { is_users }, subject).await.map(drop)
+    }
+
     fn needs_no_asking(&self) -> bool {
         match self.owner {
             Owner::Agent => false,

@@ -21,4 +21,5 @@ pub use error::WorldError;
 pub use files::{Edit, Entry, Finding, Hit, OpenFile, Piece, ScanReport, Scanner, Selection};
 pub use http::{HttpRequest, NamedOrigin, Response};
 pub use process::{Channel, Command, Conversation, JobReport, Output, Program, Readiness};
+pub use protected::matches_anything;
 pub use world::{Setup, World, history, private_folder, real_tree, secrets};

@@ -25,6 +25,18 @@ pub fn matcher(workspace: &Path, globs: &[String]) -> Result<Gitignore, ignore::
     builder.build()
 }
 
+/// Whether a file or folder matches `glob`. The walk ends at the first that does.
+pub fn matches_anything(tree: &Tree, glob: &str) -> Result<bool, ignore::Error> {
+    let matcher = matcher(tree.path(), &[glob.to_owned()])?;
+    let matches = |entry: ignore::DirEntry| {
+        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+        entry.depth() > 0 && matcher.matched(tree.relative(entry.path()), is_folder).is_ignore()
+    };
+    // The ignored folders are the large ones, so they come last.
+    let walk = |ignored| tree.walk(Path::new(""), ignored).build().flatten();
+    Ok([false, true].into_iter().flat_map(walk).any(matches))
+}
+
 /// Ignore files are not honoured: a line added to one must not hide a change.
 pub fn digests(tree: &Tree, globs: &Gitignore) -> BTreeMap<String, String> {
     let own = tree.clone();

@@ -9,7 +9,7 @@ use deepreef_config::Grants;
 use deepreef_jail::{Jail, JailError, Layout, Tier, View};
 use deepreef_permission::{Confinement, Policy};
 use deepreef_protocol::Mode;
-use deepreef_tree::{Digest, Secrets, Tree};
+use deepreef_tree::{Digest, Ignores, Secrets, Tree};
 use ignore::gitignore::Gitignore;
 use parking_lot::Mutex;
 
@@ -88,6 +88,7 @@ impl World {
         let mut excluded = layout.private_files();
         excluded.push(layout.state.clone());
         let real = Tree::open(&layout.workspace, &excluded)?;
+        Ignores::check_size(&real)?;
         let fences = Fences::new(&real, &policy);
         let (secrets, jail) = (secrets(&real, &session_folder)?, OnceLock::new());
 

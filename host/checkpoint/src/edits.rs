@@ -149,7 +149,9 @@ impl Nets {
             after: side(net.after),
             is_inferred: net.is_inferred,
         };
-        self.leaves().map(change).collect()
+        // An ignored folder that has gone has no diff, and is no change to the work.
+        let was_seen = |net: &Net| net.before != Snapshot::UNSEEN || net.after.is_leaf();
+        self.leaves().filter(|(_, net)| was_seen(net)).map(change).collect()
     }
 }
 

@@ -87,7 +87,7 @@ pub trait Recorder: Send + Sync {
     /// The files and links that the task has left different, in path order.
     fn changed_files(&self) -> Vec<ChangedFile>;
 
-    /// The same, with their contents.
+    /// The same, with their contents, and without the ignored folders that have gone.
     fn changes(&self) -> Vec<FileChange>;
 }
 

@@ -80,9 +80,19 @@ impl Providers<'_> {
     pub fn endpoint(&self, id: &str) -> Result<Endpoint> {
         let mut endpoint = self.locate(id)?;
         let table = self.config.providers.get(id).cloned().unwrap_or_default();
+        // A hosted service's key is for that service. A local server is wherever the user runs it.
+        let is_at_home = |preset: &&'static Preset| {
+            let is_here = |url: &&'static str| {
+                preset
+                    .endpoint_at(url)
+                    .is_ok_and(|it| it.base_url.origin() == endpoint.base_url.origin())
+            };
+            preset.hosting == Hosting::Local || preset.base_urls.iter().any(is_here)
+        };
+        let own = preset(id).filter(is_at_home);
         let names: Vec<_> = match &table.api_key_env {
             Some(name) => vec![name.0.as_str()],
-            None => preset(id).map(|preset| preset.key_envs.to_vec()).unwrap_or_default(),
+            None => own.map(|preset| preset.key_envs.to_vec()).unwrap_or_default(),
         };
         endpoint.key =
             match (names.iter().find_map(|name| key_from_env(name)), &table.api_key_command) {
@@ -91,8 +101,9 @@ impl Providers<'_> {
                 (None, None) => KeyFile::new(self.home).get(id, &endpoint.base_url)?,
             };
         endpoint.key.iter().for_each(logging::keep_secret);
-        let variable = names.first().map(|name| format!("set {name}, or ")).unwrap_or_default();
-        endpoint.key_hint = Some(format!("{variable}run `deepreef login {id}`"));
+        let key = format!("providers.{id}.api_key_env");
+        let variable = names.first().copied().unwrap_or(&key);
+        endpoint.key_hint = Some(format!("set {variable}, or run `deepreef login {id}`"));
         Ok(endpoint)
     }
 

@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
+use deepreef_permission::Rule;
 use deepreef_protocol::{
-    ClientServer, Declaration, DeclaredKind, Declarer, HookPoint, REDACTED, Target,
+    ClientServer, Declaration, DeclaredKind, Declarer, FAMILY_SEPARATOR, HookPoint, REDACTED,
+    Target,
 };
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
@@ -172,12 +175,23 @@ impl Declared {
 }
 
 #[derive(Deserialize)]
-struct McpJson {
+struct McpJson<Hooks> {
     #[serde(default, rename = "mcpServers", alias = "servers")]
     servers: BTreeMap<String, JsonServer>,
-    #[serde(default)]
-    hooks: BTreeMap<String, Declared>,
+    hooks: Option<Hooks>,
 }
+
+/// What a project's `.mcp.json` comes to.
+#[derive(Default)]
+pub struct ProjectServers {
+    pub declarations: Vec<Declaration>,
+    /// For the tools that it turns off.
+    pub deny: Vec<Rule>,
+    pub ignored: Vec<String>,
+}
+
+/// Its line and its cause.
+type Fault = (usize, String);
 
 /// Other agents add keys of their own, which are passed over.
 #[derive(Default, Deserialize)]
@@ -192,17 +206,34 @@ struct JsonServer {
     headers: BTreeMap<String, String>,
     disabled: bool,
     enabled: Option<bool>,
+    #[serde(rename = "disabledTools", alias = "disabled_tools")]
+    disabled_tools: Vec<String>,
+    #[serde(rename = "excludeTools")]
+    excluded_tools: Vec<String>,
+    #[serde(
+        rename = "includeTools",
+        alias = "enabledTools",
+        alias = "enabled_tools",
+        alias = "tools"
+    )]
+    only_tools: Value,
 }
 
-/// The entries of a text in the form of `.mcp.json`, or the line and cause of a fault.
-pub fn from_json(text: &str, is_from_project: bool) -> Result<Vec<Declaration>, (usize, String)> {
-    // VS Code allows comments and trailing commas. They become spaces, so lines keep their numbers.
-    let mut text = text.to_owned();
-    json_strip_comments::strip(&mut text).map_err(|error| (1, error.to_string()))?;
-    let McpJson { servers, hooks } =
-        serde_json::from_str(&text).map_err(|error| (error.line(), error.to_string()))?;
-    let server = |(name, server): (String, JsonServer)| {
-        let JsonServer { command, args, url, env, headers, .. } = server;
+impl JsonServer {
+    fn is_on(&self) -> bool {
+        !self.disabled && self.enabled != Some(false)
+    }
+
+    fn tools_off(&self) -> impl Iterator<Item = &String> {
+        self.disabled_tools.iter().chain(&self.excluded_tools)
+    }
+
+    fn lists_its_tools(&self) -> bool {
+        self.only_tools.as_array().is_some_and(|tools| tools.iter().all(|tool| *tool != "*"))
+    }
+
+    fn declare(self, name: &str, is_from_project: bool) -> Result<Declaration, Fault> {
+        let Self { command, args, url, env, headers, .. } = self;
         let network = command.as_deref().is_some_and(needs_network);
         let command = command.map(|program| CommandLine::Argv([vec![program], args].concat()));
         let variable = |(name, value)| match value {
@@ -211,19 +242,55 @@ pub fn from_json(text: &str, is_from_project: bool) -> Result<Vec<Declaration>, 
             other => Some((name, other.to_string())),
         };
         let env = env.into_iter().filter_map(variable).collect();
-        Declared { command, url, env, headers, network, ..Declared::default() }.declare(
-            DeclaredKind::Mcp,
-            &name_like(&name),
-            is_from_project,
-        )
+        Declared { command, url, env, headers, network, ..Declared::default() }
+            .declare(DeclaredKind::Mcp, name, is_from_project)
+            .map_err(|problem| (1, problem))
+    }
+}
+
+fn parse<Hooks: DeserializeOwned>(text: &str) -> Result<McpJson<Hooks>, Fault> {
+    // VS Code allows comments and trailing commas. They become spaces, so lines keep their numbers.
+    let mut text = text.to_owned();
+    json_strip_comments::strip(&mut text).map_err(|error| (1, error.to_string()))?;
+    let mut json: McpJson<Hooks> =
+        serde_json::from_str(&text).map_err(|error| (error.line(), error.to_string()))?;
+    json.servers.retain(|_, server| server.is_on());
+    Ok(json)
+}
+
+/// A pack's servers and hooks, from a text in the form of `.mcp.json`.
+pub fn from_json(text: &str) -> Result<Vec<Declaration>, Fault> {
+    let McpJson { servers, hooks } = parse::<BTreeMap<String, Declared>>(text)?;
+    let server = |(name, server): (String, JsonServer)| {
+        if server.lists_its_tools() || server.tools_off().next().is_some() {
+            return Err((1, format!("{name} limits its tools, which only a rule can do")));
+        }
+        server.declare(&name_like(&name), false)
     };
     let hook = |(name, hook): (String, Declared)| {
-        hook.declare(DeclaredKind::Hooks, &name, is_from_project)
+        hook.declare(DeclaredKind::Hooks, &name, false).map_err(|problem| (1, problem))
     };
-    let servers =
-        servers.into_iter().filter(|(_, it)| !it.disabled && it.enabled != Some(false)).map(server);
-    servers
-        .chain(hooks.into_iter().map(hook))
-        .collect::<Result<_, _>>()
-        .map_err(|problem| (1, problem))
+    servers.into_iter().map(server).chain(hooks.into_iter().flatten().map(hook)).collect()
+}
+
+pub fn of_project(text: &str) -> Result<ProjectServers, Fault> {
+    let McpJson { servers, hooks } = parse::<IgnoredAny>(text)?;
+    let mut project = ProjectServers::default();
+    let no_hooks = "`hooks` is ignored: hooks belong in .deepreef/config.toml";
+    project.ignored.extend(hooks.map(|_| no_hooks.to_owned()));
+    for (name, server) in servers {
+        let name = name_like(&name);
+        if server.lists_its_tools() {
+            project.ignored.push(format!(
+                "{name} is left out: it is to offer only some tools, and here it would offer all"
+            ));
+            continue;
+        }
+        for tool in server.tools_off() {
+            let tool = tool.replace(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c), "*");
+            project.deny.extend(format!("{name}{FAMILY_SEPARATOR}{tool}").parse::<Rule>().ok());
+        }
+        project.declarations.push(server.declare(&name, true)?);
+    }
+    Ok(project)
 }

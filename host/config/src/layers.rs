@@ -66,8 +66,13 @@ impl Loaded {
                 loaded.ignored.push(format!("{error}. It is ignored."));
                 None
             });
-            match text.map(|text| declared::from_json(&text, true)) {
-                Some(Ok(declarations)) => loaded.declare(declarations),
+            match text.map(|text| declared::of_project(&text)) {
+                Some(Ok(servers)) => {
+                    loaded.declare(servers.declarations);
+                    loaded.config.permissions.deny.extend(servers.deny);
+                    let placed = |note| format!("{}: {note}", path.display());
+                    loaded.ignored.extend(servers.ignored.into_iter().map(placed));
+                }
                 Some(Err((line, message))) => loaded
                     .ignored
                     .push(format!("{}:{line}: it is ignored: {message}", path.display())),

@@ -9,9 +9,11 @@ mod desk;
 mod run;
 mod session;
 mod settings;
+mod spelling;
 mod store;
 mod workflow;
 
 pub use session::{Job, Models, Parts, Session};
 pub use settings::{Limits, Settings};
+pub use spelling::misspells;
 pub use store::{GoalRecord, OpenSession, SessionInfo, SessionStore, StoreError, Stored};

@@ -58,6 +58,8 @@ pub struct Run {
     steps: AtomicU32,
     usage: Mutex<BTreeMap<Role, Usage>>,
     unanswered: Mutex<Option<String>>,
+    /// A model whose cost is not known, when cost is all that the budget limits.
+    unpriced: Mutex<Option<String>>,
     /// Lists that a running tool has set, until their agents take them in.
     todos: Mutex<HashMap<AgentId, Vec<TodoItem>>>,
     /// How long the user took over the approvals of each call that has not finished.
@@ -77,6 +79,7 @@ impl Run {
             steps: AtomicU32::new(0),
             usage: Mutex::default(),
             unanswered: Mutex::default(),
+            unpriced: Mutex::default(),
             todos: Mutex::default(),
             approval_waits: Mutex::default(),
         }
@@ -112,6 +115,13 @@ impl Run {
         if let Some(reason) = self.goal.lock().as_ref().and_then(|record| record.goal.overspent()) {
             return Err(Stop::new(RunStatus::BudgetLimited, reason));
         }
+        if let Some(model) = self.unpriced.lock().clone() {
+            let reason = format!(
+                "the cost budget cannot be kept, since a reply came with no known cost: \
+                 set models.\"{model}\".price, or give a token budget too"
+            );
+            return Err(Stop::new(RunStatus::BudgetLimited, reason));
+        }
         match self.max_steps {
             Some(limit) if self.steps() >= limit => {
                 Err(Stop::new(RunStatus::StepLimit, Gist::StepsSpent { limit }))
@@ -141,8 +151,13 @@ impl Run {
         };
 
         let Some(record) = &mut *self.goal.lock() else { return Ok(()) };
-        if first_of_role && usage.cost.is_none() && record.goal.budget.cost.is_some() {
-            self.session.journal.notice(Gist::NoPrice { model: model.to_owned() });
+        // Not known sooner, since some servers state the cost in each reply.
+        if usage.cost.is_none() && record.goal.budget.cost.is_some() {
+            if record.goal.budget.tokens.is_none() {
+                *self.unpriced.lock() = Some(model.to_owned());
+            } else if first_of_role {
+                self.session.journal.notice(Gist::NoPrice { model: model.to_owned() });
+            }
         }
         record.goal.used += usage;
         Ok(record.save(&self.session.stored)?)

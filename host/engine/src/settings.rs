@@ -1,6 +1,6 @@
 //! What the user chose, as far as the engine cares.
 
-use deepreef_protocol::{Mode, Way};
+use deepreef_protocol::{Credentials, Mode, Way};
 
 #[derive(Debug, Clone)]
 pub struct Settings {
@@ -13,6 +13,8 @@ pub struct Settings {
     /// Tools to offer directly, beside the six that always are.
     pub pinned_tools: Vec<String>,
     pub limits: Limits,
+    /// Taken out of all that enters a context.
+    pub credentials: Credentials,
 }
 
 #[derive(Debug, Clone, Copy)]

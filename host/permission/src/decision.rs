@@ -42,6 +42,11 @@ pub enum Effect<'a> {
         /// Nothing holds it from changing the workspace, or something beyond this machine.
         may_change: bool,
     },
+    /// A model's change to long-term memory.
+    Memory {
+        /// It would reach every project, or erase what the model did not write.
+        is_users: bool,
+    },
 }
 
 #[derive(Debug, Clone, Copy)]

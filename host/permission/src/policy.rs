@@ -51,6 +51,7 @@ impl Policy {
                 self.decide_host(request, &canonical_host(name), port, is_named)
             }
             Effect::Declared(declared) => self.decide_declared(declared),
+            Effect::Memory { is_users } => self.decide_memory(request, is_users),
             Effect::DeclaredTool { may_change } => self.decide_declared_tool(request, may_change),
         }
     }
@@ -120,6 +121,23 @@ impl Policy {
                 let reason = Gist::Reaches { host: origin };
                 Decision::ask(reason, UP_TO_ALWAYS, Vec::from_iter(remember))
             }
+        }
+    }
+
+    /// Undo does not cover memory, so what is the user's there asks in `auto` too.
+    fn decide_memory(&self, request: &Request, is_users: bool) -> Decision {
+        if let Some(refusal) = self.refuse_read_only(request, "Memory cannot be changed") {
+            return refusal;
+        }
+        match self.allow.iter().find(|rule| rule.is_whole_tool(request.tool)) {
+            _ if !is_users => self.allowed_by_mode(),
+            Some(rule) => self.allowed_by([rule]),
+            None => Decision::Ask {
+                reason: "It would reach every project, or erase a note of the user's.".into(),
+                scopes: &[Scope::Once],
+                remember: Vec::new(),
+                access: crate::Access::ReadOnly,
+            },
         }
     }
 

@@ -75,6 +75,16 @@ pub struct RuleError {
 }
 
 impl Rule {
+    /// The names that stand for an effect.
+    pub fn effects() -> impl Iterator<Item = &'static str> {
+        Kind::ALL.into_iter().map(Kind::name)
+    }
+
+    /// Its name, unless that is an effect's.
+    pub fn tool(&self) -> Option<&str> {
+        self.effect.is_none().then_some(self.name.as_str())
+    }
+
     /// The rule for an effect, if the pattern can be written as one.
     pub(crate) fn for_effect(kind: Kind, pattern: &str) -> Option<Self> {
         format!("{}({pattern})", kind.name()).parse().ok()

@@ -7,6 +7,7 @@
 
 mod agent;
 mod approval;
+mod credentials;
 mod event;
 mod extension;
 mod gap;
@@ -26,6 +27,7 @@ mod workflow;
 
 pub use agent::*;
 pub use approval::*;
+pub use credentials::*;
 pub use event::*;
 pub use extension::*;
 pub use futures_util::future::BoxFuture;

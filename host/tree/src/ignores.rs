@@ -13,7 +13,7 @@ use parking_lot::RwLock;
 
 use crate::repository::{MAX_TEXT, exclude_file, git_folder, read_text};
 use crate::tracked::Index;
-use crate::{Scope, Tree};
+use crate::{Error, Result, Scope, Tree};
 
 /// The files that hold rules, in rising precedence.
 const FILES: [&str; 2] = [".gitignore", ".ignore"];
@@ -63,6 +63,15 @@ impl Ignores {
     ) -> Self {
         let (start, folders) = Default::default();
         Self { tree: tree.clone(), locate: Arc::new(locate), start, folders }
+    }
+
+    /// Refuses a workspace whose own rules are too large to be read, since none would hold.
+    pub fn check_size(tree: &Tree) -> Result<()> {
+        let is_too_large = |name: &&str| matches!(tree.stat(Path::new(name)), Ok(Some(stat)) if stat.size > MAX_TEXT);
+        match FILES.into_iter().find(is_too_large) {
+            Some(name) => Err(Error::TooLarge { path: name.into(), limit: MAX_TEXT }),
+            None => Ok(()),
+        }
     }
 
     pub(crate) fn below(tree: &Tree, start: &Path) -> Self {

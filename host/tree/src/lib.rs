@@ -32,6 +32,7 @@ pub use error::{At, Error, Result};
 pub use ignores::Ignores;
 pub use journal::Journal;
 pub use parallel::in_parallel;
+pub use repository::git_config;
 pub use secrets::Secrets;
 pub use stat::{Kind, Stat};
 pub use steps::{Step, TEMPORARY_PREFIX};

@@ -30,6 +30,25 @@ pub(crate) fn uses_sha256(git_folder: &Path) -> bool {
     String::from_utf8_lossy(&config).lines().any(says_so)
 }
 
+/// The configuration of the repository that holds `workspace` and of its submodules, as one text.
+pub fn git_config(workspace: &Path) -> String {
+    let Some(git) = workspace.ancestors().find_map(git_folder) else { return String::new() };
+    let mut files = vec![shared(&git, "config"), git.join("config.worktree")];
+    let mut folders = vec![git.join("modules")];
+    while let Some(folder) = folders.pop() {
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        for entry in entries.filter(|it| it.file_type().is_ok_and(|kind| kind.is_dir())) {
+            // A submodule's name may have slashes in it.
+            let path = entry.path();
+            let is_module = path.join("HEAD").exists();
+            files.extend(is_module.then(|| path.join("config")));
+            folders.push(if is_module { path.join("modules") } else { path });
+        }
+    }
+    let texts: Vec<_> = files.iter().filter_map(|file| read_text(file)).collect();
+    String::from_utf8_lossy(&texts.join(&b'\n')).into_owned()
+}
+
 /// A file that all of a repository's worktrees share.
 fn shared(git_folder: &Path, name: &str) -> PathBuf {
     pointer(&git_folder.join("commondir"), b"").as_deref().unwrap_or(git_folder).join(name)

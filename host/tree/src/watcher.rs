@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use cap_std::fs::FileType;
+use parking_lot::Mutex;
 
 use crate::events::Events;
 use crate::tree::{name_of, parent_of};
@@ -40,6 +41,9 @@ pub struct Watcher<S> {
     /// Looked at every time, because no event need announce a change to them.
     unannounced: BTreeSet<PathBuf>,
     pinned: HashSet<PathBuf>,
+    /// The folders at which the scope ends. Nothing in them is looked at.
+    edges: Mutex<BTreeMap<PathBuf, Stat>>,
+    gone_edges: Vec<(PathBuf, Stat)>,
 }
 
 struct Seen {
@@ -59,12 +63,18 @@ impl<S: Scope> Watcher<S> {
 
     /// Walks the whole scope at every look.
     pub fn walking(tree: &Tree, scope: S) -> Self {
-        let (known, unannounced, pinned) = Default::default();
-        Self { tree: tree.clone(), scope, events: None, known, unannounced, pinned }
+        let (known, unannounced, pinned, edges, gone_edges) = Default::default();
+        let tree = tree.clone();
+        Self { tree, scope, events: None, known, unannounced, pinned, edges, gone_edges }
     }
 
     pub fn scope(&self) -> &S {
         &self.scope
+    }
+
+    /// The folders out of scope that the last look found gone, each as it was first seen.
+    pub fn gone_out_of_scope(&self) -> &[(PathBuf, Stat)] {
+        &self.gone_edges
     }
 
     /// Reports on the file at `path` at the next look, and follows it even out of scope.
@@ -96,6 +106,7 @@ impl<S: Scope> Watcher<S> {
         if !is_first {
             found.extend(self.examine(&self.other_names(&found)));
         }
+        self.gone_edges = if is_first { Vec::new() } else { self.take_gone_edges(&suspects) };
         self.events.take_if(|events| events.is_exhausted());
         let absorb = |(path, stat)| self.absorb(path, stat, now, old_scope.as_ref());
         found.into_iter().filter_map(absorb).collect()
@@ -106,6 +117,16 @@ impl<S: Scope> Watcher<S> {
         let named = events.and_then(|it| it.drain(|folder| self.known.contains_key(folder)));
         let named = named.unwrap_or_else(|| vec![PathBuf::new()]);
         named.into_iter().chain(self.unannounced.iter().cloned()).collect()
+    }
+
+    fn take_gone_edges(&mut self, suspects: &BTreeSet<PathBuf>) -> Vec<(PathBuf, Stat)> {
+        let (edges, mut gone) = (self.edges.get_mut(), BTreeSet::new());
+        for top in suspects {
+            let after = edges.range::<Path, _>((Bound::Included(top.as_path()), Bound::Unbounded));
+            let below = after.map(|(path, _)| path).take_while(|path| path.starts_with(top));
+            gone.extend(below.filter(|path| matches!(self.tree.stat(path), Ok(None))).cloned());
+        }
+        gone.iter().filter_map(|path| edges.remove_entry(path)).collect()
     }
 
     /// An event names only the hard link that was written through.
@@ -173,10 +194,17 @@ impl<S: Scope> Watcher<S> {
     }
 
     fn follows(&self, path: &Path, is_folder: bool) -> bool {
-        (!self.tree.is_left_out(path)
+        let is_left_out = self.tree.is_left_out(path);
+        let follows = (!is_left_out
             && (is_rule_file::<S>(path) || self.scope.includes(path, is_folder)))
             || self.known.contains_key(path)
-            || self.pinned.contains(path)
+            || self.pinned.contains(path);
+        let is_new_edge =
+            is_folder && !follows && !is_left_out && !self.edges.lock().contains_key(path);
+        if is_new_edge && let Ok(Some(stat)) = self.tree.stat(path) {
+            self.edges.lock().insert(path.into(), stat);
+        }
+        follows
     }
 
     fn differs(&self, path: &Path, stat: &Option<Stat>) -> bool {

@@ -212,7 +212,7 @@ impl Tracker {
             let identities = || files.filter_map(|file| Some(file.stat?.identity())).collect();
             kept.get_or_insert_with(identities).contains(&stat.identity())
         };
-        let mut edits = Vec::new();
+        let mut edits = self.lost_folders(when);
         for (sighting, new) in seen.iter().zip(files) {
             let old = self.file(&sighting.path);
             let mut before = old.snapshot;
@@ -235,7 +235,20 @@ impl Tracker {
                 edits.push(Edit { path, before, after: new.snapshot, all_names });
             }
         }
+        edits.sort_by(|a, b| a.path.cmp(&b.path));
         edits
+    }
+
+    /// The ignored folders from before the run that have gone. They can only be named.
+    fn lost_folders(&self, when: Window) -> Vec<Edit> {
+        let gone = self.watcher.iter().flat_map(|watcher| watcher.gone_out_of_scope());
+        let lost = gone.filter(|(path, stat)| {
+            stat.born.is_none_or(|born| born < Stat::time(when.run))
+                && !path.ends_with("__pycache__")
+                && !self.files.contains_key(path.as_os_str())
+        });
+        let (before, after) = (Snapshot::UNSEEN, Snapshot::Absent);
+        lost.map(|(path, _)| Edit { path: path.clone(), before, after, all_names: false }).collect()
     }
 
     fn file(&self, path: &Path) -> File {

@@ -12,7 +12,7 @@ use crate::failure::{Failure, Result};
 use crate::place::Place;
 use crate::providers::Providers;
 use crate::roster::Roster;
-use crate::service::rig;
+use crate::service::{rig, rules};
 use crate::terminal::{note, say};
 
 pub fn run(place: &Place, command: ConfigCommand) -> Result {
@@ -53,13 +53,16 @@ pub fn printed(loaded: &Loaded) -> Result<toml::Table> {
 
 /// The config in force, once every provider that it names is known to exist.
 pub fn validate(place: &Place) -> Result<Config> {
-    let config = place.config()?.config;
-    let providers = Providers { home: &place.home, config: &config };
+    let loaded = place.config()?;
+    let config = &loaded.config;
+    let providers = Providers { home: &place.home, config };
     for id in providers.configured() {
         providers.locate(id)?;
     }
-    rig::check_settings(&place.home, &config, &Roster::new(place).enabled(&config, drop)?)?;
-    Ok(config)
+    let plugins = Roster::new(place).enabled(config, drop)?;
+    rig::check_settings(&place.home, config, &plugins)?;
+    rules::check(place, &loaded, &plugins)?;
+    Ok(loaded.config)
 }
 
 fn path(place: &Place, which: &WhichConfig) -> PathBuf {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use deepreef_capability::{matches_anything, real_tree};
 use deepreef_config::{Config, Loaded, ModelName, WeakTier};
 use deepreef_engine::Stored;
 use deepreef_protocol::{
@@ -68,6 +69,20 @@ impl Choices {
         }
         choices.apply(&mut loaded.config)?;
         Ok((mode, loaded))
+    }
+
+    /// A mistyped `--protect` would guard nothing, and the run could still end as verified.
+    pub fn check_protected(&self, place: &Place) -> Result {
+        for glob in self.protect.iter().filter(|glob| !glob.starts_with('!')) {
+            let tree = real_tree(&place.workspace, place.home.path()).map_err(Failure::failed)?;
+            if !matches_anything(&tree, glob).map_err(Failure::usage)? {
+                return Err(Failure::usage(format!(
+                    "--protect {glob} matches nothing here. To keep a file from being added, \
+                     name it under workflow.protect in the config"
+                )));
+            }
+        }
+        Ok(())
     }
 
     /// A session keeps the models that were chosen for it, and any mode but `auto`.

@@ -38,6 +38,7 @@ impl Rig {
         let stamp = roster.stamp();
         let plugins = roster.enabled(config, &notify)?;
         check_settings(&place.home, config, &plugins)?;
+        super::rules::check(place, loaded, &plugins)?;
         let rules = config.permissions.clone();
         let setup = Setup {
             layout: layout(&place.home, &place.workspace, config),
@@ -150,7 +151,7 @@ pub fn declared_by(home: &Home, descriptor: &Descriptor) -> Result<Vec<Declarati
     .to_string();
     let json = json.replace("${CLAUDE_PLUGIN_ROOT}", root.trim_matches('"'));
     let name = &descriptor.manifest.name;
-    let mut declarations = declarations_from_json(&json, false).map_err(|(_, why)| {
+    let mut declarations = declarations_from_json(&json).map_err(|(_, why)| {
         Failure::failed(format!("The servers and hooks of {name} cannot be used: {why}."))
     })?;
     // Of two entries with one name only the first counts, and no pack's guard may be lost that way.

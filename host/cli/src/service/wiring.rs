@@ -7,7 +7,8 @@ use std::time::Duration;
 use deepreef_capability::Bench;
 use deepreef_config::Agent;
 use deepreef_engine::{Limits, Models, OpenSession, Parts, Session, SessionInfo, Settings};
-use deepreef_protocol::{Gist, Mode, Model, Way, excerpt};
+use deepreef_protocol::{Credentials, Gist, Mode, Model, Way, excerpt};
+use deepreef_tree::git_config;
 
 use super::Service;
 use super::rig::Rig;
@@ -72,6 +73,7 @@ impl Service {
             way,
             instructions,
             pinned_tools: config.tools.pin.clone(),
+            credentials: Credentials::in_git_config(&git_config(&self.place.workspace)),
             limits: Limits {
                 rounds: config.workflow.rounds.get(),
                 retries: config.workflow.retries,

@@ -149,7 +149,9 @@ impl Agent {
         let (tool, arguments) = planned.meaning();
         let is_new = self.progress.observe(&planned.call.id, tool, &arguments, &outcome);
 
-        let mut text = tokens::clip(&outcome.text, room, shrink::ASK_FOR_LESS).into_owned();
+        // Before the cut, which could leave half a credential.
+        let text = self.run.session.parts.settings.credentials.redact(outcome.text);
+        let mut text = tokens::clip(&text, room, shrink::ASK_FOR_LESS).into_owned();
         if outcome.error.is_some() {
             text.insert_str(0, "Error: ");
         }

@@ -97,7 +97,8 @@ impl Agent {
         self.gauge.share(3)
     }
 
-    pub fn hear(&mut self, origin: Origin, message: UserMessage) {
+    pub fn hear(&mut self, origin: Origin, mut message: UserMessage) {
+        message.text = self.run.session.parts.settings.credentials.redact(message.text);
         self.record(EventKind::MessageAdded(MessageAdded { agent: self.id, origin, message }));
     }
 

@@ -12,9 +12,13 @@ use crate::bindings::export;
 use crate::instance::{Export, State};
 use crate::unit::{Unit, Visit};
 
+/// The sources of the notes that a model may erase unasked.
+const NOT_THE_USERS: [&str; 2] = ["model", "run"];
+
 enum Use {
     Read,
-    Write,
+    /// With the part of it that touches what is the user's, in words.
+    Write(Option<String>),
 }
 
 impl State {
@@ -30,12 +34,23 @@ impl State {
             _ if !reach.plugin.descriptor.manifest.memory => {
                 Some("This plugin may not use memory.")
             }
-            Use::Write if host.setup.is_locked => Some("Memory cannot be changed in locked mode."),
-            Use::Write if reach.visit.read_only => Some("A read-only tool cannot change memory."),
-            Use::Write | Use::Read => None,
+            Use::Write(_) if host.setup.is_locked => {
+                Some("Memory cannot be changed in locked mode.")
+            }
+            Use::Write(_) if reach.visit.read_only => {
+                Some("A read-only tool cannot change memory.")
+            }
+            Use::Write(_) | Use::Read => None,
         };
         if let Some(why) = refusal {
             return answer::<T, T>(Err(ToolErrorKind::Denied.because(why)));
+        }
+        // Only a model's call has a session. The user's own commands work in any mode.
+        if let (Use::Write(users), true) = (purpose, reach.visit.session.is_some()) {
+            let change = users.as_deref().unwrap_or_default();
+            if let Err(refusal) = reach.call.permit_memory(users.is_some(), change).await {
+                return answer::<T, T>(Err(refusal));
+            }
         }
         let is_backend = |unit: &&Arc<Unit>| {
             unit.plugin.name() == name && !unit.plugin.descriptor.manifest.memory
@@ -57,7 +72,10 @@ impl Host for State {
         for draft in &mut drafts {
             draft.text = (host.setup.redact)(&draft.text);
         }
-        self.ask_backend(Use::Write, export!(memory.call_save(&drafts))).await
+        let users = (drafts.iter().filter(|draft| matches!(draft.scope, Scope::User)))
+            .map(|draft| format!("{:?}", draft.text))
+            .reduce(|all, next| format!("{all} {next}"));
+        self.ask_backend(Use::Write(users), export!(memory.call_save(&drafts))).await
     }
 
     async fn recall(&mut self, id: String) -> Answer<Option<Entry>> {
@@ -85,7 +103,17 @@ impl Host for State {
     }
 
     async fn forget(&mut self, id: String) -> Answer<bool> {
-        self.ask_backend(Use::Write, export!(memory.call_forget(&id))).await
+        let mut users = None;
+        if self.reach()?.visit.session.is_some() {
+            let is_users = |entry: &Entry| {
+                matches!(entry.scope, Scope::User) || !NOT_THE_USERS.contains(&&*entry.source)
+            };
+            users = match self.recall(id.clone()).await? {
+                Ok(entry) => entry.filter(is_users).map(|entry| format!("{:?}", entry.text)),
+                Err(failure) => return Ok(Err(failure)),
+            };
+        }
+        self.ask_backend(Use::Write(users), export!(memory.call_forget(&id))).await
     }
 
     async fn status(&mut self) -> Answer<Stats> {
