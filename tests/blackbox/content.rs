@@ -239,14 +239,14 @@ fn with_kit() -> Lab {
 #[test]
 fn installing_a_pack_shows_what_it_would_run_and_what_was_left_out() {
     for line in [
-        "kit 2.0.0 asks to:",
+        "kit 2.0.0 could:",
         r#"declare mcp.docs: runs ["python3", "#,
         r#"/server.py", "./docs"], reads the workspace, no network"#,
         r#"guard.sh" at before-tool for "Edit|Write""#,
         "declare hooks.kit-before-tool: runs \"echo",
         "declare hooks.kit-before-tool-2",
         "/kit/guard.sh",
-        "add rules to every request",
+        "add its rules to every request",
         "A Stop hook is left out: it is not a command.",
         "A PreCompact hook is left out",
         "\"other:fix\" is not 1 to 64",

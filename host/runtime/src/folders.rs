@@ -41,6 +41,8 @@ impl Folders {
     pub fn discard_assets(&self, descriptor: &Descriptor) {
         if let Some(version) = self.assets(descriptor).as_deref().and_then(Path::parent) {
             fs::remove_dir_all(version).ok();
+            // This fails while another version is there.
+            version.parent().map(fs::remove_dir);
         }
     }
 
