@@ -34,6 +34,7 @@ fn every_import_and_export_works_as_it_did() {
     lab.config(&format!(
         "settings.frozen.url = '{}'
         memory.backend = 'frozen-backend'
+        permissions.allow = ['old_memory']
         hooks.old = {{ on = ['prompt'], command = 'exit 7' }}",
         lab.server.url()
     ));

@@ -85,9 +85,11 @@ pub fn attach_terminal(command: &mut Command) -> File {
     // Copies are closed on exec, so no other test's child keeps this terminal open.
     let stream = || device.try_clone().unwrap();
     command.stdin(stream()).stdout(stream()).stderr(stream());
-    // SAFETY: both are single system calls, which are safe between fork and exec.
+    // SAFETY: all are single system calls, which are safe between fork and exec.
     unsafe {
         command.pre_exec(|| {
+            // Tests that run in the background inherit it ignored, which no terminal session does.
+            libc::signal(libc::SIGINT, libc::SIG_DFL);
             rustix::process::setsid()?;
             Ok(rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?)
         });
