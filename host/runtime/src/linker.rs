@@ -26,6 +26,7 @@ pub fn engine(target: Option<&str>) -> wasmtime::Result<Engine> {
         .epoch_interruption(true)
         .wasm_backtrace_max_frames(None)
         .native_unwind_info(false)
+        .debug_symbols(false)
         .generate_address_map(false);
     if let Some(target) = target {
         config.target(target)?;
