@@ -39,7 +39,8 @@ pub async fn compile(builder: &Builder) -> Result<Vec<u8>> {
         run(&mut command("rustup", &["target", "add", TARGET]), GET_TARGET)?;
     }
 
-    let fetch = command("cargo", &["fetch", "--target", TARGET]);
+    // Macros and build scripts are built for this machine.
+    let fetch = command("cargo", &["fetch", "--target", TARGET, "--target", "host-tuple"]);
     if builder.may_download && builder.run(&fetch, Access::Probe, GET_RUST).await.is_err() {
         builder.run(&fetch, Access::Network, GET_RUST).await?;
     }

@@ -3,7 +3,8 @@
 //! Both import all that a world names, and the host refuses an import that the manifest does not
 //! back. So each project gets a world that is made from its manifest.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
@@ -25,6 +26,10 @@ const ROLLDOWN: &str = "1.6.0";
 const COMPONENTIZE_PY: &str = "0.25.1";
 const GET_NODE: &str = "a JavaScript plugin needs Node.js 20 or later, with npm";
 const GET_PYTHON: &str = "a Python plugin needs Python 3 with its venv module";
+/// jco starts wizer with no environment, so its cache would go where the jail cannot write.
+const WIZER: &str = r#"#!/bin/sh
+XDG_CACHE_HOME="${0%/*}" exec "${0%/*}"/jco/node_modules/@bytecodealliance/wizer-*/wizer "$@"
+"#;
 const WORLD: &str = "project";
 const EXPORTS: [&str; 5] = ["tools", "scanner", "content", "hooks", "memory"];
 
@@ -53,8 +58,15 @@ pub async fn javascript(project: &Project<'_>, builder: &Builder) -> Result<Vec<
     rolldown.arg("--config").arg(config).arg("--file").arg(&bundle);
     builder.run(&rolldown, Access::Offline, GET_NODE).await?;
 
+    let wizer = scratch.path().join("wizer");
+    write(&wizer, WIZER)?;
+    fs::set_permissions(&wizer, Permissions::from_mode(0o700))
+        .and_then(|()| symlink(&jco, scratch.path().join("jco")))
+        .map_err(at(&wizer))?;
+
     let mut jco = tool("jco");
     jco.arg("componentize").arg(bundle).arg("--wit").arg(wit).args(["--world-name", WORLD]);
+    jco.arg("--wizer-bin").arg(wizer);
     // `fetch` would import wasi:http, which the host does not offer.
     componentize(project, builder, jco.args(["--disable", "http", "fetch-event"]), GET_NODE).await
 }

@@ -120,3 +120,12 @@ fn a_build_script_runs_in_the_jail() {
         assert_eq!(lab.text("p/seen"), "");
     }
 }
+
+#[test]
+#[ignore = "downloads the SDK's dependencies"]
+fn a_first_build_fetches_all_that_it_needs() {
+    let lab = lab_with("p", "rust");
+    let mut command = lab.command(&["plugin", "build", "p"]);
+    super::with_rust(&mut command).env("CARGO_HOME", lab.home.join(".cargo"));
+    assert_has(&lab.run(command.env_remove("CARGO_TARGET_DIR")).ok().stderr, "Downloaded");
+}
