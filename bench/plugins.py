@@ -12,6 +12,8 @@ from harness import BINARY, play
 
 SERVER = "@modelcontextprotocol/server-everything"
 RUNS = 101
+# Long enough to stand in the file as text, where another number can be written over it.
+NUMBERED = "a_plugin_and_its_tool_with_the_number_000_in_their_name"
 ECHO = """use deepreef_sdk::{Result, input, tool};
 
 deepreef_sdk::plugin!(tools: [echo]);
@@ -34,10 +36,14 @@ def deepreef(state: Path, *arguments: str | Path) -> None:
     subprocess.run([BINARY, *arguments], cwd=state.parent, env=env, check=True, capture_output=True)
 
 
+def write_echo(scratch: Path, name: str) -> None:
+    (scratch / "echo/src/lib.rs").write_text(ECHO.replace("echo", name))
+    (scratch / "echo/plugin.toml").write_text(f'name = "{name}"\nversion = "0.1.0"\n')
+
+
 def build_echo(scratch: Path, state: Path) -> Path:
     deepreef(state, "plugin", "new", "echo")
-    (scratch / "echo/src/lib.rs").write_text(ECHO)
-    (scratch / "echo/plugin.toml").write_text('name = "echo"\nversion = "0.1.0"\n')
+    write_echo(scratch, "echo")
     deepreef(state, "plugin", "build", "echo")
     return scratch / "echo/echo.wasm"
 
@@ -49,11 +55,14 @@ def trivial_call(scratch: Path, state: Path, wasm: Path) -> None:
     subprocess.run([BINARY.parent / "examples/call", state, wasm, server], cwd=scratch / "echo", check=True)
 
 
-def many(scratch: Path, wasm: Path) -> None:
+def many(scratch: Path, state: Path) -> None:
+    write_echo(scratch, NUMBERED)
+    deepreef(state, "plugin", "build", "echo")
+    wasm = (scratch / f"echo/{NUMBERED}.wasm").read_bytes()
     none, hundred = scratch / "none", scratch / "hundred"
     for number in range(100):
-        # Another name of the same length, for the plugin and for its tool.
-        (scratch / "copy.wasm").write_bytes(wasm.read_bytes().replace(b"echo", b"e%03d" % number))
+        name = NUMBERED.replace("000", f"{number:03}")
+        (scratch / "copy.wasm").write_bytes(wasm.replace(NUMBERED.encode(), name.encode()))
         deepreef(hundred, "plugin", "install", "--yes", "copy.wasm")
     runs = [[play(scratch / "echo", state, []) for state in (none, hundred)] for _ in range(RUNS)]
     without, with_all = (median(run[index].start for run in runs) for index in (0, 1))
@@ -65,7 +74,7 @@ def main() -> None:
         scratch, state = Path(folder), Path(folder) / "state"
         wasm = build_echo(scratch, state)
         trivial_call(scratch, state, wasm)
-        many(scratch, wasm)
+        many(scratch, state)
 
 
 if __name__ == "__main__":
