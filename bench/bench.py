@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
-from harness import Call, play
+from harness import Call, Played, play
 
 RUNS = 7
 PATTERNS = ["no_such_identifier", r"fn \w+_unchecked", r"(?i)deprecated since", "TODO|FIXME|XXX", r"\bunsafe impl\b", r"[A-Z]{4,}_[0-9]{3}", "return"]
@@ -35,19 +35,29 @@ def make_tree(root: Path, files: int) -> Path:
 
 
 def search(scratch: Path, tree: Path) -> None:
-    """search_files beside ripgrep, which is told to look at the same files."""
+    """search_files beside ripgrep, which is told to look at the same files: first in a session, and after another."""
+    def lines(result: str) -> int:
+        total = re.search(r"of (\d+) matching lines", result)
+        return int(total[1]) if total else len(re.findall(r'(?:":"|\\n)[^:"\\]+:\d+:', result))
+
+    def play_after(opening: Call, pattern: str, thinking: float) -> Played:
+        return play(tree, scratch / "state", [opening, ("search_files", {"pattern": pattern})], thinking=thinking)
+
+    # The model takes long enough over the opening search's result for the files to be sketched.
+    thinking = 0.3 + sum(path.stat().st_size for path in tree.rglob("*") if path.is_file()) / 2e8
     for pattern in PATTERNS:
         argv = ["rg", "--no-config", "--hidden", "--no-require-git", "-g", "!.git", "-n", pattern, "."]
-        theirs, ours = [], []
+        theirs, first, later = [], [], []
         for _ in range(RUNS):
             theirs.append(timed(lambda: subprocess.run(argv, cwd=tree, stdout=subprocess.PIPE)))
-            played = play(tree, scratch / "state", [("search_files", {"pattern": pattern})] * 2)
-            ours.append(played.steps[1])
+            first.append(play_after(("list_directory", {}), pattern, 0))
+            later.append(play_after(("search_files", {"pattern": "an_earlier_search"}), pattern, thinking))
         expected = subprocess.run(argv, cwd=tree, stdout=subprocess.PIPE).stdout.count(b"\n")
-        total = re.search(r"of (\d+) matching lines", played.results[0])
-        found = int(total[1]) if total else len(re.findall(r'(?:":"|\\n)[^:"\\]+:\d+:', played.results[0]))
-        print(f"search {pattern:22} {median(ours):6.1f} ms, ripgrep {median(theirs):6.1f} ms, "
-              f"ratio {median(ours) / median(theirs):.2f}, lines {found} / {expected}")
+        print(f"search {pattern:22} ripgrep {median(theirs):6.1f} ms, {expected} lines", end="")
+        for name, runs in (("first", first), ("later", later)):
+            ours = median(run.steps[1] for run in runs)
+            print(f"; {name} {ours:6.1f} ms, ratio {ours / median(theirs):.2f}, {lines(runs[-1].results[1])} lines", end="")
+        print(f"; peak {later[-1].peak_mib:.0f} MiB")
 
 
 def commands(scratch: Path, _: Path) -> None:

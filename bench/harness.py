@@ -85,7 +85,8 @@ def editor(start: Start) -> None:
 
 
 def play(workspace: Path, state: Path, calls: list[Call], flags: str = "--trust --mode auto", window: int = 10**9,
-         client: Callable[[Start], None] = headless, config: str = "") -> Played:
+         client: Callable[[Start], None] = headless, config: str = "", thinking: float = 0.0) -> Played:
+    """`thinking` is how many seconds the model takes over its second reply."""
     played = Played()
     gaps: list[float] = []
     last = 0.0
@@ -104,6 +105,8 @@ def play(workspace: Path, state: Path, calls: list[Call], flags: str = "--trust 
                 played.results.append(body[body.rfind(b'{"role"'):][:100_000].decode(errors="replace"))
             if number == len(calls):
                 played.peak_mib = peak_mib(agent.pid)
+            if number == 1 and thinking:
+                time.sleep(thinking)
             answer = reply(calls[number] if is_step and number < len(calls) else None, number)
             last = time.perf_counter()
             self.wfile.write(answer)

@@ -1,3 +1,6 @@
+#[cfg(target_os = "linux")]
+mod repeated;
+
 use crate::support::*;
 
 fn search(pattern: &str) -> Reply {

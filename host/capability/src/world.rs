@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 
 use crate::WorldError;
 use crate::error::{Result, failed};
+use crate::files::Index;
 use crate::gate::Gate;
 use crate::http::Clients;
 use crate::process::{Fences, Jobs, Lasting};
@@ -36,6 +37,7 @@ pub struct World {
     pub(crate) real: Tree,
     pub(crate) recorder: Box<dyn Recorder>,
     pub(crate) secrets: Secrets,
+    pub(crate) index: Arc<Index>,
     pub(crate) fences: Fences,
     pub(crate) gate: Gate,
     pub(crate) jobs: Jobs,
@@ -110,6 +112,7 @@ impl World {
                 Grants::in_folder(&session_folder),
                 Grants::in_folder(&project_folder),
             )?,
+            index: Arc::default(),
             jobs: Jobs::default(),
             lasting: Lasting::default(),
             clients: Clients::default(),

@@ -6,7 +6,6 @@
 use std::ffi::OsStr;
 use std::fs::File;
 use std::ops::ControlFlow;
-use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,7 +14,7 @@ use std::thread;
 use parking_lot::{Condvar, Mutex};
 use rustix::fs::{Dir, FileType, Mode, OFlags, openat};
 
-use crate::tree::{READ_FLAGS, regular};
+use crate::tree::{READ_FLAGS, name_of, regular};
 use crate::{At, Ignores, Kind, Result, Stat, Tree};
 
 /// Few enough to share one folder's files among the threads.
@@ -29,7 +28,8 @@ pub trait Visitor: Send {
         ControlFlow::Continue(())
     }
 
-    fn wants(&self, path: &Path) -> bool;
+    /// Whether to open and visit a file. `stat` looks at it, for a third of the cost of opening it.
+    fn wants(&self, path: &Path, stat: impl FnOnce() -> Option<Stat>) -> bool;
 
     /// Also gets the error of a folder that cannot be listed.
     fn visit(&mut self, path: &Path, file: Result<(File, Stat)>) -> ControlFlow<()>;
@@ -40,7 +40,7 @@ pub trait Visitor: Send {
 
 enum Job {
     Folder { path: PathBuf, depth: usize },
-    Files(Arc<OwnedFd>, Vec<PathBuf>),
+    Files(Arc<cap_std::fs::Dir>, Vec<PathBuf>),
 }
 
 struct Crawl<'a> {
@@ -71,7 +71,9 @@ impl Tree {
             // On another thread like any visit, since the caller's may be unable to run a visitor.
             return thread::scope(|scope| {
                 scope.spawn(move || {
-                    if visitor.notice(start).is_continue() && visitor.wants(start) {
+                    if visitor.notice(start).is_continue()
+                        && visitor.wants(start, || self.stat(start).ok()?)
+                    {
                         _ = visitor.visit(start, self.open_file(start));
                     }
                     visitor.finish();
@@ -106,12 +108,13 @@ impl Crawl<'_> {
                         Err(error) => visitor.visit(&path, Err(error)),
                     }
                 }
-                Job::Files(folder, paths) => {
-                    paths.iter().try_for_each(|path| match visitor.wants(path) {
+                Job::Files(folder, paths) => paths.iter().try_for_each(|path| {
+                    let stat = || folder.symlink_metadata(name_of(path)).ok().map(Stat::from);
+                    match visitor.wants(path, stat) {
                         true => visitor.visit(path, open(&folder, path)),
                         false => ControlFlow::Continue(()),
-                    })
-                }
+                    }
+                }),
             };
             let mut queue = self.queue.lock();
             queue.active -= 1;
@@ -141,7 +144,7 @@ impl Crawl<'_> {
         jobs: &mut Vec<Job>,
         visitor: &mut impl Visitor,
     ) -> Result<ControlFlow<()>> {
-        let descriptor = OwnedFd::from(self.tree.folder(folder).at(folder)?);
+        let descriptor = self.tree.folder(folder).at(folder)?;
         let (mut files, is_ignored) =
             (Vec::new(), self.ignores.as_ref().map(|ignores| ignores.within(folder)));
         for entry in Dir::new(descriptor.try_clone().at(folder)?).at(folder)? {
@@ -177,7 +180,7 @@ impl Crawl<'_> {
     }
 }
 
-fn open(folder: &OwnedFd, path: &Path) -> Result<(File, Stat)> {
+fn open(folder: &cap_std::fs::Dir, path: &Path) -> Result<(File, Stat)> {
     let flags = READ_FLAGS | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-    regular(path, openat(folder, path.file_name().unwrap_or_default(), flags, Mode::empty()))
+    regular(path, openat(folder, name_of(path), flags, Mode::empty()))
 }

@@ -17,6 +17,7 @@ mod parallel;
 pub mod record;
 mod repository;
 mod resolve;
+mod rest;
 mod secrets;
 mod stat;
 mod steps;

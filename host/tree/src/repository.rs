@@ -14,7 +14,8 @@ pub(crate) const MAX_TEXT: u64 = 4 << 20;
 pub(crate) fn git_folder(top: &Path) -> Option<PathBuf> {
     let dot_git = top.join(".git");
     // The jail leaves an empty `.git` where there was none, and git does not count that either.
-    let folder = if dot_git.is_dir() { dot_git } else { pointer(&dot_git, b"gitdir: ")? };
+    let is_folder = dot_git.metadata().ok()?.is_dir();
+    let folder = if is_folder { dot_git } else { pointer(&dot_git, b"gitdir: ")? };
     folder.join("HEAD").exists().then_some(folder)
 }
 

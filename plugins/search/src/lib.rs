@@ -1,12 +1,15 @@
 //! `search_files`. The host walks and reads on every core; the matching happens here, in batches.
 
 mod matcher;
+mod phrases;
 mod sieve;
 
 use std::fmt::Write;
 
 use deepreef_sdk::workspace::{self, ScanReport, Selection};
 use deepreef_sdk::{Result, tool};
+use regex_syntax::ParserBuilder;
+use regex_syntax::hir::Hir;
 
 deepreef_sdk::plugin!(tools: [search_files], scanner: matcher::LineMatcher);
 
@@ -30,7 +33,14 @@ fn search_files(arguments: Arguments) -> Result<String> {
         depth: None,
         ignored: false,
     };
-    Ok(render(&workspace::scan(&selection, &arguments.pattern, MAX_BYTES as u32)?))
+    let (pattern, keep) = (&arguments.pattern, MAX_BYTES as u32);
+    let alternatives = syntax(pattern).as_ref().map(phrases::alternatives).unwrap_or_default();
+    Ok(render(&workspace::scan_for(&selection, &alternatives, pattern, keep)?))
+}
+
+/// `None` for a pattern that the matcher will explain to be wrong.
+fn syntax(pattern: &str) -> Option<Hir> {
+    ParserBuilder::new().utf8(false).build().parse(pattern).ok()
 }
 
 fn render(report: &ScanReport) -> String {

@@ -4,7 +4,6 @@
 //! looks for all of them at once with SIMD, but it has no such code for WebAssembly. This is the
 //! same idea: each way to begin gets a bit, and a table per byte position says which bits a byte keeps.
 
-use regex_syntax::ParserBuilder;
 use regex_syntax::hir::literal::Extractor;
 
 /// How many bytes of each beginning are compared. Fewer would let too much through.
@@ -20,7 +19,7 @@ pub struct Sieve {
 impl Sieve {
     /// `None` where the regex engine does as well alone.
     pub fn new(pattern: &str) -> Option<Self> {
-        let syntax = ParserBuilder::new().utf8(false).build().parse(pattern).ok()?;
+        let syntax = crate::syntax(pattern)?;
         let prefixes = Extractor::new().limit_literal_len(WIDTH).extract(&syntax);
         let beginnings =
             prefixes.literals()?.iter().map(|literal| literal.as_bytes().first_chunk().copied());

@@ -7,10 +7,10 @@ use ignore::overrides::OverrideBuilder;
 
 use super::state::{must, with};
 use super::workspace::{entry, readable, root};
-use crate::workspace::{EntryKind, Hit, Listing, ScanReport, Selection};
+use crate::workspace::{EntryKind, Hit, Listing, Phrases, ScanReport, Selection};
 use crate::{FailureKind, Found, Result, Scanner};
 
-pub type Scan = fn(&Selection, &str, u32) -> Result<ScanReport>;
+pub type Scan = fn(&Selection, &[Phrases], &str, u32) -> Result<ScanReport>;
 
 /// Lists up to `limit` entries, in path order.
 pub fn walk(selection: &Selection, limit: u32) -> Result<Listing> {
@@ -50,11 +50,35 @@ pub fn walk(selection: &Selection, limit: u32) -> Result<Listing> {
 /// Hands the selected text files to this plugin's scanner. Findings are kept until their text
 /// reaches `keep_bytes`.
 pub fn scan(selection: &Selection, query: &str, keep_bytes: u32) -> Result<ScanReport> {
-    let scanner = with(|state| state.scanner).ok_or("call `Host::scanner` first");
-    must("find a scanner", scanner)(selection, query, keep_bytes)
+    scan_for(selection, &[], query, keep_bytes)
 }
 
-pub fn scan_with<S: Scanner>(selection: &Selection, query: &str, keep: u32) -> Result<ScanReport> {
+/// [`scan`] of the files that have one of the `alternatives`. The real host may read others too;
+/// this one never does, so that a test shows a promise that is not kept.
+pub fn scan_for(
+    selection: &Selection,
+    alternatives: &[Phrases],
+    query: &str,
+    keep_bytes: u32,
+) -> Result<ScanReport> {
+    let scanner = with(|state| state.scanner).ok_or("call `Host::scanner` first");
+    must("find a scanner", scanner)(selection, alternatives, query, keep_bytes)
+}
+
+fn has_one_of(text: &[u8], alternatives: &[Phrases]) -> bool {
+    let has = |phrase: &Vec<u8>| {
+        phrase.is_empty()
+            || text.windows(phrase.len()).any(|part| part.eq_ignore_ascii_case(phrase))
+    };
+    alternatives.is_empty() || alternatives.iter().any(|phrases| phrases.iter().all(has))
+}
+
+pub fn scan_with<S: Scanner>(
+    selection: &Selection,
+    alternatives: &[Phrases],
+    query: &str,
+    keep: u32,
+) -> Result<ScanReport> {
     let (mut scanner, mut room) = (S::new(query)?, keep as usize);
     let mut report = ScanReport { hits: Vec::new(), total_count: 0, total_files: 0, unreadable: 0 };
     let entries = walk(selection, u32::MAX)?.entries;
@@ -65,6 +89,7 @@ pub fn scan_with<S: Scanner>(selection: &Selection, query: &str, keep: u32) -> R
         };
         let lines = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         if !lines.contains(&0)
+            && has_one_of(lines, alternatives)
             && let Some(Found { count, text }) = scanner.scan(lines, 1)?
         {
             report.total_count += u64::from(count);

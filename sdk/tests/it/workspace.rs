@@ -117,3 +117,12 @@ fn a_scan_counts_all_and_keeps_the_first() {
     assert_eq!((report.total_count, report.total_files), (3, 2));
     assert_eq!(Vec::from_iter(report.hits.iter().map(|hit| &hit.path)), ["a"]);
 }
+
+#[test]
+fn a_scan_for_phrases_reads_no_file_without_them() {
+    let host = Host::with_manifest(ALL);
+    host.file("a", "x One two").file("b", "x one").file("c", "x three").scanner::<Word>();
+    let alternatives = [vec![b"one".to_vec(), b"two".to_vec()], vec![b"three".to_vec()]];
+    let report = workspace::scan_for(&everything(), &alternatives, "x", 9).unwrap();
+    assert_eq!(Vec::from_iter(report.hits.iter().map(|hit| &hit.path)), ["a", "c"]);
+}

@@ -1,7 +1,9 @@
 //! The workspace as a plugin sees it.
 
+mod index;
 mod read;
 mod scan;
+mod sketch;
 mod walk;
 mod write;
 
@@ -10,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use deepreef_protocol::ToolErrorKind;
 
+pub(crate) use index::Index;
 pub use read::{Entry, OpenFile};
 pub use scan::{Finding, Hit, Piece, ScanReport, Scanner};
 pub use walk::Selection;

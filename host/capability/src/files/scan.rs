@@ -14,6 +14,8 @@ use deepreef_tree::{Stat, Visitor};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use parking_lot::Mutex;
 
+use super::index::{Sketches, Unsketched};
+use super::sketch::Sought;
 use super::walk::Filter;
 use super::{Selection, name};
 use crate::Call;
@@ -62,6 +64,7 @@ struct Tally {
     kept: BTreeMap<(PathBuf, u64), Hit>,
     kept_bytes: usize,
     failure: Option<ToolError>,
+    unsketched: Unsketched,
 }
 
 impl Tally {
@@ -78,18 +81,24 @@ impl Tally {
 }
 
 impl Call {
+    /// May pass over a file that lacks a phrase of each of the `alternatives`.
     pub async fn scan<S: Scanner>(
         &self,
         selection: &Selection,
+        alternatives: &[Vec<Vec<u8>>],
         keep_bytes: usize,
         scanner: impl Fn() -> S,
     ) -> Result<ScanReport> {
         let (filter, tally) = (self.select(selection).await?, Mutex::default());
         let depth = selection.depth.unwrap_or(usize::MAX);
+        let (sought, sketches) = (Sought::new(alternatives), self.world.index.sketches());
         self.world.tree.crawl(&filter.base, selection.ignored, depth, || Lane {
             call: self,
             filter: &filter,
             tally: &tally,
+            sought: sought.as_ref(),
+            sketches: &sketches,
+            unsketched: Unsketched::default(),
             keep_bytes: keep_bytes.min(MAX_KEPT_BYTES),
             scanner: scanner(),
             buffer: Vec::new(),
@@ -101,7 +110,8 @@ impl Call {
         });
 
         self.check_abort()?;
-        let Tally { report, kept, failure, .. } = std::mem::take(&mut *tally.lock());
+        let Tally { report, kept, failure, unsketched, .. } = tally.into_inner();
+        self.world.index.learn(&self.world.tree, unsketched);
         failure.map_or_else(|| Ok(ScanReport { hits: kept.into_values().collect(), ..report }), Err)
     }
 }
@@ -111,6 +121,9 @@ struct Lane<'a, S: Scanner> {
     call: &'a Call,
     filter: &'a Filter,
     tally: &'a Mutex<Tally>,
+    sought: Option<&'a Sought>,
+    sketches: &'a Sketches,
+    unsketched: Unsketched,
     keep_bytes: usize,
     scanner: S,
     /// Files are read straight into the batch, which is `buffer[..filled]`.
@@ -124,8 +137,15 @@ struct Lane<'a, S: Scanner> {
 }
 
 impl<S: Scanner> Visitor for Lane<'_, S> {
-    fn wants(&self, path: &Path) -> bool {
-        self.filter.admits(path)
+    fn wants(&self, path: &Path, stat: impl FnOnce() -> Option<Stat>) -> bool {
+        // Permission comes first, so that not even the time taken tells of a hidden file's text.
+        let is_needless = |sought| {
+            stat().is_some_and(|stat| {
+                !self.may_read(path, &stat) || self.sketches.rule_out(&stat, sought)
+            })
+        };
+        let sought = self.sought.filter(|_| !self.sketches.is_empty());
+        self.filter.admits(path) && !sought.is_some_and(is_needless)
     }
 
     fn visit(&mut self, path: &Path, file: deepreef_tree::Result<(File, Stat)>) -> ControlFlow<()> {
@@ -139,24 +159,33 @@ impl<S: Scanner> Visitor for Lane<'_, S> {
         if !self.must_stop {
             self.flush();
         }
+        self.tally.lock().unsketched.append(&mut self.unsketched);
     }
 }
 
+/// A file's text as UTF-8, with no byte-order mark.
+pub(super) fn text_of(file: File, stat: &Stat, scratch: &mut [u8]) -> io::Result<impl Read> {
+    // So a small file takes one read: none to look for a byte-order mark, and none to find the end.
+    let bytes = BufReader::new(file.take(stat.size));
+    DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build_with_buffer(bytes, scratch)
+}
+
 impl<S: Scanner> Lane<'_, S> {
+    fn may_read(&self, path: &Path, stat: &Stat) -> bool {
+        self.call.may_read(&name(path), self.call.world.secrets.is_secret(path, stat))
+    }
+
     fn add_file(&mut self, path: &Path, file: File, stat: &Stat) -> io::Result<()> {
-        if !self.call.may_read(&name(path), self.call.world.secrets.is_secret(path, stat)) {
+        if !self.may_read(path, stat) {
             return Ok(());
         }
-        // So a small file takes one read: none to look for a byte-order mark, and none to find the end.
-        let bytes = BufReader::new(file.take(stat.size));
-        let (mut decoder, mut scratch) = (DecodeReaderBytesBuilder::new(), [0; 1 << 10]);
-        self.add_text(
-            path,
-            decoder
-                .utf8_passthru(true)
-                .strip_bom(true)
-                .build_with_buffer(bytes, &mut scratch[..])?,
-        )
+        if self.sought.is_some() && self.sketches.of(stat).is_none() {
+            self.unsketched.add(path.to_owned(), stat);
+        }
+        self.add_text(path, text_of(file, stat, &mut [0; 1 << 10])?)
     }
 
     fn add_text(&mut self, path: &Path, mut text: impl Read) -> io::Result<()> {

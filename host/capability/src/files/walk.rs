@@ -60,7 +60,7 @@ impl Visitor for Lister<'_> {
         }
     }
 
-    fn wants(&self, _: &Path) -> bool {
+    fn wants(&self, _: &Path, _: impl FnOnce() -> Option<Stat>) -> bool {
         false
     }
 

@@ -7,7 +7,7 @@ use wasmtime::component::Resource;
 use super::scan::GuestScanner;
 use super::{Answer, answer};
 use crate::bindings::deepreef::plugin::workspace::{
-    Change, Entry, EntryKind, Hit, Host, HostFile, Listing, ScanReport, Selection,
+    Change, Entry, EntryKind, Hit, Host, HostFile, Listing, Phrases, ScanReport, Selection,
 };
 use crate::instance::State;
 
@@ -35,8 +35,20 @@ impl Host for State {
         query: String,
         keep_bytes: u32,
     ) -> Answer<ScanReport> {
+        self.scan_for(selection, Vec::new(), query, keep_bytes).await
+    }
+
+    async fn scan_for(
+        &mut self,
+        selection: Selection,
+        alternatives: Vec<Phrases>,
+        query: String,
+        keep_bytes: u32,
+    ) -> Answer<ScanReport> {
         let (reach, scanner) = (self.reach()?, GuestScanner::factory(&self.recipe, &query));
-        answer(reach.call.scan(&selection.into(), keep_bytes as usize, scanner).await)
+        answer(
+            reach.call.scan(&selection.into(), &alternatives, keep_bytes as usize, scanner).await,
+        )
     }
 
     async fn apply(&mut self, changes: Vec<Change>) -> Answer<()> {

@@ -64,12 +64,13 @@ impl Secrets {
                 self.refresh(&mut self.state.lock());
             }
         });
+        let is_guilty = self.is_guilty(path, || self.read(path));
         let mut state = self.state.lock();
         // Making a hard link changes the file's ctime.
         if stat.links > 1 && !state.refreshed.is_some_and(|moment| stat.is_settled_at(moment)) {
             self.refresh(&mut state);
         }
-        if self.is_guilty(path, || self.read(path)) {
+        if is_guilty {
             state.paths.insert(path.into());
         }
         state.paths.contains(path) || state.files.iter().any(|file| file.stat.is_same_file(stat))
