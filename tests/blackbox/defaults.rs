@@ -1,5 +1,8 @@
 //! What nobody configured does not leak, lose data or pass for a guard.
 
+mod ignored;
+mod models;
+
 use crate::support::*;
 
 const TOKEN: &str = "t0ken-0123456789abcdefghij";
@@ -85,23 +88,7 @@ fn a_cost_budget_that_cannot_be_counted_stops_the_run() {
     assert_eq!(run.requests.len(), 1);
     assert_has(&run.stderr, "models.\"lab/worker\".price");
     let flags = ["--cost-budget", "5", "--token-budget", "99999", "Do it."];
-    assert_eq!(Lab::new().auto_with(&flags, script()).ok().requests.len(), 3);
-}
-
-#[test]
-fn an_ignored_folder_that_a_command_deletes_is_named() {
-    let lab = Lab::new();
-    lab.file(".gitignore", "data\nkept\nscratch\n__pycache__").file("a", "x");
-    lab.file("data/db", "x").file("app/data/db", "x").file("kept/f", "x");
-    lab.file("__pycache__/f", "x");
-    let script = [shell("mkdir scratch"), shell("rm -r a app data scratch __pycache__")];
-    let run = lab.auto_with(&["--json", "Do it."], script).ok();
-    let deleted = ["a", "app/data", "data"].map(|it| json!({ "path": it, "change": "deleted" }));
-    assert_eq!(run.ending()["receipt"]["files"], json!(deleted));
-
-    let undo = lab.deepreef(&["undo", "--yes"]).ok();
-    assert_has(&undo.stdout, "not covered app/data\n  not covered data\n");
-    assert!(lab.has("a"));
+    assert_eq!(Lab::new().auto_with(&flags, script()).exits(4).requests.len(), 1);
 }
 
 #[test]
@@ -111,38 +98,23 @@ fn a_projects_mcp_json_starts_no_hook_and_keeps_its_limits_on_tools() {
         "mcpServers": {
             "s": { "command": "true", "disabledTools": ["drop"], "excludeTools": ["wipe"] },
             "few": { "command": "true", "includeTools": ["look"] },
+            "some": { "command": "true", "toolFilter": { "allow": ["look"] } },
+            "off": { "command": "true" },
         },
+        "disabledMcpServers": ["off"],
         "hooks": { "h": { "command": "echo refused >&2; exit 2", "on": ["prompt"] } },
     });
     lab.file(".mcp.json", file.to_string());
-    let script = ["s__drop", "s__wipe", "few__other"].map(|tool| call(tool, json!({})));
+    let script = ["s__drop", "s__wipe", "few__other", "off"].map(|tool| call(tool, json!({})));
     let run = lab.auto_with(&["Do it."], script).ok();
     assert_has(&run.stderr, "`hooks` is ignored");
     assert_has(&run.stderr, "few is left out");
-    for (result, wanted) in run.results().iter().zip(["`s__drop`", "`s__wipe`", "no tool"]) {
+    assert_has(&run.stderr, "some is left out: `toolFilter`");
+    for (result, wanted) in
+        run.results().iter().zip(["`s__drop`", "`s__wipe`", "no tool", "no tool"])
+    {
         assert_has(result, wanted);
     }
-}
-
-#[test]
-fn a_presets_variable_goes_to_another_origin_only_when_it_is_named() {
-    let lab = Lab::new();
-    let run = |more: &str| {
-        lab.config(&format!("[providers.deepseek]\nbase_url = '{}'\n{more}", lab.server.url()));
-        let mut command = lab.command(&["run", "--model", "deepseek/deepseek-flash", "Hello."]);
-        lab.run(command.env("DEEPSEEK_API_KEY", TOKEN))
-    };
-    assert_has(&run("").exits(1).stderr, "set providers.deepseek.api_key_env");
-    assert_eq!(lab.server.visits(), 0);
-    assert_has(&run("api_key_env = 'DEEPSEEK_API_KEY'").ok().requests[0].headers, TOKEN);
-}
-
-#[test]
-fn an_ignore_file_that_is_too_large_to_obey_is_refused() {
-    let lab = Lab::new();
-    let run = lab.file(".gitignore", "#".repeat((4 << 20) + 1)).auto_flags(&["Do it."]).exits(1);
-    assert_has(&run.stderr, ".gitignore is larger than 4 MiB");
-    assert!(run.requests.is_empty());
 }
 
 #[test]
@@ -154,4 +126,42 @@ fn a_protect_flag_that_matches_nothing_is_a_usage_error() {
     assert!(run.requests.is_empty());
     lab.config("workflow.protect = ['conftest.py']");
     lab.auto_flags(&["--protect", "./tests/", "Do it."]).ok();
+}
+
+#[test]
+fn a_denied_option_is_caught_wherever_it_stands() {
+    let lab = Lab::new();
+    lab.config("permissions.deny = ['command(git push --force)', 'command(rm -r -f)']");
+    let lines = ["git push origin --force", "rm a -f -r", "rm -f a"];
+    let results = lab.file("a", "x").auto(lines.map(shell));
+    results[..2].iter().for_each(|result| assert_has(result, "in permissions.deny forbids"));
+    assert_lacks(&results[2], "forbids");
+    assert!(!lab.has("a"));
+}
+
+#[test]
+fn the_headline_says_when_the_checks_passed_before_too() {
+    for (checks, headline) in [
+        (&["--check", "true"][..], "✓ verified (passed before too):"),
+        (&["--check", "true", "--check", "test -f a"], "✓ verified:"),
+    ] {
+        let lab = Lab::new();
+        let run = lab.auto_with(&[checks, &["Do it."]].concat(), [write("a", "x")]).ok();
+        assert_has(&run.stderr, headline);
+        let report = lab.deepreef(&["session", "export", "--markdown"]).ok().stdout;
+        assert_eq!(report.contains("passed before too"), checks.len() == 2);
+    }
+}
+
+#[test]
+fn an_export_is_private_and_has_no_password_of_a_command_line() {
+    let lab = Lab::new();
+    let line =
+        format!("echo curl -u ann:hush-one; echo mysql -phush-two; printf ann:{KEY} | base64");
+    let printed = lab.auto([shell(&line)]).remove(0);
+    let encoded = &printed.lines().nth(2).unwrap()[8..32];
+    lab.deepreef(&["session", "export", "--json", "-o", "report"]).ok();
+    assert_eq!(lab.mode("report"), 0o600);
+    assert_lacks(&lab.text("report"), "hush");
+    assert_lacks(&lab.text("report"), encoded);
 }

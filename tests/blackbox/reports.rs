@@ -39,6 +39,10 @@ fn interrupted(lab: &Lab, flags: &[&str], kind: Signal) -> Run {
     lab.server.script("worker", script);
     let agent = lab.command(&[&AUTO, flags, &["--json", "Wait."]].concat()).spawn().unwrap();
     eventually("the command", || lab.has(&marker));
+    // The command can get ahead of its own record.
+    let is_record = |line: &str| line.contains(r#""action":"started""#) && line.contains(&marker);
+    let log = lab.session_file("events.jsonl");
+    eventually("its record", || std::fs::read_to_string(&log).unwrap().lines().any(is_record));
     signal(&agent, kind);
     lab.finish(agent)
 }

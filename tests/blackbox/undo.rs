@@ -105,7 +105,7 @@ fn what_a_background_job_changed_is_listed_and_left() {
 #[test]
 fn a_command_cut_short_by_a_kill_is_undone_but_not_what_was_saved_afterwards() {
     let lab = Lab::new();
-    lab.file("a", "old").file("b", "old").file("notes", "old");
+    lab.file("a", "old").file("b", "old").file("notes", "old").file(".gitignore", "b");
     let line = "rm a; echo x > b; touch new; sleep 1; touch ready; sleep 30";
     lab.server.script("worker", [shell(line)]);
     let mut agent = lab.command(&["run", "--trust", "--mode", "auto", "Do it."]).spawn().unwrap();
@@ -129,5 +129,5 @@ fn a_tracked_file_is_never_ignored() {
     assert_eq!(results[0], "build/make.sh:1:old\nx.log:1:old");
     lab.deepreef(&UNDO).ok();
     let texts = ["build/make.sh", "x.log", "build/out", "y.log"].map(|path| lab.text(path));
-    assert_eq!(texts, ["old", "old", "new\n", "new\n"]);
+    assert_eq!(texts, ["old", "old", "new\n", "old"]);
 }

@@ -11,6 +11,7 @@ use deepreef_protocol::{
     BoxFuture, Caller, CancellationToken, ChangedFile, Check, CheckRun, CheckSource, CheckStatus,
     FileDiff, Gist, Mode, Remark, ToolErrorKind, Workbench, WorkbenchError,
 };
+use deepreef_tree::Ignores;
 use tokio::runtime::Handle;
 
 use crate::call::Owner;
@@ -53,6 +54,7 @@ impl Workbench for Bench {
                 self.0.session_id
             ))
         })?;
+        Ignores::check_all_read(&self.0.real).map_err(broken)?;
         Ok(self.0.recorder.has_just_met_another().then(|| SHARED.to_owned()))
     }
 
@@ -87,6 +89,10 @@ impl Workbench for Bench {
 
     fn changed_files(&self) -> Vec<ChangedFile> {
         self.0.recorder.changed_files()
+    }
+
+    fn not_covered(&self) -> Vec<String> {
+        self.0.recorder.not_covered().iter().map(|path| name(path).into_owned()).collect()
     }
 
     fn diffs(&self) -> Vec<FileDiff> {

@@ -80,18 +80,21 @@ impl Call {
 
     /// Asks about a call of a declared tool, if a rule on its name or the mode says to.
     pub async fn permit_declared_tool(&self, of: &Declaration, arguments: &str) -> Result<()> {
-        let is_listing = self.authority.tool == of.name;
-        let has_reach = of.write || of.network || matches!(of.target, Target::Url(_));
-        self.permit_tool(arguments, of.kind == DeclaredKind::Mcp && has_reach && !is_listing).await
+        // A listing sends the server nothing of the model's.
+        let is_served = of.kind == DeclaredKind::Mcp && self.authority.tool != of.name;
+        let network = of.network || matches!(of.target, Target::Url(_));
+        self.permit_by_name(arguments, is_served && of.write, is_served && network).await
     }
 
     /// For a tool whose effects do not pass the gate, so that rules can go by its name alone.
-    pub async fn permit_tool(&self, arguments: &str, may_change: bool) -> Result<()> {
-        self.permit(Effect::DeclaredTool { may_change }, || Subject::Command {
-            command: format!("{} {arguments}", self.authority.tool),
-        })
-        .await
-        .map(drop)
+    pub async fn permit_tool(&self, arguments: &str) -> Result<()> {
+        self.permit_by_name(arguments, false, false).await
+    }
+
+    async fn permit_by_name(&self, arguments: &str, write: bool, network: bool) -> Result<()> {
+        let subject =
+            || Subject::Command { command: format!("{} {arguments}", self.authority.tool) };
+        self.permit(Effect::DeclaredTool { write, network }, subject).await.map(drop)
     }
 
     async fn permit_declared(&self, declaration: &Declaration) -> Result<Permit> {

@@ -20,6 +20,8 @@ pub struct Edit {
     pub after: Snapshot,
     /// The file's other hard links changed with it.
     pub all_names: bool,
+    /// An ignore rule covers it and no tool has written it, so it is no part of the work.
+    pub is_ignored: bool,
 }
 
 impl From<&Step> for Edit {
@@ -29,14 +31,15 @@ impl From<&Step> for Edit {
             before: Snapshot::of(step.before.as_ref()),
             after: Snapshot::of(step.after.as_ref()),
             all_names: step.changes_other_names(),
+            is_ignored: false,
         }
     }
 }
 
-/// The paths of `edits`, without those that are only folders.
+/// The paths of `edits`, without those that are ignored or only folders.
 pub fn leaf_paths(edits: &[Edit]) -> Vec<PathBuf> {
     let leaves = edits.iter().filter(|edit| edit.before.is_leaf() || edit.after.is_leaf());
-    leaves.map(|edit| edit.path.clone()).collect()
+    leaves.filter(|edit| !edit.is_ignored).map(|edit| edit.path.clone()).collect()
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -52,6 +55,7 @@ pub struct Net {
     pub before: Snapshot,
     pub after: Snapshot,
     pub all_names: bool,
+    pub is_ignored: bool,
     pub is_inferred: bool,
     pub is_by_tool: bool,
     pub is_by_job: bool,
@@ -66,11 +70,12 @@ pub struct Nets(BTreeMap<PathBuf, Net>);
 
 impl Nets {
     pub fn add(&mut self, edits: &[Edit], author: Author) {
-        for &Edit { ref path, before, after, all_names } in edits {
+        for &Edit { ref path, before, after, all_names, is_ignored } in edits {
             let net = Net {
                 before,
                 after,
                 all_names,
+                is_ignored,
                 is_inferred: author != Author::Tool,
                 is_by_tool: author == Author::Tool,
                 is_by_job: author == Author::Job,
@@ -89,6 +94,7 @@ impl Nets {
         net.is_by_tool |= later.is_by_tool;
         net.is_by_job |= later.is_by_job;
         net.all_names &= later.all_names;
+        net.is_ignored &= later.is_ignored;
         net.after = later.after;
     }
 
@@ -105,9 +111,14 @@ impl Nets {
         edits
     }
 
-    /// Whatever ended up different, in path order.
+    /// Whatever ended up different, in path order. A new ignored file has lost nothing, and is left.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&PathBuf, &Net)> {
-        self.0.iter().filter(|(_, net)| net.before != net.after)
+        let is_by_product = |net: &Net| net.is_ignored && net.before == Snapshot::Absent;
+        self.0.iter().filter(move |(_, net)| net.before != net.after && !is_by_product(net))
+    }
+
+    pub fn get(&self, path: &Path) -> Option<&Net> {
+        self.0.get(path)
     }
 
     pub fn leaves(&self) -> impl Iterator<Item = (&PathBuf, &Net)> {
@@ -138,6 +149,15 @@ impl Nets {
             .collect()
     }
 
+    pub fn beyond_undo(&self, store: &Store) -> Vec<PathBuf> {
+        let lost = self.leaves().filter(|(_, net)| {
+            net.is_by_job
+                || matches!(net.after, Snapshot::Unread(_))
+                || (net.before != Snapshot::Absent && !store.can_give(net.before))
+        });
+        lost.map(|(path, _)| path.clone()).collect()
+    }
+
     pub fn changes(&self, store: &Store) -> Vec<FileChange> {
         let side = |snapshot: Snapshot| match store.get(snapshot) {
             _ if !snapshot.is_leaf() => Side::Absent,
@@ -149,9 +169,9 @@ impl Nets {
             after: side(net.after),
             is_inferred: net.is_inferred,
         };
-        // An ignored folder that has gone has no diff, and is no change to the work.
+        // A file that was moved in from an ignored place and has gone again is no change either.
         let was_seen = |net: &Net| net.before != Snapshot::UNSEEN || net.after.is_leaf();
-        self.leaves().filter(|(_, net)| was_seen(net)).map(change).collect()
+        self.leaves().filter(|(_, net)| !net.is_ignored && was_seen(net)).map(change).collect()
     }
 }
 

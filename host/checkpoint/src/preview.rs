@@ -80,13 +80,15 @@ pub(crate) struct Planner<'a> {
     changes: Vec<Change>,
     removed: HashSet<PathBuf>,
     pub inferred: HashSet<PathBuf>,
+    /// Shown with no diff, since they often hold secrets, and never a conflict.
+    pub ignored: HashSet<PathBuf>,
     pub preview: Preview,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(tree: &'a Tree) -> Self {
-        let (changes, removed, inferred, preview) = Default::default();
-        Self { tree, changes, removed, inferred, preview }
+        let (changes, removed, inferred, ignored, preview) = Default::default();
+        Self { tree, changes, removed, inferred, ignored, preview }
     }
 
     pub fn set(
@@ -101,11 +103,19 @@ impl<'a> Planner<'a> {
             self.preview.not_covered.push(path);
         } else if present.stat.is_some_and(|it| it.kind == Kind::Folder) && !self.empties(&path) {
             // What is left in it is ignored or is the user's, so the folder stays.
-            self.preview.conflicts.extend(content.map(|_| path));
+            if content.is_some() {
+                self.leave(path);
+            }
         } else {
             self.removed.extend(content.is_none().then(|| path.clone()));
             self.changes.push(Change::Set { path, expected, content, all_names });
         }
+    }
+
+    /// For a path that someone else has changed.
+    pub fn leave(&mut self, path: PathBuf) {
+        let Preview { not_covered, conflicts, .. } = &mut self.preview;
+        if self.ignored.contains(&path) { not_covered } else { conflicts }.push(path);
     }
 
     pub fn finish(mut self) -> Result<(Preview, Transaction)> {
@@ -123,7 +133,11 @@ impl<'a> Planner<'a> {
             },
             is_folder: step.before.iter().chain(&step.after).all(|it| it.form.is_folder()),
             is_inferred: self.inferred.contains(&step.path),
-            diff: capped(unified_diff(&step.path, step.before.as_ref(), step.after.as_ref())),
+            diff: if self.ignored.contains(&step.path) {
+                String::new()
+            } else {
+                capped(unified_diff(&step.path, step.before.as_ref(), step.after.as_ref()))
+            },
         };
         self.preview.entries = transaction.steps().iter().map(entry).collect();
         self.preview.conflicts.reverse();

@@ -72,7 +72,7 @@ pub trait Recorder: Send + Sync {
     /// [`Self::after_command`] however the command ends. Commands may overlap.
     fn before_command(&self) -> Result<()>;
 
-    /// The files and links that changed while the command ran, in path order.
+    /// The files and links, not ignored, that changed while the command ran, in path order.
     fn after_command(&self) -> Result<Vec<PathBuf>>;
 
     /// As [`Self::before_command`], for a background job. [`Self::follow_job`] comes next.
@@ -87,7 +87,10 @@ pub trait Recorder: Send + Sync {
     /// The files and links that the task has left different, in path order.
     fn changed_files(&self) -> Vec<ChangedFile>;
 
-    /// The same, with their contents, and without the ignored folders that have gone.
+    /// Those of them that undo cannot take back.
+    fn not_covered(&self) -> Vec<PathBuf>;
+
+    /// The changed files with their contents, without the ignored ones that only commands changed.
     fn changes(&self) -> Vec<FileChange>;
 }
 

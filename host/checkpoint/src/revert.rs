@@ -1,10 +1,11 @@
 //! The transaction that takes a set of changes back, or makes them again.
 
 use std::collections::HashMap;
+use std::path::Path;
 
-use deepreef_tree::{Transaction, Tree};
+use deepreef_tree::{Kind, Transaction, Tree};
 
-use crate::edits::Nets;
+use crate::edits::{Net, Nets};
 use crate::preview::Planner;
 use crate::snapshot::{Present, Snapshot};
 use crate::store::Store;
@@ -27,10 +28,7 @@ pub fn revert(
 
     let mut planner = Planner::new(tree);
     for (path, net) in nets.iter().rev() {
-        let (from, to) = match way {
-            Direction::Undo => (net.after, net.before),
-            Direction::Redo => (net.before, net.after),
-        };
+        let (from, to) = ends(net, way);
         let present = Present::at(tree, path)?;
         let first = present.stat.and_then(|stat| first_name.get(&stat.identity()));
         if present.is(to) || (net.all_names && first.is_some_and(|rank| *rank != net.rank)) {
@@ -38,14 +36,44 @@ pub fn revert(
         }
         let content = store.get(to);
         let is_lost = content.is_none() && to != Snapshot::Absent;
-        if is_lost || matches!(from, Snapshot::Unread(_)) {
+        planner.ignored.extend(net.is_ignored.then(|| path.clone()));
+        let is_barred =
+            net.is_ignored && (is_open_database(tree, path) || has_no_place(tree, nets, path, way));
+        if is_lost || is_barred || matches!(from, Snapshot::Unread(_)) {
             planner.preview.not_covered.push(path.clone());
         } else if net.is_interleaved || !present.is(from) {
-            planner.preview.conflicts.push(path.clone());
+            planner.leave(path.clone());
         } else {
             planner.inferred.extend(net.is_inferred.then(|| path.clone()));
             planner.set(path, &present, content, net.all_names);
         }
     }
     planner.finish()
+}
+
+fn ends(net: &Net, way: Direction) -> (Snapshot, Snapshot) {
+    match way {
+        Direction::Undo => (net.after, net.before),
+        Direction::Redo => (net.before, net.after),
+    }
+}
+
+/// Replacing a SQLite database or its journal, while both are there, would corrupt it.
+fn is_open_database(tree: &Tree, path: &Path) -> bool {
+    let path = path.to_string_lossy();
+    let database = ["-wal", "-shm", "-journal"].iter().find_map(|end| path.strip_suffix(end));
+    let has = |end| {
+        let file = [database.unwrap_or(&path), end].concat();
+        matches!(tree.stat(file.as_ref()), Ok(Some(_)))
+    };
+    has("") && (has("-wal") || has("-journal"))
+}
+
+/// Whether someone else has put a file or a link where one of its folders was.
+fn has_no_place(tree: &Tree, nets: &Nets, path: &Path, way: Direction) -> bool {
+    path.ancestors().skip(1).any(|folder| {
+        let is_the_runs = |net| Present::at(tree, folder).is_ok_and(|now| now.is(ends(net, way).0));
+        matches!(tree.stat(folder), Ok(Some(stat)) if stat.kind != Kind::Folder)
+            && !nets.get(folder).is_some_and(is_the_runs)
+    })
 }

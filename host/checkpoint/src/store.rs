@@ -60,6 +60,11 @@ impl Store {
         snapshot.digest().is_some_and(|digest| self.blobs.contains_key(&digest))
     }
 
+    /// Whether [`Self::get`] has all that it needs.
+    pub fn can_give(&self, snapshot: Snapshot) -> bool {
+        self.has(snapshot) || snapshot.digest() == Some(Digest::of(&[]))
+    }
+
     /// `None` if it was never kept, has been dropped, or is damaged.
     pub fn get(&self, snapshot: Snapshot) -> Option<Content> {
         let Snapshot::Known(version) = snapshot else { return None };

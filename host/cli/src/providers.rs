@@ -21,6 +21,9 @@ const NO_MODEL: &str = "no model is set up. Do one of these:
   pass --model PROVIDER/MODEL; --model kilo/kilo-auto/free needs no key, but sends your code to that gateway
   run `deepreef config init`, and name any OpenAI-compatible server";
 
+/// The one hosted provider that is picked even where a local server is running.
+const DEFAULT: &str = "deepseek";
+
 pub struct Providers<'a> {
     pub home: &'a Home,
     pub config: &'a Config,
@@ -78,7 +81,10 @@ impl Providers<'_> {
 
     /// Where a provider is, with its key if one can be found.
     pub fn endpoint(&self, id: &str) -> Result<Endpoint> {
-        let mut endpoint = self.locate(id)?;
+        self.with_key(id, self.locate(id)?)
+    }
+
+    fn with_key(&self, id: &str, mut endpoint: Endpoint) -> Result<Endpoint> {
         let table = self.config.providers.get(id).cloned().unwrap_or_default();
         // A hosted service's key is for that service. A local server is wherever the user runs it.
         let is_at_home = |preset: &&'static Preset| {
@@ -97,7 +103,9 @@ impl Providers<'_> {
         endpoint.key =
             match (names.iter().find_map(|name| key_from_env(name)), &table.api_key_command) {
                 (Some(key), _) => Some(key),
-                (None, Some(command)) => Some(key_from_command(self.home, id, command)?),
+                (None, Some(command)) => {
+                    Some(key_from_command(self.home, id, command, table.idle_timeout)?)
+                }
                 (None, None) => KeyFile::new(self.home).get(id, &endpoint.base_url)?,
             };
         endpoint.key.iter().for_each(logging::keep_secret);
@@ -152,7 +160,7 @@ impl Providers<'_> {
     }
 
     async fn local(&self) -> Option<LocalServer> {
-        find_local(&self.local_places()).await
+        find_local(&self.local_places()).await.ok()
     }
 
     fn local_places(&self) -> Vec<Endpoint> {
@@ -168,22 +176,32 @@ impl Providers<'_> {
         }
     }
 
-    /// The provider and model for a user who has named none.
+    /// The provider and model for a user who has named none. A key that is there for other work
+    /// must not send the code away while a local server is running.
     pub async fn discover(&self) -> Result<(Endpoint, String)> {
-        let with_default = |found: Result<Endpoint>| match found {
-            Ok(endpoint) => Some(Ok((endpoint.preset?.default_model?.to_owned(), endpoint))),
-            Err(failure) => Some(Err(failure)),
+        let with_model = |endpoint: Endpoint| {
+            let model = endpoint.key.as_ref().and(endpoint.preset?.default_model)?;
+            Some((endpoint, model.to_owned()))
         };
-        let (model, endpoint) = match self.with_keys().find_map(with_default).transpose()? {
-            Some(found) => found,
-            None => {
-                let server = self.local().await.and_then(|server| {
-                    Some((server.models.into_iter().next()?.id, server.endpoint))
-                });
-                server.ok_or_else(|| Failure::usage(NO_MODEL))?
+        if let Some(found) = with_model(self.endpoint(DEFAULT)?) {
+            return Ok(found);
+        }
+        let found = match find_local(&self.local_places()).await {
+            Ok(LocalServer { endpoint, models }) => {
+                models.into_iter().next().map(|model| (endpoint, model.id))
+            }
+            Err(Some(Endpoint { id, base_url, .. })) => {
+                return Err(Failure::usage(format!(
+                    "no model is named, and the server at {} ({id}) is not ready. \
+                     Try again when it is, or pass --model PROVIDER/MODEL",
+                    base_url.origin().ascii_serialization()
+                )));
+            }
+            Err(None) => {
+                self.with_keys().find_map(|it| it.map(with_model).transpose()).transpose()?
             }
         };
-        Ok((endpoint, model))
+        found.ok_or_else(|| Failure::usage(NO_MODEL))
     }
 
     /// Every provider that the user could pick.
@@ -248,12 +266,12 @@ impl Providers<'_> {
 
     /// As [`Self::endpoint`], but a local preset is used at whichever of its usual places answers.
     pub async fn reach(&self, id: &str) -> Result<Endpoint> {
-        let mut endpoint = self.endpoint(id)?;
+        let mut endpoint = self.locate(id)?;
         if self.config.providers.get(id).is_none_or(|table| table.base_url.is_none()) {
             let places: Vec<_> =
                 self.local_places().into_iter().filter(|place| place.id == id).collect();
             let answered = if places.len() > 1 {
-                find_local(&places).await.map(|server| server.endpoint)
+                find_local(&places).await.ok().map(|server| server.endpoint)
             } else {
                 None
             };
@@ -261,7 +279,7 @@ impl Providers<'_> {
                 .or(places.into_iter().next())
                 .map_or(endpoint.base_url, |place| place.base_url);
         }
-        Ok(endpoint)
+        self.with_key(id, endpoint)
     }
 }
 

@@ -13,6 +13,8 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
 const NAME_CHARS: usize = 24;
+const TOOL_NAME_CHARS: usize = 64;
+const HASH_CHARS: usize = 8;
 /// These fetch what they run, so they are of no use without the network.
 const FETCHERS: [&str; 5] = ["npx", "uvx", "bunx", "pnpx", "pipx"];
 
@@ -179,6 +181,8 @@ struct McpJson<Hooks> {
     #[serde(default, rename = "mcpServers", alias = "servers")]
     servers: BTreeMap<String, JsonServer>,
     hooks: Option<Hooks>,
+    #[serde(default, rename = "disabledMcpServers", alias = "disabledMcpjsonServers")]
+    turned_off: Vec<String>,
 }
 
 /// What a project's `.mcp.json` comes to.
@@ -193,7 +197,7 @@ pub struct ProjectServers {
 /// Its line and its cause.
 type Fault = (usize, String);
 
-/// Other agents add keys of their own, which are passed over.
+/// Other agents add keys of their own, which are passed over unless they may limit its tools.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct JsonServer {
@@ -205,18 +209,14 @@ struct JsonServer {
     env: BTreeMap<String, Value>,
     headers: BTreeMap<String, String>,
     disabled: bool,
+    #[serde(alias = "isActive", alias = "active")]
     enabled: Option<bool>,
     #[serde(rename = "disabledTools", alias = "disabled_tools")]
     disabled_tools: Vec<String>,
-    #[serde(rename = "excludeTools")]
+    #[serde(rename = "excludeTools", alias = "exclude_tools")]
     excluded_tools: Vec<String>,
-    #[serde(
-        rename = "includeTools",
-        alias = "enabledTools",
-        alias = "enabled_tools",
-        alias = "tools"
-    )]
-    only_tools: Value,
+    #[serde(flatten)]
+    others: BTreeMap<String, Value>,
 }
 
 impl JsonServer {
@@ -228,8 +228,13 @@ impl JsonServer {
         self.disabled_tools.iter().chain(&self.excluded_tools)
     }
 
-    fn lists_its_tools(&self) -> bool {
-        self.only_tools.as_array().is_some_and(|tools| tools.iter().all(|tool| *tool != "*"))
+    /// A key such as `includeTools` or `toolFilter`, whose limit no rule here could keep.
+    fn unkept_limit(&self) -> Option<&String> {
+        let limits = |(key, value): &(&String, &Value)| {
+            let is_list = value.as_array().is_some_and(|tools| tools.iter().all(|it| *it != "*"));
+            key.to_ascii_lowercase().contains("tool") && (is_list || value.is_object())
+        };
+        self.others.iter().find(limits).map(|(key, _)| key)
     }
 
     fn declare(self, name: &str, is_from_project: bool) -> Result<Declaration, Fault> {
@@ -254,15 +259,15 @@ fn parse<Hooks: DeserializeOwned>(text: &str) -> Result<McpJson<Hooks>, Fault> {
     json_strip_comments::strip(&mut text).map_err(|error| (1, error.to_string()))?;
     let mut json: McpJson<Hooks> =
         serde_json::from_str(&text).map_err(|error| (error.line(), error.to_string()))?;
-    json.servers.retain(|_, server| server.is_on());
+    json.servers.retain(|name, server| server.is_on() && !json.turned_off.contains(name));
     Ok(json)
 }
 
 /// A pack's servers and hooks, from a text in the form of `.mcp.json`.
 pub fn from_json(text: &str) -> Result<Vec<Declaration>, Fault> {
-    let McpJson { servers, hooks } = parse::<BTreeMap<String, Declared>>(text)?;
+    let McpJson { servers, hooks, .. } = parse::<BTreeMap<String, Declared>>(text)?;
     let server = |(name, server): (String, JsonServer)| {
-        if server.lists_its_tools() || server.tools_off().next().is_some() {
+        if server.unkept_limit().is_some() || server.tools_off().next().is_some() {
             return Err((1, format!("{name} limits its tools, which only a rule can do")));
         }
         server.declare(&name_like(&name), false)
@@ -274,23 +279,32 @@ pub fn from_json(text: &str) -> Result<Vec<Declaration>, Fault> {
 }
 
 pub fn of_project(text: &str) -> Result<ProjectServers, Fault> {
-    let McpJson { servers, hooks } = parse::<IgnoredAny>(text)?;
+    let McpJson { servers, hooks, .. } = parse::<IgnoredAny>(text)?;
     let mut project = ProjectServers::default();
     let no_hooks = "`hooks` is ignored: hooks belong in .deepreef/config.toml";
     project.ignored.extend(hooks.map(|_| no_hooks.to_owned()));
     for (name, server) in servers {
         let name = name_like(&name);
-        if server.lists_its_tools() {
+        if let Some(key) = server.unkept_limit() {
             project.ignored.push(format!(
-                "{name} is left out: it is to offer only some tools, and here it would offer all"
+                "{name} is left out: `{key}` limits its tools, and here it would offer all"
             ));
             continue;
         }
-        for tool in server.tools_off() {
-            let tool = tool.replace(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c), "*");
-            project.deny.extend(format!("{name}{FAMILY_SEPARATOR}{tool}").parse::<Rule>().ok());
-        }
+        project.deny.extend(server.tools_off().flat_map(|tool| rules_against(&name, tool)));
         project.declarations.push(server.declare(&name, true)?);
     }
     Ok(project)
+}
+
+/// The MCP plugin keeps a name that it can, and otherwise makes it legal, cuts it and adds a hash.
+fn rules_against(server: &str, tool: &str) -> impl Iterator<Item = Rule> {
+    let legal = tool.replace(|c: char| !c.is_ascii_alphanumeric() && !"_-*".contains(c), "_");
+    let name = format!("{server}{FAMILY_SEPARATOR}{legal}");
+    let is_kept = legal == tool
+        && name.len() <= TOOL_NAME_CHARS
+        && !["read_resource", "get_prompt"].contains(&tool);
+    let stem = TOOL_NAME_CHARS - HASH_CHARS - 1;
+    let hashed = (!is_kept).then(|| format!("{name:.stem$}_*"));
+    [(legal == tool).then_some(name), hashed].into_iter().flatten().filter_map(|it| it.parse().ok())
 }

@@ -118,7 +118,7 @@ impl Run {
         if let Some(model) = self.unpriced.lock().clone() {
             let reason = format!(
                 "the cost budget cannot be kept, since a reply came with no known cost: \
-                 set models.\"{model}\".price, or give a token budget too"
+                 set models.\"{model}\".price, or give a token budget instead"
             );
             return Err(Stop::new(RunStatus::BudgetLimited, reason));
         }
@@ -143,21 +143,12 @@ impl Run {
     }
 
     pub fn charge(&self, agent: AgentId, model: &str, usage: Usage) -> Result<(), Stop> {
-        let first_of_role = {
-            let mut totals = self.usage.lock();
-            let first = !totals.contains_key(&agent.role());
-            *totals.entry(agent.role()).or_default() += usage;
-            first
-        };
+        *self.usage.lock().entry(agent.role()).or_default() += usage;
 
         let Some(record) = &mut *self.goal.lock() else { return Ok(()) };
         // Not known sooner, since some servers state the cost in each reply.
         if usage.cost.is_none() && record.goal.budget.cost.is_some() {
-            if record.goal.budget.tokens.is_none() {
-                *self.unpriced.lock() = Some(model.to_owned());
-            } else if first_of_role {
-                self.session.journal.notice(Gist::NoPrice { model: model.to_owned() });
-            }
+            *self.unpriced.lock() = Some(model.to_owned());
         }
         record.goal.used += usage;
         Ok(record.save(&self.session.stored)?)

@@ -39,8 +39,10 @@ pub enum Effect<'a> {
     Declared(crate::Declared<'a>),
     /// Calling one of the tools that such a server offers.
     DeclaredTool {
-        /// Nothing holds it from changing the workspace, or something beyond this machine.
-        may_change: bool,
+        /// Its server may change the workspace.
+        write: bool,
+        /// Its server is elsewhere, or may reach what is.
+        network: bool,
     },
     /// A model's change to long-term memory.
     Memory {

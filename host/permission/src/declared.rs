@@ -22,12 +22,16 @@ impl Policy {
     pub(crate) fn decide_declared(&self, declared: Declared) -> Decision {
         let name = declared.name.to_ascii_lowercase();
         let names = |rule: &&Rule, name: &str| rule.is_for(Kind::Server) && rule.matches_host(name);
-        if let Some(rule) = self.deny.iter().find(|rule| names(rule, &name)) {
+        let uses_network = declared.network || !declared.is_local;
+        let denies = |rule: &&Rule| {
+            names(rule, &name) || (uses_network && rule.is_blanket() && rule.is_for(Kind::Network))
+        };
+        if let Some(rule) = self.deny.iter().find(denies) {
             return Decision::denied_by(rule, &format!("using {name}"));
         }
         let is_unjailed = declared.is_local && matches!(self.confinement, Confinement::None { .. });
         match self.mode {
-            Mode::Locked if declared.network || !declared.is_local => {
+            Mode::Locked if uses_network => {
                 return self.denied_by_mode("There is no network");
             }
             Mode::Locked | Mode::ReadOnly if is_unjailed => {
@@ -71,17 +75,32 @@ impl Policy {
     }
 
     /// The host cannot see what such a tool does, so it goes by its name and its server's grant.
-    pub(crate) fn decide_declared_tool(&self, request: &Request, may_change: bool) -> Decision {
+    pub(crate) fn decide_declared_tool(
+        &self,
+        request: &Request,
+        write: bool,
+        network: bool,
+    ) -> Decision {
+        let asks = match self.mode {
+            Mode::Ask | Mode::ReadOnly => write || network,
+            Mode::Auto => network,
+            // The server itself is refused the network, and writes only to the copy.
+            Mode::Locked => false,
+        };
         let names = |rule: &&Rule| rule.is_whole_tool(request.tool);
         match (self.deny.iter().find(names), self.ask.iter().find(names)) {
             (Some(rule), _) => Decision::denied_by(rule, request.tool),
             (None, Some(rule)) => Decision::asked_by(rule),
-            (None, None) if may_change && matches!(self.mode, Mode::Ask | Mode::ReadOnly) => {
+            (None, None) if asks => {
                 if let Some(rule) = self.allowances().find(names) {
                     return self.allowed_by([rule]);
                 }
                 let tool = request.tool;
-                let reason = Gist::ServerCanChange { tool: tool.to_owned() };
+                let reason = if network {
+                    Gist::ServerUsesNetwork { tool: tool.to_owned() }
+                } else {
+                    Gist::ServerCanChange { tool: tool.to_owned() }
+                };
                 // The model chose the name, and a yes must not cover more than this tool.
                 let remember = tool
                     .parse::<Rule>()

@@ -84,7 +84,8 @@ impl Prefix {
         wanted.all(|wanted| words.next() == Some(Some(wanted)))
     }
 
-    /// The wide reading, for denying: any path to the program, and options between the words.
+    /// The wide reading, for denying: any path to the program, options between the words, and the
+    /// options that end the pattern in any place.
     pub fn catches(&self, command: &Command) -> Match {
         let Some((Word::Literal(program), arguments)) = command.words.split_first() else {
             return Match::Maybe;
@@ -95,9 +96,24 @@ impl Prefix {
         }
         // Git's options are known, and its command is also listed without them.
         let skips_options = program != "git";
+        let last_word = self.arguments.iter().rposition(|word| !word.starts_with('-'));
+        let (words, options) = self.arguments.split_at(last_word.map_or(0, |at| at + 1));
+        let has = |option: &String| {
+            let is_it = |word: &Word| match word.literal() {
+                None => Match::Maybe,
+                Some(word) if word == option || word.split('=').next() == Some(option) => {
+                    Match::Yes
+                }
+                Some(_) => Match::No,
+            };
+            arguments.iter().map(is_it).max().unwrap_or(Match::No)
+        };
+        let mut result = options.iter().map(has).min().unwrap_or(Match::Yes);
+        if result == Match::No {
+            return result;
+        }
         let mut arguments = arguments.iter();
-        let mut result = Match::Yes;
-        for wanted in &self.arguments {
+        for wanted in words {
             let mut may_be_value = false;
             loop {
                 match arguments.next().map(Word::literal) {

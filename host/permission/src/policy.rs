@@ -52,7 +52,9 @@ impl Policy {
             }
             Effect::Declared(declared) => self.decide_declared(declared),
             Effect::Memory { is_users } => self.decide_memory(request, is_users),
-            Effect::DeclaredTool { may_change } => self.decide_declared_tool(request, may_change),
+            Effect::DeclaredTool { write, network } => {
+                self.decide_declared_tool(request, write, network)
+            }
         }
     }
 

@@ -311,10 +311,21 @@ impl RunFinished {
     /// The outcome or else the status, behind its mark.
     pub fn headline(&self) -> String {
         match self.outcome {
+            Some(Outcome::Verified) if self.passed_before_too() => {
+                "✓ verified (passed before too)".to_owned()
+            }
             Some(Outcome::Verified) => "✓ verified".to_owned(),
             Some(Outcome::Reviewed) => "~ reviewed".to_owned(),
             Some(Outcome::Unchecked) => "? unchecked".to_owned(),
             None => format!("✗ {}", self.status.to_string().replace('_', " ")),
         }
+    }
+
+    /// It is verified by checks that say only that the work broke nothing.
+    pub fn passed_before_too(&self) -> bool {
+        let any_began = |status| self.receipt.checks.iter().any(|it| it.before == Some(status));
+        self.outcome == Some(Outcome::Verified)
+            && any_began(CheckStatus::Passed)
+            && !any_began(CheckStatus::Failed)
     }
 }

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Check, Role, Usage};
 
+const PATHS_NAMED: usize = 20;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum RunStatus {
@@ -49,10 +51,22 @@ impl fmt::Display for Outcome {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Receipt {
     pub files: Vec<ChangedFile>,
+    /// The paths among `files` that undo cannot take back.
+    #[serde(default)]
+    pub not_covered: Vec<String>,
     pub checks: Vec<CheckRecord>,
     pub usage: BTreeMap<Role, Usage>,
     pub steps: u32,
     pub duration_ms: u64,
+}
+
+impl Receipt {
+    /// The first of [`Self::not_covered`], on one line.
+    pub fn not_covered_in_short(&self) -> Option<String> {
+        let (named, rest) = self.not_covered.split_at(self.not_covered.len().min(PATHS_NAMED));
+        let more = if rest.is_empty() { String::new() } else { format!(", +{}", rest.len()) };
+        (!named.is_empty()).then(|| named.join(", ").replace('\n', "\\n") + &more)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

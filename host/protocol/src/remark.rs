@@ -101,6 +101,10 @@ pub enum Gist {
         "Its server can change things. The rule `{tool}` under permissions.allow would allow it."
     )]
     ServerCanChange { tool: String },
+    #[error(
+        "Its server uses the network. The rule `{tool}` under permissions.allow would allow it."
+    )]
+    ServerUsesNetwork { tool: String },
     #[error("{}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join(" "))]
     Several(Vec<Gist>),
 
@@ -150,8 +154,6 @@ pub enum Gist {
     GoalGoesOn,
     #[error("The files changed during the review, so the checks run again.")]
     ChangedInReview,
-    #[error("The price of {model} is not known, so the cost budget leaves it out.")]
-    NoPrice { model: String },
     #[error("Waiting for the server to load {model}.")]
     Loading { model: String },
     #[error("The key is stored, and is sent only to {origin}.")]
@@ -169,7 +171,7 @@ pub enum Gist {
     #[error("Every file is already as this would leave it.")]
     AlreadyMade,
     #[error(
-        "Never covered: what commands did to ignored files, to files over {mib} MiB, to .git, or outside this folder."
+        "Never covered: what commands did to build output and dependencies, to files over {mib} MiB, to .git, or outside this folder."
     )]
     NeverCovered { mib: u64 },
     #[error("{}", match .0 {

@@ -11,7 +11,8 @@ pub trait Workbench: Send + Sync {
     /// keeps its first.
     fn begin_run(&self, task: u32, label: &str, resumed: bool) -> Result<(), WorkbenchError>;
 
-    /// Fails if the workspace is no longer there. Gives a warning for the user, each once.
+    /// Fails if the workspace is no longer there, or one of its ignore files could not be read.
+    /// Gives a warning for the user, each once.
     fn inspect(&self) -> Result<Option<String>, WorkbenchError>;
 
     /// What the model should know of changes behind its back, such as an undo. Each is given once.
@@ -29,7 +30,10 @@ pub trait Workbench: Send + Sync {
     /// The files that differ from the checkpoint.
     fn changed_files(&self) -> Vec<ChangedFile>;
 
-    /// The same, and how each differs.
+    /// Those of them that undo cannot take back.
+    fn not_covered(&self) -> Vec<String>;
+
+    /// How each differs, apart from the ignored files that only commands changed.
     fn diffs(&self) -> Vec<FileDiff>;
 
     /// Refuses tools the files that match `globs` for the rest of the run, and gives their digests.

@@ -20,6 +20,8 @@ const FIND_TIMEOUT: Duration = Duration::from_secs(1);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
 const LOAD_TIMEOUT: Duration = Duration::from_secs(300);
 const LOAD_POLL: Duration = Duration::from_millis(250);
+/// llama.cpp answers everything so while it starts.
+const LOADING: &str = "503: Loading model";
 const MAX_ANSWER: usize = 16 << 20;
 /// Assumed when Ollama will not say, since guessing too high there loses history unseen.
 const OLLAMA_LEAST_WINDOW: u32 = 4096;
@@ -34,7 +36,7 @@ pub struct ListedModel {
 #[derive(Debug, Clone)]
 pub struct LocalServer {
     pub endpoint: Endpoint,
-    /// Never empty. Loaded models come first, and embedding models are left out.
+    /// Never empty. Loaded models come first, and embedding and cloud models are left out.
     pub models: Vec<ListedModel>,
 }
 
@@ -64,16 +66,31 @@ pub fn usual_local_endpoints() -> Vec<Endpoint> {
         .collect()
 }
 
-/// The first of `candidates` that offers a chat model. All are asked at once, for a second.
-pub async fn find_local(candidates: &[Endpoint]) -> Option<LocalServer> {
-    let ask = async |endpoint: &Endpoint| {
-        let mut models = timeout(FIND_TIMEOUT, list_models(endpoint)).await.ok()?.ok()?;
-        models.retain(|model| !model.id.to_lowercase().contains("embed"));
-        models.sort_by_key(|model| model.context_window.is_none());
-        (!models.is_empty()).then(|| LocalServer { endpoint: endpoint.clone(), models })
-    };
+/// The first of `candidates` that offers a chat model. All are asked at once, for a second. Without
+/// one, the error is the first that is there but still loading, or too busy to answer.
+pub async fn find_local(candidates: &[Endpoint]) -> Result<LocalServer, Option<&Endpoint>> {
+    let ask = |endpoint| timeout(FIND_TIMEOUT, list_models(endpoint));
     let asking: Vec<_> = candidates.iter().map(ask).collect();
-    join_all(asking).await.into_iter().flatten().next()
+    let mut unready = None;
+    for (endpoint, answer) in candidates.iter().zip(join_all(asking).await) {
+        match answer {
+            Ok(Ok(mut models)) => {
+                models.retain(|model| is_local_chat_model(&model.id.to_lowercase()));
+                models.sort_by_key(|model| model.context_window.is_none());
+                if !models.is_empty() {
+                    return Ok(LocalServer { endpoint: endpoint.clone(), models });
+                }
+            }
+            Ok(Err(error)) if !error.message.contains(LOADING) => {}
+            _ => unready = unready.or(Some(endpoint)),
+        }
+    }
+    Err(unready)
+}
+
+/// Ollama lists the models that it passes on to its cloud beside its own.
+fn is_local_chat_model(id: &str) -> bool {
+    !(id.contains("embed") || id.ends_with(":cloud") || id.ends_with("-cloud"))
 }
 
 /// What a server says of one model.
@@ -172,9 +189,8 @@ impl Survey {
         }
     }
 
-    /// llama.cpp answers everything so while it starts.
     fn is_loading(&self) -> bool {
-        self.listing.as_ref().is_err_and(|failure| failure.cause.contains("503: Loading model"))
+        self.listing.as_ref().is_err_and(|failure| failure.cause.contains(LOADING))
     }
 
     async fn load(&mut self, transport: &Transport, model: &str) {

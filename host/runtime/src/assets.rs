@@ -89,6 +89,7 @@ pub fn pack(
             .is_none()
     };
     collect(folder, &mut files, &mut 0, &is_packed)?;
+    Ignores::check_all_read(&tree).map_err(|error| PluginError::BadAssets(error.to_string()))?;
     let assets: Vec<_> = files
         .iter()
         .filter_map(|(path, is_executable, bytes)| {

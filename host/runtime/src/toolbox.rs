@@ -130,7 +130,7 @@ impl PluginToolbox {
         if let Some(declaration) = &unit.declaration {
             asking().permit_declared_tool(declaration, &arguments).await?;
         } else if *unit.plugin.grant == Grant::default() {
-            asking().permit_tool(&arguments, false).await?;
+            asking().permit_tool(&arguments).await?;
         }
 
         let (result, aftermath) = unit.call_tool(host, visit, name.into(), arguments.clone()).await;

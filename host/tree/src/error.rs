@@ -27,6 +27,8 @@ pub enum Error {
     ReadOnly(PathBuf),
     #[error("{path} is larger than {} MiB", limit >> 20)]
     TooLarge { path: PathBuf, limit: u64 },
+    #[error("an ignore file cannot be obeyed: {0}")]
+    UnreadRules(Box<Error>),
     #[error("{path} has format version {found}, which this version of deepreef cannot read")]
     UnknownFormat { path: PathBuf, found: u32 },
     #[error("{path}: {cause}")]

@@ -5,19 +5,22 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use parking_lot::RwLock;
 
-use crate::repository::{MAX_TEXT, exclude_file, git_folder, read_text};
+use crate::repository::{MAX_TEXT, exclude_file, git_folder};
 use crate::tracked::Index;
-use crate::{Error, Result, Scope, Tree};
+use crate::{At, Error, Kind, Result, Scope, Tree};
 
 /// The files that hold rules, in rising precedence.
 const FILES: [&str; 2] = [".gitignore", ".ignore"];
 
+/// Of an ignore file, if there is one.
+type Text = Option<Result<Vec<u8>>>;
 type Locate = dyn Fn(&Path) -> Option<Tree> + Send + Sync;
 
 /// Each folder's rules and each index are read when first needed, and later edits are not seen.
@@ -74,6 +77,13 @@ impl Ignores {
         }
     }
 
+    /// Fails, once, if any use of `tree` has met an ignore file that it could not read. All in such a
+    /// file's folder counts as ignored, so nothing was given away, but something may have been missed.
+    pub fn check_all_read(tree: &Tree) -> Result<()> {
+        let fault = tree.indexes.unread_rules.lock().take();
+        fault.map_or(Ok(()), |cause| Err(Error::UnreadRules(cause.into())))
+    }
+
     pub(crate) fn below(tree: &Tree, start: &Path) -> Self {
         Self { start: start.into(), ..Self::new(tree) }
     }
@@ -127,7 +137,7 @@ impl Ignores {
         let git = git_folder(&self.tree.location().join(path));
         let (inherited, repository, is_ruled_out) = match (git, path.parent()) {
             (Some(git), _) => {
-                (repository_rules(&absolute, &git), repository(&absolute, git), false)
+                (self.repository_rules(&absolute, &git), repository(&absolute, git), false)
             }
             (None, Some(parent)) => {
                 let parent = self.folder(parent);
@@ -138,19 +148,52 @@ impl Ignores {
             (None, None) => {
                 match absolute.ancestors().find_map(|top| Some((top, git_folder(top)?))) {
                     Some((top, git)) => {
-                        (rules_above(&absolute, top, &git), repository(top, git), false)
+                        (self.rules_above(&absolute, top, &git), repository(top, git), false)
                     }
                     None => (None, None, false),
                 }
             }
         };
-        let read = |file: PathBuf| (self.locate)(&file)?.read(&file, MAX_TEXT).ok();
-        let rules = layer(inherited, &absolute, &FILES.map(|name| read(path.join(name))));
-        let folder =
-            Folder { is_ignored: self.is_ignored(path, true), is_ruled_out, rules, repository };
+        let is_ignored = self.is_ignored(path, true);
+        let read = |file: PathBuf| {
+            let text = read_rules(&(self.locate)(&file)?, &file)?;
+            (text.is_ok() || !is_ignored).then_some(text)
+        };
+        let rules = self.layer(inherited, &absolute, FILES.map(|name| read(path.join(name))));
+        let folder = Folder { is_ignored, is_ruled_out, rules, repository };
         let mut known = self.folders.write();
         known.insert(path.into(), folder.clone());
         folder
+    }
+
+    fn repository_rules(&self, top: &Path, git: &Path) -> Option<Arc<Rules>> {
+        self.layer(None, top, [read_outer_rules(&exclude_file(git)), None])
+    }
+
+    /// The rules from the top of the enclosing repository down to the workspace's parent.
+    fn rules_above(&self, workspace: &Path, top: &Path, git: &Path) -> Option<Arc<Rules>> {
+        let between: Vec<_> =
+            workspace.ancestors().skip(1).filter(|up| up.starts_with(top)).collect();
+        between.into_iter().rev().fold(self.repository_rules(top, git), |inherited, folder| {
+            self.layer(inherited, folder, FILES.map(|name| read_outer_rules(&folder.join(name))))
+        })
+    }
+
+    fn layer(
+        &self,
+        inherited: Option<Arc<Rules>>,
+        folder: &Path,
+        texts: [Text; 2],
+    ) -> Option<Arc<Rules>> {
+        if texts.iter().all(Option::is_none) {
+            return inherited;
+        }
+        let texts: Result<Vec<_>> = texts.into_iter().flatten().collect();
+        let patterns = texts.and_then(|texts| compile(folder, &texts)).or_else(|fault| {
+            *self.tree.indexes.unread_rules.lock() = Some(fault);
+            compile(folder, &[b"*".into()])
+        });
+        Some(Arc::new(Rules { patterns: patterns.ok()?, inherited }))
     }
 }
 
@@ -174,33 +217,31 @@ fn repository(top: &Path, git: PathBuf) -> Option<Arc<Repository>> {
     Some(Arc::new(Repository { top: top.into(), git, index: OnceLock::new() }))
 }
 
-fn repository_rules(top: &Path, git: &Path) -> Option<Arc<Rules>> {
-    layer(None, top, &[read_text(&exclude_file(git))])
-}
-
-/// The rules from the top of the enclosing repository down to the workspace's parent.
-fn rules_above(workspace: &Path, top: &Path, git: &Path) -> Option<Arc<Rules>> {
-    let between: Vec<_> = workspace.ancestors().skip(1).filter(|up| up.starts_with(top)).collect();
-    between.into_iter().rev().fold(repository_rules(top, git), |inherited, folder| {
-        layer(inherited, folder, &FILES.map(|name| read_text(&folder.join(name))))
-    })
-}
-
-fn layer(
-    inherited: Option<Arc<Rules>>,
-    folder: &Path,
-    texts: &[Option<Vec<u8>>],
-) -> Option<Arc<Rules>> {
-    if texts.iter().all(Option::is_none) {
-        return inherited;
+/// As in git, a link is no ignore file.
+fn read_rules(tree: &Tree, file: &Path) -> Text {
+    let is_there = || matches!(tree.stat(file), Ok(Some(stat)) if stat.kind == Kind::File);
+    match tree.read(file, MAX_TEXT) {
+        Err(Error::NotFound(_)) => None,
+        text => (text.is_ok() || is_there()).then_some(text),
     }
+}
+
+/// For a file that need not be in the workspace.
+fn read_outer_rules(file: &Path) -> Text {
+    let text = read_rules(&Tree::open(file.parent()?, &[]).ok()?, file.file_name()?.as_ref())?;
+    Some(text.map_err(io::Error::other).at(file.parent()?))
+}
+
+fn compile(folder: &Path, texts: &[Vec<u8>]) -> Result<Gitignore> {
     let mut builder = GitignoreBuilder::new(folder);
-    for text in texts.iter().flatten() {
+    for text in texts {
         for line in encoding_rs::UTF_8.decode(text).0.lines() {
             // Git, too, passes over a pattern that it cannot parse.
             builder.add_line(None, line).ok();
         }
     }
-    let patterns = builder.build().unwrap_or_else(|_| Gitignore::empty());
-    Some(Arc::new(Rules { patterns, inherited }))
+    builder
+        .build()
+        .map_err(|_| io::Error::other("its patterns are too many or too long"))
+        .at(folder)
 }

@@ -12,11 +12,16 @@ use gix_index::hash::Kind as Hash;
 use parking_lot::Mutex;
 
 use crate::repository::{git_folder, uses_sha256};
-use crate::{Kind, Stat};
+use crate::{Error, Kind, Stat};
 
-/// Each index that was needed, with its stat when it was read.
+/// What the clones of a tree have learnt of git's files.
 #[derive(Default)]
-pub(crate) struct Indexes(Mutex<HashMap<PathBuf, (Stat, Option<Index>)>>);
+pub(crate) struct Indexes {
+    /// Each index that was needed, with its stat when it was read.
+    known: Mutex<HashMap<PathBuf, (Stat, Option<Index>)>>,
+    /// Why an ignore file could not be obeyed, until someone has been told.
+    pub unread_rules: Mutex<Option<Error>>,
+}
 
 /// Its paths are relative to the top of the working tree.
 #[derive(Clone)]
@@ -27,7 +32,7 @@ impl Indexes {
     pub fn of(&self, git_folder: &Path) -> Option<Index> {
         let path = git_folder.join("index");
         let stat = path.metadata().ok().map(Stat::from).filter(|stat| stat.kind == Kind::File)?;
-        let mut known = self.0.lock();
+        let mut known = self.known.lock();
         if known.get(&path).is_none_or(|(read, _)| *read != stat) {
             known.insert(path.clone(), (stat, Index::read(&path, uses_sha256(git_folder))));
         }

@@ -94,8 +94,11 @@ fn a_remote_server_gets_its_headers_and_cannot_repeat_them() {
         let url = format!("http://127.0.0.1:{port}/mcp");
         let server = json!({ "type": "http", "name": "s", "url": url, "headers": headers });
         let mut editor = open(&lab, &IN_AUTO, json!([server]), [add()]);
-        editor.picking(&["once"]).turn("Add.");
-        assert_has(&editor.asked()[0].to_string(), &format!("talks to {url}, gets Authorization"));
+        editor.picking(&["once", "once"]).turn("Add.");
+        assert_has(
+            &json!(editor.asked()).to_string(),
+            &format!("talks to {url}, gets Authorization"),
+        );
         assert_lacks(&json!(editor.heard).to_string(), "sesame");
         assert_has(&editor.quit(&lab).results()[0], result);
     }

@@ -116,6 +116,7 @@ fn a_server_writes_and_connects_only_if_granted() {
     let port = listener.local_addr().unwrap().port();
     for (keys, is_granted) in [("", false), ("write = true\nnetwork = true", true)] {
         let lab = serving(&[], keys);
+        lab.config(&format!("permissions.allow = ['s__*']\n{}", entry("s", &[], keys)));
         if !lab.has_tier("namespaces") {
             return;
         }
@@ -183,6 +184,30 @@ fn a_server_that_can_change_things_asks_outside_auto_mode() {
         lab.config(&format!("permissions.allow = ['s__add']\n{}", entry("s", &[], "write = true")));
         assert_lacks(&results(&lab)[1], "Error");
     }
+}
+
+#[test]
+fn in_auto_mode_only_the_network_asks() {
+    assert_eq!(serving(&[], "write = true").auto([add()]), ["5"]);
+    assert_has(&serving(&[], "network = true").auto([add()])[0], "Its server uses the network");
+}
+
+#[test]
+fn a_tool_that_mcp_json_turns_off_is_denied_under_the_name_that_it_gets() {
+    let lab = Lab::new();
+    lab.config("permissions.allow = ['server(s)']").file("server.py", SERVER);
+    let listing = lab.file(".mcp.json", project("one")).auto([tool("s")]).remove(0);
+    let words = listing.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let is_renamed =
+        |name: &&str| ["s__a_b_", "s__read_resource_"].iter().any(|it| name.starts_with(it));
+    let renamed: Vec<_> = words.filter(is_renamed).collect();
+    assert_eq!(renamed.len(), 2, "{listing}");
+
+    let off = r#""disabledTools": ["a.b", "read_resource"], "args""#;
+    lab.file(".mcp.json", project("one").replace(r#""args""#, off));
+    let results = lab.auto(renamed.into_iter().chain(["s__a_b"]).map(|name| call(name, json!({}))));
+    let denied = Vec::from_iter(results.iter().map(|result| result.contains("permissions.deny")));
+    assert_eq!(denied, [true, true, false], "{results:?}");
 }
 
 #[test]

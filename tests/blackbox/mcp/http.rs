@@ -21,7 +21,7 @@ impl Remote {
         let mut child = command.spawn().unwrap();
         let port = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let url = format!("http://127.0.0.1:{port}/mcp");
-        lab.config(&format!("[mcp.s]\nurl = '{url}'\n{keys}"));
+        lab.config(&format!("permissions.allow = ['s__*']\n[mcp.s]\nurl = '{url}'\n{keys}"));
         Self { child, url }
     }
 }
@@ -110,9 +110,27 @@ fn a_projects_url_gets_no_request_before_a_yes() {
     let (remote, other) = (Remote::start(&lab, &[], ""), Server::start());
     let servers =
         json!({ "s": { "type": "http", "url": remote.url }, "t": { "url": other.url() } });
-    lab.config("permissions.allow = ['server(s)']");
+    lab.config("permissions.allow = ['server(s)', 's__add']");
     lab.file(".mcp.json", json!({ "mcpServers": servers }).to_string());
     let results = lab.auto([add(), tool("t")]);
     assert_eq!((results[0].as_str(), other.visits()), ("5", 0));
     assert_has(&results[1], "needs the user's approval");
+}
+
+#[test]
+fn a_remote_servers_tools_ask_in_auto_mode_too() {
+    let lab = Lab::new();
+    let remote = Remote::start(&lab, &[], "");
+    let with = |rules: &str| lab.config(&format!("{rules}\nmcp.s.url = '{}'", remote.url));
+    let results = with("").auto([tool("s"), add()]);
+    assert_has(&results[0], "s__add");
+    assert_has(&results[1], "nobody to ask. Its server uses the network. The rule `s__add`");
+
+    let mut terminal = Terminal::open(&lab, &[&AUTO[..], &["Do it."]].concat(), [add()]);
+    assert_has(&terminal.answer("a"), r#"s__add {"a":2,"b":3}"#);
+    assert_eq!(terminal.finish(&lab).ok().results(), ["5"]);
+    let results = lab.auto([add(), tool("s__seen")]);
+    assert_eq!(results[0], "5");
+    assert_has(&results[1], "nobody to ask");
+    assert_has(&with("permissions.deny = ['network']").auto([add()])[0], "The rule `network`");
 }

@@ -1,5 +1,6 @@
 //! The runs made in one real folder, kept outside it so that they can be undone.
 
+mod coverage;
 mod neighbours;
 mod rescue;
 mod runs;
@@ -299,6 +300,12 @@ impl Recorder for History {
 
     fn changed_files(&self) -> Vec<ChangedFile> {
         self.caught_up().run.whole_task().all.files()
+    }
+
+    fn not_covered(&self) -> Vec<PathBuf> {
+        let state = self.caught_up();
+        let lost = |store| state.run.whole_task().all.beyond_undo(store);
+        state.store.as_ref().map(lost).unwrap_or_default()
     }
 
     fn changes(&self) -> Vec<FileChange> {

@@ -24,15 +24,21 @@ use crate::snapshot::Snapshot;
 
 const PULSE: Duration = Duration::from_millis(100);
 
-/// A path and what it holds, with its stat if an equal one means equal contents.
-pub type Known = (OsString, Option<Stat>, Snapshot);
+/// What a path holds.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Known {
+    pub snapshot: Snapshot,
+    /// If an equal one means equal contents.
+    pub stat: Option<Stat>,
+    pub is_ignored: bool,
+}
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
     /// The log of the run that is going.
     run: OsString,
     /// What differs from the entries before.
-    files: Vec<Known>,
+    files: Vec<(OsString, Known)>,
 }
 
 pub struct Trail {
@@ -112,7 +118,7 @@ pub fn rescue(folder: &Path, tree: &Tree) -> Result<()> {
         let Ok(last_event) = run.metadata().and_then(|it| it.modified()) else { continue };
         if StoredRun::read_and_settle(&run, tree)?.is_interrupted() {
             let known = entries.into_iter().flat_map(|entry| entry.files);
-            let known = known.map(|(path, stat, snapshot)| (path.into(), (stat, snapshot)));
+            let known = known.map(|(path, known)| (path.into(), known));
             let edits = edits(tree, &BTreeMap::from_iter(known), last_event, last_pulse);
             let mut log = Log::new(run);
             log.read()?;
@@ -126,14 +132,15 @@ pub fn rescue(folder: &Path, tree: &Tree) -> Result<()> {
 /// coming back.
 fn edits(
     tree: &Tree,
-    known: &BTreeMap<PathBuf, (Option<Stat>, Snapshot)>,
+    known: &BTreeMap<PathBuf, Known>,
     since: SystemTime,
     until: i64,
 ) -> Vec<Edit> {
     let present = Watcher::walking(tree, Ignores::new(tree)).changes();
     let paths: BTreeSet<_> = present.iter().map(|it| &it.path).chain(known.keys()).collect();
     let edit = |path: &PathBuf| {
-        let (old, mut before) = known.get(path).copied().unwrap_or_default();
+        let Known { snapshot: mut before, stat: old, is_ignored } =
+            known.get(path).copied().unwrap_or_default();
         let (mut after, mut all_names) = (Snapshot::Absent, false);
         if let Some(new) = tree.stat(path).ok()? {
             let written = new.born.filter(|_| new.kind == Kind::Folder).unwrap_or(new.changed);
@@ -147,7 +154,7 @@ fn edits(
             after = Snapshot::take(tree, path, &new).0;
             all_names = new.links > 1 && old.is_some_and(|old| old.is_same_file(&new));
         }
-        (before != after).then(|| Edit { path: path.clone(), before, after, all_names })
+        (before != after).then(|| Edit { path: path.clone(), before, after, all_names, is_ignored })
     };
     paths.into_iter().filter_map(edit).collect()
 }

@@ -1,14 +1,15 @@
-//! Keeps a copy of every file that is not ignored, so that after a command its old contents are
-//! still at hand.
+//! Keeps a copy of every file that undo covers, so that after a command its old contents are still
+//! at hand.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use deepreef_tree::{Ignores, Kind, Sighting, Stat, Tree, Watcher, in_parallel};
+use deepreef_tree::{Kind, Sighting, Stat, Tree, Watcher, in_parallel};
 use parking_lot::Mutex;
 
+use super::coverage::Coverage;
 use super::rescue::Known;
 use crate::Result;
 use crate::edits::Edit;
@@ -25,7 +26,9 @@ pub struct Tracker {
     /// The most that copies of the present files may take up in the store.
     budget: u64,
     held: u64,
-    watcher: Option<Watcher<Ignores>>,
+    /// The part of `held` that ignored files have.
+    held_ignored: u64,
+    watcher: Option<Watcher<Coverage>>,
     files: HashMap<OsString, File>,
     /// The paths in `files` that have changed since the trail was written. `None` is all of them.
     news: Option<HashSet<OsString>>,
@@ -40,6 +43,8 @@ struct File {
     is_settled: bool,
     /// Its share of the budget, if it has one.
     held: Option<u64>,
+    /// As [`Edit::is_ignored`]. Such a file is left out of the fingerprint.
+    is_ignored: bool,
 }
 
 /// When the run began and when its command started.
@@ -52,8 +57,8 @@ pub struct Window {
 impl Tracker {
     pub fn new(tree: &Tree, folder: &Path, budget: u64) -> Self {
         let (tree, cache) = (tree.clone(), folder.join("stats"));
-        let (held, watcher, files, news, fingerprint) = Default::default();
-        Self { tree, cache, budget, held, watcher, files, news, fingerprint }
+        let (held, held_ignored, watcher, files, news, fingerprint) = Default::default();
+        Self { tree, cache, budget, held, held_ignored, watcher, files, news, fingerprint }
     }
 
     pub fn is_started(&self) -> bool {
@@ -67,7 +72,8 @@ impl Tracker {
             .entry(edit.path.clone().into())
             .or_insert_with(|| File { snapshot: edit.before, ..File::default() });
         self.fingerprint.shift(&edit.path, file.snapshot, edit.after);
-        (file.snapshot, file.is_settled) = (edit.after, false);
+        self.held_ignored -= file.held_if_ignored();
+        (file.snapshot, file.is_settled, file.is_ignored) = (edit.after, false, false);
         self.add_news(&edit.path);
         if let Some(watcher) = self.watcher.as_mut().filter(|_| !edit.after.is_folder()) {
             watcher.pin(&edit.path);
@@ -96,10 +102,10 @@ impl Tracker {
         own.chain(cached.into_iter().map(|(.., snapshot)| snapshot)).collect()
     }
 
-    pub fn news(&self) -> Vec<Known> {
+    pub fn news(&self) -> Vec<(OsString, Known)> {
         let known = |path: &OsString| {
-            let file = self.file(path.as_ref());
-            (path.clone(), file.stat.filter(|_| file.is_settled), file.snapshot)
+            let File { snapshot, stat, is_settled, is_ignored, .. } = self.file(path.as_ref());
+            (path.clone(), Known { snapshot, stat: stat.filter(|_| is_settled), is_ignored })
         };
         match &self.news {
             Some(paths) => paths.iter().map(known).collect(),
@@ -123,7 +129,7 @@ impl Tracker {
 
     fn start(&mut self, store: &mut Store) -> Result<()> {
         let now = SystemTime::now();
-        let mut watcher = Watcher::new(&self.tree, Ignores::new(&self.tree));
+        let mut watcher = Watcher::new(&self.tree, Coverage::new(&self.tree));
         for (path, _) in self.files.iter().filter(|(_, file)| !file.snapshot.is_folder()) {
             watcher.pin(path.as_ref());
         }
@@ -136,25 +142,25 @@ impl Tracker {
             let (stat, snapshot) = cache.get(sighting.path.as_os_str())?;
             (sighting.stat == Some(*stat)).then_some(*snapshot)
         };
+        self.watcher = Some(watcher);
         let (files, outcome) = self.read(&sightings, store, now, cached, false);
-        outcome?;
+        outcome.inspect_err(|_| self.watcher = None)?;
 
         let mut is_cache_stale = false;
         self.files.reserve(files.len());
         for (sighting, file) in sightings.into_iter().zip(files) {
             is_cache_stale |= file.is_cacheable() && cached(&sighting).is_none();
             // Coming to know a file is not a change to it.
-            if !self.files.contains_key(sighting.path.as_os_str()) {
+            if !file.is_ignored && !self.files.contains_key(sighting.path.as_os_str()) {
                 self.fingerprint.shift(&sighting.path, file.snapshot, Snapshot::Absent);
             }
             self.replace(sighting.path, file);
         }
-        self.watcher = Some(watcher);
         if is_cache_stale { self.write_cache() } else { Ok(()) }
     }
 
     /// Reads the sighted files on every core. Those beyond the budget are not kept, and unless
-    /// `hash_all` is set they are not read either.
+    /// `hash_all` is set and they are not ignored, they are not read either.
     fn read(
         &self,
         sightings: &[Sighting],
@@ -163,15 +169,18 @@ impl Tracker {
         cached: impl Fn(&Sighting) -> Option<Snapshot> + Sync,
         hash_all: bool,
     ) -> (Vec<File>, Result<()>) {
-        let shares = self.shares(sightings);
+        let ignored = in_parallel(sightings, |sighting| self.is_ignored(sighting));
+        let shares = self.shares(sightings, &ignored);
         let shared = Mutex::new((store, Ok(())));
-        let work: Vec<_> = sightings.iter().zip(shares).collect();
-        let files = in_parallel(&work, |&(sighting, held)| {
-            let Some(stat) = sighting.stat else { return File::default() };
+        let work: Vec<_> = sightings.iter().zip(shares).zip(ignored).collect();
+        let files = in_parallel(&work, |&((sighting, held), is_ignored)| {
+            let Some(stat) = sighting.stat else { return File { is_ignored, ..File::default() } };
             let known = self.file(&sighting.path);
             let is_unread = match known.snapshot {
                 Snapshot::Unread(_) if known.stat == Some(stat) => true,
-                snapshot => snapshot == Snapshot::Absent && held.is_none() && !hash_all,
+                snapshot => {
+                    snapshot == Snapshot::Absent && held.is_none() && (is_ignored || !hash_all)
+                }
             };
             let snapshot = cached(sighting).unwrap_or_else(|| {
                 if is_unread {
@@ -184,21 +193,42 @@ impl Tracker {
                 }
                 snapshot
             });
-            File { snapshot, stat: Some(stat), is_settled: stat.is_settled_at(now), held }
+            File {
+                snapshot,
+                stat: Some(stat),
+                is_settled: stat.is_settled_at(now),
+                held,
+                is_ignored,
+            }
         });
         let (store, outcome) = shared.into_inner();
         (files, outcome.and_then(|()| store.flush()).map_err(Into::into))
     }
 
-    /// Shares out the budget, smallest file first.
-    fn shares(&self, sightings: &[Sighting]) -> Vec<Option<u64>> {
+    /// A file that has counted as work stays so, and one that has gone is what it was.
+    fn is_ignored(&self, Sighting { path, stat, .. }: &Sighting) -> bool {
+        let was = self.files.get(path.as_os_str()).map(|file| file.is_ignored);
+        match (stat, &self.watcher) {
+            (Some(stat), Some(watcher)) if was != Some(false) => {
+                watcher.scope().ignores.is_ignored(path, stat.kind == Kind::Folder)
+            }
+            _ => was == Some(true),
+        }
+    }
+
+    /// Shares out the budget, smallest file first. Ignored files come last, and get at most a quarter.
+    fn shares(&self, sightings: &[Sighting], ignored: &[bool]) -> Vec<Option<u64>> {
         let size = |stat: Stat| if stat.kind == Kind::Folder { 0 } else { stat.size };
         let mut shares: Vec<_> = sightings.iter().map(|it| it.stat.map(size)).collect();
-        let freed: u64 = sightings.iter().filter_map(|it| self.file(&it.path).held).sum();
+        let old = || sightings.iter().map(|it| self.file(&it.path));
+        let freed: u64 = old().filter_map(|file| file.held).sum();
+        let freed_ignored: u64 = old().map(File::held_if_ignored).sum();
         let mut left = self.budget.saturating_sub(self.held - freed);
-        let mut by_size: Vec<_> = shares.iter_mut().collect();
-        by_size.sort_unstable();
-        for share in by_size {
+        let left_for_ignored = (self.budget / 4).saturating_sub(self.held_ignored - freed_ignored);
+        let mut in_turn: Vec<_> = ignored.iter().zip(&mut shares).collect();
+        in_turn.sort_unstable();
+        for (is_ignored, share) in in_turn {
+            left = if *is_ignored { left.min(left_for_ignored) } else { left };
             *share = share.filter(|size| *size <= left.min(MAX_FILE));
             left -= share.unwrap_or(0);
         }
@@ -206,11 +236,13 @@ impl Tracker {
     }
 
     fn edits(&self, seen: &[Sighting], files: &[File], store: &Store, when: Window) -> Vec<Edit> {
-        let mut kept: Option<HashSet<_>> = None;
-        let mut is_kept = |stat: &Stat| {
+        let mut kept: Option<HashMap<_, _>> = None;
+        // Undo may have to leave an ignored file's old place alone, so that copy is no sure one.
+        let mut is_kept = |stat: &Stat, is_ignored: bool| {
             let files = self.files.values().filter(|file| store.has(file.snapshot));
-            let identities = || files.filter_map(|file| Some(file.stat?.identity())).collect();
-            kept.get_or_insert_with(identities).contains(&stat.identity())
+            let entry = |file: &File| Some((file.stat?.identity(), file.is_ignored));
+            let kept = kept.get_or_insert_with(|| files.filter_map(entry).collect());
+            kept.get(&stat.identity()).is_some_and(|was_ignored| is_ignored || !was_ignored)
         };
         let mut edits = self.lost_folders(when);
         for (sighting, new) in seen.iter().zip(files) {
@@ -222,8 +254,9 @@ impl Tracker {
                 if sighting.is_revealed && (is_untouched || stat.kind == Kind::Folder) {
                     continue;
                 }
-                let is_moved_in =
-                    stat.kind != Kind::Folder && stat.existed_at(when.run) && !is_kept(&stat);
+                let is_moved_in = stat.kind != Kind::Folder
+                    && stat.existed_at(when.run)
+                    && !is_kept(&stat, new.is_ignored);
                 if sighting.is_revealed || is_moved_in {
                     before = Snapshot::UNSEEN;
                 }
@@ -232,14 +265,20 @@ impl Tracker {
                 .is_some_and(|(old, new)| new.links > 1 && new.is_same_file(&old));
             if before != new.snapshot {
                 let path = sighting.path.clone();
-                edits.push(Edit { path, before, after: new.snapshot, all_names });
+                edits.push(Edit {
+                    path,
+                    before,
+                    after: new.snapshot,
+                    all_names,
+                    is_ignored: new.is_ignored,
+                });
             }
         }
         edits.sort_by(|a, b| a.path.cmp(&b.path));
         edits
     }
 
-    /// The ignored folders from before the run that have gone. They can only be named.
+    /// The folders from before the run that were not followed and have gone. They can only be named.
     fn lost_folders(&self, when: Window) -> Vec<Edit> {
         let gone = self.watcher.iter().flat_map(|watcher| watcher.gone_out_of_scope());
         let lost = gone.filter(|(path, stat)| {
@@ -248,7 +287,14 @@ impl Tracker {
                 && !self.files.contains_key(path.as_os_str())
         });
         let (before, after) = (Snapshot::UNSEEN, Snapshot::Absent);
-        lost.map(|(path, _)| Edit { path: path.clone(), before, after, all_names: false }).collect()
+        lost.map(|(path, _)| Edit {
+            path: path.clone(),
+            before,
+            after,
+            all_names: false,
+            is_ignored: true,
+        })
+        .collect()
     }
 
     fn file(&self, path: &Path) -> File {
@@ -258,7 +304,10 @@ impl Tracker {
     fn replace(&mut self, path: PathBuf, new: File) {
         let old = self.file(&path);
         self.add_news(&path);
-        self.fingerprint.shift(&path, old.snapshot, new.snapshot);
+        if !new.is_ignored {
+            self.fingerprint.shift(&path, old.snapshot, new.snapshot);
+        }
+        self.held_ignored = self.held_ignored - old.held_if_ignored() + new.held_if_ignored();
         self.held = self.held - old.held.unwrap_or(0) + new.held.unwrap_or(0);
         match new.snapshot {
             Snapshot::Absent => self.files.remove(path.as_os_str()),
@@ -281,6 +330,10 @@ impl Tracker {
 }
 
 impl File {
+    fn held_if_ignored(self) -> u64 {
+        self.held.filter(|_| self.is_ignored).unwrap_or(0)
+    }
+
     fn is_cacheable(&self) -> bool {
         self.is_settled && self.snapshot.digest().is_some() && self.snapshot.is_leaf()
     }

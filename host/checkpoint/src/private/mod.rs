@@ -301,6 +301,11 @@ impl Recorder for PrivateCopy {
         self.caught_up().run.nets.files()
     }
 
+    /// The real folder has lost nothing.
+    fn not_covered(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     fn changes(&self) -> Vec<FileChange> {
         let state = self.caught_up();
         state.store.as_ref().map(|store| state.run.nets.changes(store)).unwrap_or_default()

@@ -1,6 +1,6 @@
 //! The difference between the copy and the real folder, and carrying it over.
 
-use deepreef_tree::{Content, Kind, Scope, Secrets, Transaction};
+use deepreef_tree::{Content, Ignores, Kind, Scope, Secrets, Transaction};
 
 use super::PrivateCopy;
 use super::bases::Base;
@@ -63,6 +63,7 @@ impl PrivateCopy {
                     planner.preview.conflicts.push(path.clone());
                 }
             }
+            Ignores::check_all_read(real)?;
             let (preview, transaction) = planner.finish()?;
             Ok(Patch { preview, transaction, bases })
         })

@@ -71,7 +71,8 @@ impl Tracker {
                 }
                 store.offer(after, content.as_ref()).ok();
                 self.fingerprint.shift(&path, before, after);
-                edits.push(Edit { path: path.clone(), before, after, all_names: false });
+                let path = path.clone();
+                edits.push(Edit { path, before, after, all_names: false, is_ignored: false });
             }
             self.latest.insert(path, after);
         }

@@ -104,7 +104,7 @@ fn a_file_moved_out_of_an_ignored_folder_is_not_deleted() {
     let preview = history.plan_undo().unwrap().unwrap().preview;
     assert_eq!(
         (joined(&preview.paths()), joined(&preview.not_covered)),
-        ("a b".into(), "data".into())
+        ("a b out/data".into(), "data".into())
     );
 }
 
@@ -183,4 +183,19 @@ fn a_preview_cuts_a_long_diff_and_ends_every_line() {
     assert!(entries[0].diff.ends_with("+hi\r\n\\ No newline at end of file\n"));
     let cut = "-995\n[… 4005 more lines of this file's diff are not shown]\n";
     assert!(entries[1].diff.ends_with(cut));
+}
+
+#[test]
+fn ignored_files_are_no_part_of_the_state_and_never_crowd_out_the_others() {
+    let scratch = Scratch::new(
+        "echo '*.db' > .gitignore; echo 0 > small.db
+         for f in a b large.db; do (echo $f; head -c 9000000 /dev/zero) > $f; done",
+    );
+    let history = scratch.run("");
+    scratch.command(&history, "true");
+    let state = history.state().unwrap();
+    assert_eq!(scratch.command(&history, "rm *.db"), "");
+    assert_eq!((history.state().unwrap(), history.changes()), (state, vec![]));
+    scratch.command(&history, "rm a b");
+    assert_eq!(joined(&history.not_covered()), "large.db");
 }

@@ -25,6 +25,9 @@ pub fn lines(finished: &RunFinished, session: &str) -> Vec<(Tone, String)> {
     if receipt.files.len() > FILES_SHOWN {
         row(&"", format!("and {} more files", receipt.files.len() - FILES_SHOWN));
     }
+    if let Some(paths) = receipt.not_covered_in_short() {
+        row(&"no undo", paths);
+    }
     for record in &receipt.checks {
         row(
             &"check",

@@ -103,14 +103,14 @@ async fn carry_out(
     if work.ending.is_some() {
         *answer = work.report;
     }
-    let (files, patches, remark) = run
+    let (files, not_covered, patches, remark) = run
         .at_bench(|bench| {
             let files = bench.changed_files();
             let patches = (!files.is_empty()).then(|| changes::patches(bench.diffs()));
-            Ok((files, patches, bench.end_run()))
+            Ok((files, bench.not_covered(), patches, bench.end_run()))
         })
         .await?;
-    receipt.files = files;
+    (receipt.files, receipt.not_covered) = (files, not_covered);
     if let Some(patches) = patches {
         run.emit(EventKind::FilesChanged { since_run: number, patches });
     }

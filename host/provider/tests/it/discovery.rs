@@ -122,7 +122,7 @@ async fn the_first_candidate_with_a_chat_model_is_found() {
     assert_eq!(found.endpoint.base_url, candidates[2].base_url);
     let model = |id: &str, context_window| ListedModel { id: id.into(), context_window };
     assert_eq!(found.models, [model("m", Some(512)), model("idle", None)]);
-    assert!(find_local(&candidates[..2]).await.is_none());
+    assert!(matches!(find_local(&candidates[..2]).await, Err(None)));
     assert!(list_models(&candidates[0]).await.unwrap_err().message.contains("base_url"));
     assert_eq!(list_models(&candidates[3]).await.unwrap(), [model("m", Some(2048))]);
 }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 /// How the names of credentials end, without their separators.
 const PASSWORDS: [&str; 3] = ["password", "passwd", "passphrase"];
-const KEYS: [&str; 8] = [
+const KEYS: [&str; 9] = [
+    "accountkey",
     "secret",
     "token",
     "apikey",
@@ -23,11 +24,11 @@ const LONGEST_VALUE: usize = 4096;
 
 /// Whether a variable, a field or a flag of this name is likely to hold a credential.
 pub fn names_a_credential(name: &str) -> bool {
-    names_a_password(name) || ends_in(name, &KEYS) || name.ends_with("_KEY")
+    names_a_password(name) || ends_in(name, &KEYS) || name.ends_with("_KEY") || name == "_auth"
 }
 
 fn names_a_password(name: &str) -> bool {
-    ends_in(name, &PASSWORDS) || name.ends_with("_PASS")
+    ends_in(name, &PASSWORDS) || name.ends_with("_PASS") || name.ends_with("_PWD")
 }
 
 /// For a field of a JSON object.
@@ -46,8 +47,17 @@ fn ends_in(name: &str, endings: &[&str]) -> bool {
 pub fn labelled_value(text: &str, label: Range<usize>) -> Option<Range<usize>> {
     let (name, after) = (&text[label.clone()], &text[label.end..]);
     let is_cookie = ends_in(name, &["cookie"]);
-    if name != "Bearer" && !is_cookie && !names_a_credential(name) {
+    let before = &text[..label.start];
+    // As in a URL's query or a connection string, where no code stands.
+    let is_parameter = before.ends_with(['?', '&', ';']) && after.starts_with('=');
+    let is_signature = is_parameter && (name == "sig" || ends_in(name, &["signature"]));
+    if name != "Bearer" && !is_cookie && !is_signature && !names_a_credential(name) {
         return None;
+    }
+    if let Some(rest) = after.strip_prefix('>').filter(|_| before.ends_with('<')) {
+        let (start, value) = (label.end + 1, word(rest, "<"));
+        let is_element = rest[value.len()..].starts_with("</") && is_secret(name, value);
+        return is_element.then(|| start..start + value.len());
     }
     let is_flag = name.starts_with("--");
     let sign = past_blanks(split_quote(after).1.trim_start_matches(']'));
@@ -73,18 +83,28 @@ pub fn labelled_value(text: &str, label: Range<usize>) -> Option<Range<usize>> {
         let value = word(rest, "").trim_end_matches([',', ';', ')']);
         Some(value).filter(|it| !it.ends_with(['(', '[']) && !it.starts_with("--"))?
     } else {
-        // With no digit it is taken for the name of something.
+        // With no digit it is taken for the name of something, unless no code would stand there.
         let value = word(rest, ",;&)}");
         let is_code = value.contains(['(', '[', '<']) || value.starts_with(['$', '*', '.', '{']);
-        Some(value)
-            .filter(|it| !is_code && (has_digit(it) || scheme.is_some_and(is_known_scheme)))?
+        let is_setting = !name.contains(char::is_lowercase)
+            && after.starts_with(':')
+            && is_last_word(value, &rest[value.len()..]);
+        let is_sure = is_setting || is_parameter || scheme.is_some_and(is_known_scheme);
+        Some(value).filter(|it| !is_code && (has_digit(it) || is_sure))?
     };
     let start = text.len() - rest.len();
     is_secret(name, value).then(|| start..start + value.len())
 }
 
+/// As in YAML's `DB_PASSWORD: swordfish`, and unlike a type in `DB_PASSWORD: SecretStr`.
+fn is_last_word(value: &str, behind: &str) -> bool {
+    value.bytes().all(|byte| byte.is_ascii_lowercase())
+        && !["string", "bytes", "required", "optional"].contains(&value)
+        && (behind.is_empty() || behind.starts_with(['\r', '\n']) || behind.starts_with(r"\n"))
+}
+
 /// The quote that `text` starts with, which may be escaped, and the rest.
-fn split_quote(text: &str) -> (&str, &str) {
+pub fn split_quote(text: &str) -> (&str, &str) {
     let quotes = &text[..text.len() - text.trim_start_matches(QUOTES).len()];
     text.split_at(quotes.trim_end_matches('\\').len())
 }
@@ -121,12 +141,12 @@ pub fn word<'a>(text: &'a str, stops: &str) -> &'a str {
     until(text, |c| c.is_whitespace() || QUOTES.contains(&c) || stops.contains(c))
 }
 
-fn line(text: &str) -> &str {
+pub fn line(text: &str) -> &str {
     until(text, |c| c == '\n' || c == '\r')
 }
 
 /// Up to the closing `quote`, unless the one before `text` itself closed a string, as in `"token: " + t`.
-fn quoted<'a>(text: &'a str, quote: &str) -> Option<&'a str> {
+pub fn quoted<'a>(text: &'a str, quote: &str) -> Option<&'a str> {
     if quote.is_empty() || text.starts_with([' ', ',', ';', ')', ']', '}']) {
         return None;
     }

@@ -1,15 +1,27 @@
 //! Takes secrets and the home path out of events, before anything shortens or escapes their text.
 
+mod flags;
 mod labels;
 mod shapes;
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::ops::Range;
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD_NO_PAD;
 use deepreef_protocol::{Event, REDACTED, Secret};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
 pub use labels::names_a_credential;
+
+/// A shorter piece of a secret, or a shorter encoding, could be anything.
+const SHORTEST_PIECE: usize = 8;
+/// How the line begins that stands for the middle of a long output.
+const CUT: &str = "\n[… ";
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 pub struct Redactor {
     secrets: Vec<Secret>,
@@ -22,7 +34,9 @@ impl Redactor {
         // A model's arguments are JSON inside a string, so a secret is escaped there.
         let escaped = secrets.iter().map(|secret| Value::from(secret.expose()).to_string());
         let escaped: Vec<_> = escaped.map(|json| Secret::new(&json[1..json.len() - 1])).collect();
-        secrets.extend(escaped);
+        let long = secrets.iter().map(Secret::expose).filter(|it| it.len() >= SHORTEST_PIECE);
+        let encoded: Vec<_> = long.flat_map(encodings).map(Secret::new).collect();
+        secrets.extend(escaped.into_iter().chain(encoded));
         // The longest first, since one may hold another.
         secrets.sort_by_key(|secret| Reverse(secret.expose().len()));
         secrets.dedup();
@@ -46,7 +60,23 @@ impl Redactor {
                 text = redacted;
             }
         }
+        let cuts = text.match_indices(CUT).flat_map(|(at, _)| self.pieces_at_cut(&text, at));
+        let text = shapes::replace(&text, cuts, REDACTED);
         self.homes.iter().fold(shapes::redact(&text), |text, home| without_home(&text, home))
+    }
+
+    /// The start of a secret just before the cut at `at`, and the end of one just behind it.
+    fn pieces_at_cut(&self, text: &str, at: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+        let resumed = text[at..].find("]\n").map_or(text.len(), |end| at + end + 2);
+        let splits = || {
+            let secrets = self.secrets.iter().map(Secret::expose);
+            secrets.flat_map(|it| it.char_indices().map(|(middle, _)| it.split_at(middle)))
+        };
+        let heads = splits().map(|(head, _)| head).filter(|head| text[..at].ends_with(head));
+        let tails = splits().map(|(_, tail)| tail).filter(|tail| text[resumed..].starts_with(tail));
+        let head = heads.map(str::len).max().map(|length| at - length..at);
+        let tail = tails.map(str::len).max().map(|length| resumed..resumed + length);
+        head.into_iter().chain(tail).filter(|piece| piece.len() >= SHORTEST_PIECE)
     }
 
     /// `None` if it is no event afterwards, as when a secret is also one of the format's own words.
@@ -78,6 +108,18 @@ impl Redactor {
             Value::Null | Value::Bool(_) | Value::Number(_) => {}
         }
     }
+}
+
+/// As in a URL, and in Base64 wherever in a group of three bytes it starts. There, the characters at
+/// its ends also depend on its neighbours, and are left.
+fn encodings(secret: &str) -> [String; 4] {
+    let in_base64 = |offset: usize| {
+        let shifted = [&[0, 0][..offset], secret.as_bytes()].concat();
+        let own = (offset * 8).div_ceil(6)..shifted.len() * 8 / 6;
+        BASE64_STANDARD_NO_PAD.encode(shifted)[own].to_owned()
+    };
+    let in_url = utf8_percent_encode(secret, RESERVED).to_string();
+    [in_url, in_base64(0), in_base64(1), in_base64(2)]
 }
 
 /// Takes out `ESC[…m` and `ESC[K`, also as JSON spells them.

@@ -7,15 +7,20 @@ use std::ops::Range;
 
 use deepreef_protocol::REDACTED;
 
+use super::flags::passwords_in_flags;
 use super::labels::{QUOTES, is_literal, labelled_value, word};
 
 /// How the keys of well-known services begin.
 #[rustfmt::skip]
-const PREFIXES: [&str; 27] = [
+const PREFIXES: &[&str] = &[
     "sk-", "sk_live_", "sk_test_", "rk_live_", "whsec_", "ghp_", "gho_", "ghs_", "ghu_", "ghr_",
     "github_pat_", "glpat-", "xoxb-", "xoxp-", "xoxa-", "xapp-", "AKIA", "ASIA", "AIza", "ya29.",
-    "hf_", "npm_", "pypi-", "gsk_", "xai-", "nvapi-", "eyJ",
+    "hf_", "npm_", "pypi-", "gsk_", "xai-", "nvapi-", "eyJ", "rk_test_", "xoxe-", "xoxs-",
+    "SG.", "shpat_", "dop_v1_", "sbp_", "tskey-", "glsa_", "glrt-", "dckr_pat_", "hvs.", "lin_api_",
+    "ntn_", "pplx-", "r8_", "GOCSPX-", "sq0atp-", "sntrys_", "ATATT", "AGE-SECRET-KEY-",
 ];
+/// The rest of such a URL is all that it takes to post there.
+const WEBHOOKS: [&str; 2] = ["hooks.slack.com/services/", "discord.com/api/webhooks/"];
 /// No word of a language is as long as a line of a private key.
 const KEY_LINE: usize = 40;
 /// A shorter login with no password is taken for a name.
@@ -24,9 +29,17 @@ const SHORTEST_TOKEN: usize = 20;
 pub fn redact(text: &str) -> String {
     let mut found = Vec::new();
     for word in runs(text, b"_-.") {
+        found.extend(passwords_in_flags(text, word.clone()));
         found.extend(known_key(text, word.clone()).or_else(|| labelled_value(text, word)));
     }
     found.extend(text.match_indices("://").filter_map(|(at, _)| url_password(text, at + 3)));
+    for (at, hook) in WEBHOOKS.iter().flat_map(|hook| text.match_indices(hook)) {
+        let start = at + hook.len();
+        let path = word(&text[start..], ",;)>");
+        found.extend(
+            (path.len() >= SHORTEST_TOKEN && is_literal(path)).then(|| start..start + path.len()),
+        );
+    }
     if ["PRIVATE KEY-----", "PRIVATE KEY BLOCK-----"].iter().any(|armour| text.contains(armour)) {
         found.extend(key_lines(text));
     }

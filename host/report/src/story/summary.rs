@@ -1,9 +1,9 @@
 //! What a report says of a run, in words that the page and the Markdown share.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use deepreef_protocol::{
-    Action, CheckSource, CheckStatus, Mode, Outcome, Role, RunStatus, ToolErrorKind,
+    Action, ChangedFile, CheckSource, CheckStatus, Mode, Outcome, Role, RunStatus, ToolErrorKind,
 };
 
 use super::{Call, CheckResult, Deed, Entry, Run, Stage, Step};
@@ -149,10 +149,16 @@ impl Run {
     /// The final diff, or else the best that the log has.
     pub fn changes(&self) -> Vec<Change<'_>> {
         let missing = || Some("The log has no diff of this.".to_owned());
-        if !self.patches.is_empty() {
+        let bare = |path, kind| Change { path, kind, lines: None, diff: "", lack: missing() };
+        if !self.patches.is_empty() || self.finished.is_some() {
+            let lost: BTreeSet<_> =
+                self.finished.iter().flat_map(|it| &it.receipt.not_covered).collect();
+            let kind = |ChangedFile { path, change }: &ChangedFile| {
+                format!("{change}{}", if lost.contains(path) { ", no undo" } else { "" })
+            };
             let changes = self.patches.iter().map(|patch| Change {
                 path: patch.file.path.clone(),
-                kind: patch.file.change.to_string(),
+                kind: kind(&patch.file),
                 lines: patch.diff.as_ref().map(|_| (patch.added, patch.removed)),
                 diff: patch.diff.as_deref().unwrap_or_default(),
                 lack: match (&patch.diff, patch.omitted) {
@@ -163,12 +169,11 @@ impl Run {
                     }
                 },
             });
-            return changes.collect();
-        }
-        let bare = |path, kind| Change { path, kind, lines: None, diff: "", lack: missing() };
-        if let Some(finished) = &self.finished {
-            let files = finished.receipt.files.iter();
-            return files.map(|file| bare(file.path.clone(), file.change.to_string())).collect();
+            let patched: BTreeSet<_> = self.patches.iter().map(|patch| &patch.file.path).collect();
+            let files = self.finished.iter().flat_map(|finished| &finished.receipt.files);
+            let others = files.filter(|file| !patched.contains(&file.path));
+            let others = others.map(|file| bare(file.path.clone(), kind(file)));
+            return changes.chain(others).collect();
         }
         let writes = self.deeds.iter().filter_map(|deed| match &deed.effect.action {
             Action::Wrote { paths, diff } => Some(Change {

@@ -64,7 +64,11 @@ pub fn receipt(finished: &RunFinished, mode: Option<Mode>, words: &Words) -> Vec
         1 => words.one_step.to_owned(),
         steps => fill(words.steps, &[&steps]),
     };
-    let ending = words.ending(*status, *outcome);
+    let ending = if finished.passed_before_too() {
+        words.verified_before_too
+    } else {
+        words.ending(*status, *outcome)
+    };
     let effort = format!(" · {steps} · {}", units::took(receipt.duration_ms));
     let is_routine = *outcome == Some(Outcome::Unchecked) || *status == RunStatus::Cancelled;
     if is_routine && receipt.files.is_empty() && receipt.checks.is_empty() {
@@ -78,6 +82,9 @@ pub fn receipt(finished: &RunFinished, mode: Option<Mode>, words: &Words) -> Vec
     }
     if let Some(more @ 1..) = receipt.files.len().checked_sub(FILES_SHOWN) {
         facts.push(("", Row::of(fill(words.and_more, &[&more]), FAINT)));
+    }
+    if let Some(paths) = receipt.not_covered_in_short() {
+        facts.push((words.no_undo, Row::of(paths, DOUBTFUL)));
     }
     for record in &receipt.checks {
         let style = if record.after == Some(CheckStatus::Passed) { GOOD } else { BAD };

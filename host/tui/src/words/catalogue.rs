@@ -75,6 +75,8 @@ catalogue! {
 
     // Endings
     verified: "verified", "已验证";
+    verified_before_too: "verified (passed before too)", "已验证（动手之前也已通过）";
+    no_undo: "no undo", "无法撤销";
     reviewed: "reviewed", "已评审";
     unchecked: "unchecked", "未经检查";
     passed: "passed", "通过";

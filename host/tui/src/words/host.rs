@@ -48,6 +48,7 @@ impl Words {
             Gist::HardLinked { path } => format!("{path} 有可能位于工作区之外的硬链接，也会随之改动。"),
             Gist::Reaches { host } => format!("此工具请求访问 {host}。"),
             Gist::ServerCanChange { tool } => format!("其服务器可以做出改动。在 permissions.allow 中加入 `{tool}` 即可允许。"),
+            Gist::ServerUsesNetwork { tool } => format!("其服务器会访问网络。在 permissions.allow 中加入 `{tool}` 即可允许。"),
 
             Gist::Passes { check } => format!("`{check}` 在最终的文件上通过"),
             Gist::NoCheck => "没有运行任何检查".into(),
@@ -67,7 +68,6 @@ impl Words {
             Gist::Cancelled => "已由你取消".into(),
 
             Gist::ChangedInReview => "文件在评审期间有改动，将重新运行检查。".into(),
-            Gist::NoPrice { model } => format!("{model} 的价格未知，不计入费用预算。"),
             Gist::Loading { model } => format!("正在等待服务器加载 {model}。"),
             Gist::KeyStored { origin } => format!("密钥已保存，只会发往 {origin}。"),
 
@@ -76,7 +76,7 @@ impl Words {
             Gist::NotCovered { path } => format!("不包括 {path}。"),
             Gist::AlreadyMade => "所有文件都已是此操作之后的样子。".into(),
             Gist::Interrupted => "此任务有一条命令未结束，它最后的改动可能不包括在内。".into(),
-            Gist::NeverCovered { mib } => format!("始终不包括：命令对被忽略的文件、超过 {mib} MiB 的文件、.git 以及此文件夹之外所做的改动。"),
+            Gist::NeverCovered { mib } => format!("始终不包括：命令对构建产物和依赖、超过 {mib} MiB 的文件、.git 以及此文件夹之外所做的改动。"),
 
             Gist::MustWait => "需要等当前任务结束".into(),
             Gist::TakesNoImages { model } => format!("{model} 不接受图片"),

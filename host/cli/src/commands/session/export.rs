@@ -1,7 +1,8 @@
 //! `deepreef session export`.
 
-use std::fs;
+use std::fs::File;
 use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
 
 use deepreef_report::{About, Export, Format};
 
@@ -24,7 +25,11 @@ pub fn run(place: &Place, args: &ExportArgs) -> Result {
 
     // Unlike progress, a report that a full disk has cut short is a failure.
     let (target, written) = match &args.output {
-        Some(path) => (path.display().to_string(), fs::write(path, text)),
+        Some(path) => {
+            let file =
+                File::options().write(true).create(true).truncate(true).mode(0o600).open(path);
+            (path.display().to_string(), file.and_then(|mut file| file.write_all(text.as_bytes())))
+        }
         None => ("stdout".to_owned(), io::stdout().write_all(text.as_bytes())),
     };
     match written {

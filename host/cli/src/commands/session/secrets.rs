@@ -16,7 +16,7 @@ pub fn redactor(place: &Place) -> Result<Redactor> {
     secrets.extend(declared(&loaded).chain(in_environment()).filter(is_no_path));
     for (id, provider) in &loaded.config.providers {
         let Some(command) = &provider.api_key_command else { continue };
-        match key_from_command(&place.home, id, command) {
+        match key_from_command(&place.home, id, command, provider.idle_timeout) {
             Ok(key) => secrets.push(key),
             Err(error) => note(format_args!("One key can be redacted only by its shape: {error}")),
         }
