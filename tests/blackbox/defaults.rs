@@ -165,3 +165,12 @@ fn an_export_is_private_and_has_no_password_of_a_command_line() {
     assert_lacks(&lab.text("report"), "hush");
     assert_lacks(&lab.text("report"), encoded);
 }
+
+#[test]
+fn so_it_is_in_a_continued_session_unless_its_goal_had_the_files() {
+    let lab = Lab::new();
+    lab.config("workflow.retries = 0").file("tests/a.py", "");
+    lab.auto_with(&["--protect", "tests/", "Do it."], [shell("rm -r tests")]).exits(1);
+    lab.auto_flags(&["--continue", "--protect", "test/"]).exits(2);
+    lab.auto_flags(&["--continue", "--protect", "tests/"]).exits(1);
+}

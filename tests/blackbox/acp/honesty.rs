@@ -55,3 +55,13 @@ fn a_cost_that_is_partly_unknown_is_not_given_as_the_whole() {
     assert_has(&editor.receipt(), "out, cost unknown");
     assert_has(&editor.receipt(), "out, $0.0");
 }
+
+#[test]
+fn the_receipt_says_what_passed_before_and_what_cannot_be_undone() {
+    let lab = Lab::new();
+    lab.config("workflow.checks = ['true']").file(".gitignore", "dist").file("dist/f", "x");
+    let mut editor = Editor::open(&lab, &IN_AUTO, [shell("rm -r dist")]);
+    editor.turn("Go.");
+    assert!(editor.receipt().starts_with("✓ verified (passed before too)"), "{}", editor.receipt());
+    assert_has(&editor.receipt(), "no undo for `dist`");
+}

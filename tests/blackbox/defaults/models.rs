@@ -76,3 +76,13 @@ fn a_key_command_may_neither_print_nor_run_without_end() {
         assert_has(&lab.auto_flags(&["Do it."]).exits(2).stderr, cause);
     }
 }
+
+#[test]
+fn a_session_that_found_a_local_model_keeps_it() {
+    let (lab, local) = (Lab::new(), serving(&["tiny"]));
+    with_local(&lab, &local.url());
+    hello(&lab, "openai", &[]).ok();
+    with_local(&lab, &serving(&[]).url());
+    hello(&lab, "openai", &["--continue"]);
+    assert_eq!(lab.server.visits(), 0);
+}

@@ -146,3 +146,12 @@ fn the_full_screen_view_finds_what_the_scrollback_leaves_out() {
     tui.enter("/needle").wait_for("the needle");
     tui.press("q").wait_until("the same screen", |text| text == before);
 }
+
+#[test]
+fn the_receipt_says_what_passed_before_and_what_cannot_be_undone() {
+    let lab = Lab::new();
+    lab.config("workflow.checks = ['true']").file(".gitignore", "dist").file("dist/f", "x");
+    let text = Tui::open(&lab, "auto", [shell("rm -r dist")]).enter("Go").settle("✓ verified");
+    assert_has(&text, "✓ verified (passed before too)");
+    assert!(text.lines().any(|line| line.contains("no undo") && line.contains("dist")), "{text}");
+}

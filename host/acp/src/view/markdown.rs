@@ -70,14 +70,12 @@ pub fn grounds(approval: &Approval) -> String {
 }
 
 /// The title of a receipt.
-pub fn headline(RunFinished { status, outcome, receipt, .. }: &RunFinished) -> String {
+pub fn headline(finished: &RunFinished) -> String {
+    let RunFinished { status, outcome, receipt, .. } = finished;
     let headline = match (outcome, status) {
-        (Some(Outcome::Verified), _) => "✓ verified".to_owned(),
-        (Some(Outcome::Reviewed), _) => "~ reviewed".to_owned(),
-        (Some(Outcome::Unchecked), _) => "? unchecked".to_owned(),
         (None, RunStatus::NeedsUser) => "■ waiting for your answer".to_owned(),
         (None, RunStatus::Cancelled) => "■ cancelled".to_owned(),
-        (None, _) => format!("✗ {}", status.to_string().replace('_', " ")),
+        _ => finished.headline(),
     };
     let steps = if receipt.steps == 1 { "step" } else { "steps" };
     let seconds = receipt.duration_ms as f64 / 1e3;
@@ -103,6 +101,8 @@ pub fn receipt(
     if let Some(more @ 1..) = receipt.files.len().checked_sub(FILES_SHOWN) {
         lines.push(format!("- and {more} more files"));
     }
+    let not_covered = receipt.not_covered_in_short();
+    lines.extend(not_covered.map(|paths| format!("- no undo for {}", code(&paths))));
     let word =
         |status: Option<CheckStatus>| status.map_or("not run".to_owned(), |it| it.to_string());
     lines.extend(receipt.checks.iter().map(|record| {

@@ -72,8 +72,13 @@ impl Choices {
     }
 
     /// A mistyped `--protect` would guard nothing, and the run could still end as verified.
-    pub fn check_protected(&self, place: &Place) -> Result {
+    pub fn check_protected(&self, place: &Place, session: Option<&Stored>) -> Result {
         for glob in self.protect.iter().filter(|glob| !glob.starts_with('!')) {
+            // An earlier run may have deleted the very files that are to be put back.
+            let goal = session.map(Stored::goal).transpose()?.flatten();
+            if goal.is_some_and(|goal| goal.protects(glob)) {
+                continue;
+            }
             let tree = real_tree(&place.workspace, place.home.path()).map_err(Failure::failed)?;
             if !matches_anything(&tree, glob).map_err(Failure::usage)? {
                 return Err(Failure::usage(format!(

@@ -78,10 +78,7 @@ impl Service {
             .then(|| place.own_session(args.resume.as_deref()));
         let open = earlier.transpose()?.map(Stored::open).transpose()?;
         let choices = Choices::from(&args.terms);
-        // An earlier run may have deleted the very files that are to be put back.
-        if open.is_none() {
-            choices.check_protected(&place)?;
-        }
+        choices.check_protected(&place, open.as_ref().map(|open| &open.stored))?;
         let (mode, loaded) = choices.settle(&place, open.as_ref().map(|open| &open.stored))?;
         let (updates, receiver) = unbounded_channel();
         let service = Self {

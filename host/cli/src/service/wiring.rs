@@ -8,6 +8,7 @@ use deepreef_capability::Bench;
 use deepreef_config::Agent;
 use deepreef_engine::{Limits, Models, OpenSession, Parts, Session, SessionInfo, Settings};
 use deepreef_protocol::{Credentials, Gist, Mode, Model, Way, excerpt};
+use deepreef_provider::Hosting;
 use deepreef_tree::git_config;
 
 use super::Service;
@@ -18,11 +19,15 @@ use crate::providers::Providers;
 
 /// Connected models, by the settings that they were connected with.
 #[derive(Default)]
-pub struct Connections(HashMap<Agent, Arc<dyn Model>>);
+pub struct Connections {
+    models: HashMap<Agent, Arc<dyn Model>>,
+    /// The local model that was found for a user who named none.
+    found_locally: Option<String>,
+}
 
 impl Connections {
     pub fn get(&self, agent: &Agent) -> Option<&Arc<dyn Model>> {
-        self.0.get(agent)
+        self.models.get(agent)
     }
 }
 
@@ -90,11 +95,14 @@ impl Service {
     fn ensure_open(&mut self, title: &str) -> Result<&OpenSession> {
         let earlier = self.open.as_ref().map(|open| &open.stored);
         let chosen = self.choices.or_those_of(earlier);
+        // Kept, so that the session does not move to a hosted model once that server has stopped.
+        let is_unnamed = self.loaded.config.agents.worker.model.is_none();
+        let found = self.connections.found_locally.clone().filter(|_| is_unnamed);
         let info = SessionInfo {
             workspace: self.place.workspace.to_string_lossy().into_owned(),
             title: earlier.map_or_else(|| excerpt(title, 80), |stored| stored.info.title.clone()),
             mode: chosen.mode.filter(|mode| *mode != Mode::Auto),
-            worker: chosen.worker.map(String::from),
+            worker: chosen.worker.map(String::from).or(found),
             supervisor: chosen.supervisor.flatten().map(String::from),
         };
         match &mut self.open {
@@ -129,6 +137,9 @@ impl Service {
             Some(name) => (providers.reach(&name.provider).await?, name.model.clone()),
             None => {
                 let (endpoint, name) = providers.discover().await?;
+                let is_local = endpoint.preset.is_some_and(|it| it.hosting == Hosting::Local);
+                self.connections.found_locally =
+                    is_local.then(|| format!("{}/{name}", endpoint.id));
                 self.notify(format!(
                     "No model is configured, so this run uses {}/{name}.",
                     endpoint.id
@@ -143,7 +154,7 @@ impl Service {
             std::future::pending().await
         };
         let model = tokio::select! { model = connecting => model?, never = slow => never };
-        self.connections.0.insert(agent.clone(), Arc::clone(&model));
+        self.connections.models.insert(agent.clone(), Arc::clone(&model));
         Ok(model)
     }
 }

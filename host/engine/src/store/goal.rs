@@ -22,6 +22,10 @@ impl GoalRecord {
         self.work.phase
     }
 
+    pub fn protects(&self, glob: &String) -> bool {
+        self.work.ledger.guards.iter().any(|guard| guard.globs.contains(glob))
+    }
+
     pub(crate) fn save(&self, stored: &Stored) -> Result<(), StoreError> {
         replace(&stored.folder, FILE, self)
     }
