@@ -209,3 +209,15 @@ fn the_strict_harness_allows_one_call_a_step_and_no_edit_before_a_read() {
         assert!(lab.text("f") == "three" && !lab.has("g"));
     }
 }
+
+#[test]
+fn a_stall_on_flawed_replies_names_the_flaw() {
+    let endless = || Reply::Hang(vec![json!({ "content": "Again and again. ".repeat(1000) })]);
+    let run = Lab::new().auto_with(&["Do it."], [endless(), endless(), endless()]).exits(3);
+    assert_has(&run.stderr, "stalled: three replies in a row went on without end");
+    assert_eq!(run.requests.len(), 3, "no summary is asked for");
+
+    let lab = Lab::new();
+    let mixed = [read("f"), read("f"), read("f"), endless()];
+    assert_has(&lab.file("f", "").auto_with(&["Do it."], mixed).exits(3).stderr, "nothing new");
+}

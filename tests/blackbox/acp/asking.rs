@@ -86,6 +86,7 @@ fn a_cancel_during_an_approval_changes_nothing_however_the_editor_answers() {
         }
         assert_eq!(stop(&editor.response(id)), "cancelled");
         assert_eq!(each(&editor.calls(), "status"), ["failed"]);
+        assert_lacks(&editor.calls()[0].to_string(), "Interrupted");
         editor.respond(&request, picked("session"));
     }
     editor.turn("Hello.");

@@ -221,9 +221,10 @@ fn progress(event: &EventKind) -> Option<(Tone, String)> {
         EventKind::Waiting { seconds, .. } if (seconds / 2).is_power_of_two() => {
             (Tone::Faint, format!("Waiting for the model: {seconds} s so far."))
         }
-        EventKind::Retrying { delay_ms, cause, .. } => {
-            (Tone::Doubtful, format!("{cause} Trying again in {:.1} s.", *delay_ms as f64 / 1000.0))
-        }
+        EventKind::Retrying { delay_ms, cause, .. } => (
+            Tone::Doubtful,
+            format!("{cause}. Trying again in {:.1} s.", *delay_ms as f64 / 1000.0),
+        ),
         EventKind::Compacted(compacted) => (
             Tone::Faint,
             labelled(

@@ -11,6 +11,7 @@ use serde_json::Value;
 use tracing::Instrument;
 
 use super::menu::{Menu, Resolved};
+use super::witness::Witness;
 use super::{Agent, Duty, Turn};
 use crate::context::tokens;
 use crate::run::{Run, Stop};
@@ -26,6 +27,7 @@ pub struct Access {
     menu: Arc<Menu>,
     harness: Harness,
     call_id: String,
+    pub witness: Arc<Witness>,
     /// The tool that holds this access is read-only.
     read_only: bool,
     /// How many tools deep the holder is: 1 when the model called it.
@@ -40,6 +42,7 @@ impl Access {
             menu: Arc::clone(&agent.menu),
             harness: agent.harness(),
             call_id: call_id.to_owned(),
+            witness: Arc::new(Witness::new(agent.run.caller(call_id))),
             read_only: false,
             depth: 0,
         }
@@ -51,7 +54,7 @@ impl Access {
             arguments: arguments.to_string(),
             read_before_edit: self.harness == Harness::Strict,
             cancel: self.run.cancel.clone(),
-            caller: self.run.caller(&self.call_id),
+            caller: Arc::clone(&self.witness) as _,
             session: Some(Arc::new(Self {
                 read_only: tool.read_only,
                 depth: self.depth + 1,

@@ -24,6 +24,8 @@ const SUPERVISOR_READ_TOKENS: u64 = 2000;
 
 const OVERVIEW_TOKENS: u64 = 600;
 
+const NOT_APPROVED: &str = "Not run: it was cancelled while it waited for approval.";
+
 struct Planned<'a> {
     call: &'a ToolCall,
     resolved: Result<Resolved<'a>, ToolError>,
@@ -125,7 +127,7 @@ impl Agent {
         }
         let (may_act, access) = (self.run.may_act().is_ok(), Access::new(self, call_id));
         async move {
-            let outcome = match &planned.resolved {
+            let mut outcome: ToolOutcome = match &planned.resolved {
                 _ if !may_act => Err(ToolErrorKind::Cancelled.because(NOT_RUN)).into(),
                 Ok(Resolved::Tool(tool, arguments)) => access.invoke(tool, arguments).await,
                 Ok(Resolved::Usage(text)) => Ok(text.clone()).into(),
@@ -134,14 +136,12 @@ impl Agent {
                 }
                 Err(error) => Err(error.clone()).into(),
             };
-            match outcome.error {
-                Some(ToolErrorKind::Cancelled) if may_act => (
-                    planned,
-                    ToolOutcome { text: OUTCOME_UNKNOWN.into(), ..outcome },
-                    started.elapsed(),
-                ),
-                _ => (planned, outcome, started.elapsed()),
+            if may_act && outcome.error == Some(ToolErrorKind::Cancelled) {
+                let known =
+                    if access.witness.ended_at_approval() { NOT_APPROVED } else { OUTCOME_UNKNOWN };
+                outcome.text = known.into();
             }
+            (planned, outcome, started.elapsed())
         }
     }
 

@@ -9,6 +9,7 @@ mod menu;
 mod progress;
 mod prompt;
 mod request;
+mod witness;
 
 use std::sync::Arc;
 
@@ -27,7 +28,7 @@ use crate::run::{Run, Stop};
 use crate::{Parts, Session, StoreError};
 use gauge::Gauge;
 use menu::Menu;
-use progress::Progress;
+use progress::{Flaw, Progress};
 
 /// How much mail the Supervisor reads at once, and how much of each, however much the Worker sent.
 const SUPERVISOR_LETTERS: usize = 4;
@@ -131,7 +132,14 @@ impl Agent {
             self.step = step;
             self.run.emit(EventKind::StepStarted { agent: self.id, step });
 
-            let note = match self.next_reply().await? {
+            let reply = self.next_reply().await?;
+            let flaw = match reply.as_ref().map(|reply| &reply.finish).map_err(|error| error.kind) {
+                Err(ModelErrorKind::Repeating) => Some(Flaw::Endless),
+                Ok(Finish::Length) => Some(Flaw::CutOff),
+                Ok(Finish::StrayCall) => Some(Flaw::StrayCall),
+                _ => None,
+            };
+            let note = match reply {
                 Err(error) => {
                     let note = match error.kind {
                         ModelErrorKind::Interrupted if self.progress.may_idle() => {
@@ -182,9 +190,13 @@ impl Agent {
             if let Some(note) = note {
                 self.tell(Origin::Note, note);
             }
-            if let Some(reason) = self.progress.end_step() {
-                let summary = self.closing_summary(&reason.to_string()).await?;
-                return Ok(Turn::Stalled { reason: reason.into(), summary });
+            if let Some(reason) = self.progress.end_step(flaw) {
+                let summary = match flaw {
+                    // A summary would run on too, and be paid for.
+                    Some(Flaw::Endless) => String::new(),
+                    _ => self.closing_summary(&reason).await?,
+                };
+                return Ok(Turn::Stalled { reason, summary });
             }
         }
     }

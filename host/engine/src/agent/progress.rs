@@ -2,14 +2,25 @@
 
 use std::collections::{HashMap, HashSet};
 
-use deepreef_protocol::{Gist, Message, ToolOutcome};
+use deepreef_protocol::{Gist, Message, Remark, ToolOutcome};
 use serde_json::Value;
 
 use crate::context::shrink::DROPPED;
 
 const SAME_FAILURES: u32 = 3;
-const IDLE_STEPS: u32 = 3;
+const IDLE_STEPS: usize = 3;
 const CONTROL_FAILURES: u32 = 6;
+
+/// What was wrong with a reply, in the words for a turn that stalls on nothing else.
+#[derive(Debug, Clone, Copy, PartialEq, thiserror::Error)]
+pub enum Flaw {
+    #[error("three replies in a row went on without end")]
+    Endless,
+    #[error("three replies in a row were cut off by the model's output limit")]
+    CutOff,
+    #[error("three replies in a row held a call that could not be read")]
+    StrayCall,
+}
 
 #[derive(Default)]
 pub struct Progress {
@@ -19,7 +30,7 @@ pub struct Progress {
     failures: HashMap<blake3::Hash, u32>,
     files_states: HashSet<u64>,
     step_was_new: bool,
-    idle_steps: u32,
+    idle_steps: Vec<Option<Flaw>>,
     control_failures: u32,
     /// Calls made in this turn.
     pub calls: u32,
@@ -58,21 +69,22 @@ impl Progress {
     }
 
     /// Why the turn must stop, if it must.
-    pub fn end_step(&mut self) -> Option<Gist> {
-        self.idle_steps =
-            if std::mem::take(&mut self.step_was_new) { 0 } else { self.idle_steps + 1 };
-        if self.control_failures >= CONTROL_FAILURES {
-            Some(Gist::CallsKeptFailing)
-        } else if self.idle_steps >= IDLE_STEPS {
-            Some(Gist::NothingNew)
-        } else {
-            None
+    pub fn end_step(&mut self, flaw: Option<Flaw>) -> Option<Remark> {
+        self.idle_steps.push(flaw);
+        if std::mem::take(&mut self.step_was_new) {
+            self.idle_steps.clear();
         }
+        if self.control_failures >= CONTROL_FAILURES {
+            return Some(Gist::CallsKeptFailing.into());
+        }
+        let of_all = flaw.filter(|_| self.idle_steps.iter().all(|other| *other == flaw));
+        (self.idle_steps.len() >= IDLE_STEPS)
+            .then(|| of_all.map_or(Gist::NothingNew.into(), |flaw| flaw.to_string().into()))
     }
 
     /// Whether one more step with nothing new would leave the turn alive.
     pub fn may_idle(&self) -> bool {
-        self.idle_steps + 1 < IDLE_STEPS
+        self.idle_steps.len() + 1 < IDLE_STEPS
     }
 
     /// Reading again what has left the context is not a circle.

@@ -84,7 +84,9 @@ impl Agent {
         messages.push(Message::user(prompt::closing(reason)));
         let max_output = self.gauge.output_allowance(tokens::of_messages(&messages));
         let summary = self.ask_aside(&self.system, &messages, max_output).await?;
-        Ok(summary.unwrap_or_else(|why| format!("Stopped: {reason}. There is no summary: {why}.")))
+        Ok(summary.unwrap_or_else(|why| {
+            format!("Stopped: {reason}. There is no summary: {}.", why.trim_end_matches('.'))
+        }))
     }
 
     async fn ask(&self, request: Request<'_>, text: Text) -> Asked {
@@ -100,6 +102,8 @@ impl Agent {
                     EventKind::Waiting { agent, seconds: time.as_secs() }
                 }
                 StreamUpdate::Retrying { attempt, delay, cause } => {
+                    // Clients put it in a sentence of their own.
+                    let cause = cause.trim_end_matches('.').to_owned();
                     EventKind::Retrying { agent, attempt, delay_ms: millis(delay), cause }
                 }
             });

@@ -58,7 +58,7 @@ impl Run {
             }
             EventKind::Retrying { agent, delay_ms, cause, .. } => {
                 *self.retries.entry(agent).or_default() += 1;
-                self.note("retry", &format!("{cause} Trying again in {}.", duration(delay_ms)));
+                self.note("retry", &format!("{cause}. Trying again in {}.", duration(delay_ms)));
             }
             EventKind::ModelReplied(replied) => {
                 if let Some(step) = self.step_of(replied.agent) {
