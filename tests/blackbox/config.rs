@@ -14,6 +14,8 @@ fn a_bad_key_or_value_is_an_error_with_file_and_line() {
         ("providers.p.api_key = 'sk-pasted-0123456789'", "api_key_env"),
         ("jail.read = ['relative']", "starts with /"),
         ("not toml", ""),
+        ("permissions.mode = “ask”", "curly quote"),
+        ("permissions.mode\u{a0}= 'ask'", "no-break space"),
     ] {
         put(&lab.state.join("config.toml"), format!("# one\n\n{line}\n"));
         for command in [&["config", "validate"][..], &["run", "x"]] {

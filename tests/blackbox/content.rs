@@ -70,6 +70,10 @@ fn a_skill_loads_however_it_was_saved_and_one_that_cannot_is_a_notice() {
         ("c", wide),
         ("folded", page(">-\n  Use when:\n  café", "One\nTwo").into_bytes()),
         ("quoted", page(r#""Use when: caf\u00e9""#, "One\nTwo").into_bytes()),
+        (
+            "indented",
+            b"---\n  description: 'Use when:\n    caf\xc3\xa9'\n  x: y\n---\nOne\nTwo".to_vec(),
+        ),
         ("open", b"---\nname: open\n".to_vec()),
         ("empty", Vec::new()),
         ("binary", vec![1, 0, 2]),
@@ -81,7 +85,8 @@ fn a_skill_loads_however_it_was_saved_and_one_that_cannot_is_a_notice() {
     symlink(lab.root.join("far"), lab.state.join("skills/far")).unwrap();
     symlink(lab.root.join("far"), lab.work.join(".agents/skills/away")).unwrap();
 
-    let names = ["clean", "windows", "wide", "folded", "quoted"];
+    let names = ["clean", "windows", "wide", "folded", "quoted", "indented"];
+    lab.file(".agents/skills/notepad/SKILL.md.txt", clean);
     let run = lab.auto_with(&["Do it."], names.map(skill)).ok();
     for (name, result) in names.iter().zip(run.results()) {
         assert_has(&run.requests[0].text(), &format!("- {name}: Use when: café"));
@@ -90,6 +95,7 @@ fn a_skill_loads_however_it_was_saved_and_one_that_cannot_is_a_notice() {
     for notice in [
         ".agents/skills/open/SKILL.md is left out: its front matter has no closing",
         "empty/SKILL.md is left out: it is empty",
+        "notepad/SKILL.md.txt is left out: its name must be SKILL.md",
         "binary/SKILL.md is left out: it is not text",
         "huge/SKILL.md is left out: it is larger than",
         "home/.deepreef/skills/own/SKILL.md is left out",

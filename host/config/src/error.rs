@@ -14,6 +14,8 @@ pub enum ConfigError {
     Unusable { path: PathBuf, problem: String },
     #[error("the home folder is not known: set HOME or DEEPREEF_HOME")]
     NoHome,
+    #[error("cannot create {}: {source}. DEEPREEF_HOME names another place for it", path.display())]
+    NoState { path: PathBuf, source: io::Error },
     #[error("the api_key_command of provider {provider} {problem}")]
     KeyCommand { provider: String, problem: String },
 }

@@ -27,7 +27,8 @@ impl Home {
 
     /// Makes the folder if need be, and closes it to other users: it holds keys and native code.
     pub fn at(path: &Path) -> Result<Self, ConfigError> {
-        fs::create_dir_all(path).map_err(cannot("create", path))?;
+        fs::create_dir_all(path)
+            .map_err(|source| ConfigError::NoState { path: path.to_owned(), source })?;
         let mode = fs::metadata(path).map_err(cannot("read", path))?.permissions().mode();
         if mode & 0o077 != 0 {
             let private = Permissions::from_mode(PRIVATE);

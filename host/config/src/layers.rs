@@ -25,6 +25,9 @@ const PROJECT_KEYS: &[&str] = &[
     "permissions.deny",
 ];
 
+/// What word processors and web pages put for quotes and spaces, unseen.
+const LOOKALIKES: [char; 5] = ['“', '”', '‘', '’', '\u{a0}'];
+
 #[derive(Debug, Default)]
 pub struct Loaded {
     pub config: Config,
@@ -241,7 +244,11 @@ impl Layer {
             (Ok(config), _) => Ok(Some(Self { path, text, config })),
             (Err(error), _) => {
                 let line = line_at(&text, error.span().map_or(0, |span| span.start));
-                Err(ConfigError::Invalid { path, line, message: error.message().trim().to_owned() })
+                let mut message = error.message().trim().to_owned();
+                if text.lines().nth(line - 1).is_some_and(|line| line.contains(LOOKALIKES)) {
+                    message += "; the line has a curly quote or a no-break space";
+                }
+                Err(ConfigError::Invalid { path, line, message })
             }
         }
     }

@@ -23,7 +23,12 @@ impl Document {
             Some(FENCE) => {}
             Some(_) => return Ok(Self { fields, body: text.to_owned() }),
         }
+        // The keys may all be indented alike.
+        let first =
+            lines.clone().find(|line| key_of(line.trim_start()).is_some()).unwrap_or_default();
+        let margin = &first[..first.len() - first.trim_start().len()];
         while let Some(line) = lines.next() {
+            let line = line.strip_prefix(margin).unwrap_or(line);
             if line.trim_end() == FENCE {
                 let body = lines.collect::<Vec<_>>().join("\n").trim().to_owned();
                 return Ok(Self { fields, body });

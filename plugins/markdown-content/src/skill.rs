@@ -9,6 +9,8 @@ use deepreef_sdk::{Failure, FailureKind, Result};
 use crate::{Document, Entry, Files};
 
 const INSTRUCTIONS: &str = "SKILL.md";
+/// Windows hides the ending that its editor adds.
+const FROM_NOTEPAD: &str = "SKILL.md.txt";
 /// Enough for a cloned collection: `REPOSITORY/skills/NAME`.
 const DEPTH: u32 = 3;
 const LISTED_FILES: usize = 100;
@@ -45,6 +47,9 @@ impl Survey {
             entries.iter().find(|entry| entry.name.eq_ignore_ascii_case(INSTRUCTIONS));
         if let Some(entry) = instructions {
             self.read(files, folder, format!("{folder}/{}", entry.name));
+        } else if entries.iter().any(|entry| entry.name == FROM_NOTEPAD) {
+            let why = FailureKind::Failed.because("its name must be SKILL.md");
+            self.problems.push((format!("{folder}/{FROM_NOTEPAD}"), why));
         }
         // What lies below a skill is its own, but a stray file in the root hides nothing.
         if depth == 0 || (instructions.is_none() && depth < DEPTH) {

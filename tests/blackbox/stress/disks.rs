@@ -79,6 +79,25 @@ fn with_a_read_only_home_nothing_changes_and_sessions_can_be_read() {
 }
 
 #[test]
+fn a_state_folder_that_is_full_from_the_start_is_named_and_left_clean() {
+    let lab = Lab::new();
+    let script = r#"mkdir state; mount -t tmpfs -o size=64k none state; cp home/.deepreef/* state
+        cat /dev/zero > state/fill 2>/dev/null; export DEEPREEF_HOME=state
+        "$0" -C work run --trust 'Do it.'; "$0" -C work memory save words; ls state/sessions"#;
+    let Some(run) = with_own_mounts(&lab, script) else { return };
+    assert_has(&run.stderr, "session.json: No space left on device");
+    assert_has(&run.stderr, "as when the disk is full");
+    assert_eq!(run.stdout, "");
+}
+
+#[test]
+fn a_read_only_home_without_a_state_folder_says_what_to_set() {
+    let script = r#"mount -t tmpfs -o ro none home; unset DEEPREEF_HOME; "$0" -C work config path"#;
+    let Some(run) = with_own_mounts(&Lab::new(), script) else { return };
+    assert_has(&run.exits(2).stderr, "Read-only file system (os error 30). DEEPREEF_HOME names");
+}
+
+#[test]
 fn what_undo_and_resume_need_is_synced_before_the_run_ends() {
     if !tap::is_available() {
         return;

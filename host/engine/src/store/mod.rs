@@ -125,7 +125,9 @@ impl SessionStore {
         let open = Stored { id, folder, info, updated: SystemTime::now() }.open()?;
         let path = open.stored.folder.join(INFO);
         let written = to_json(&open.stored.info).and_then(|json| fs::write(&path, json));
-        written.map_err(cannot("write", &path))?;
+        // Nothing would ever list or delete a folder that lacks this file.
+        let tidy = |_: &_| _ = fs::remove_dir_all(&open.stored.folder);
+        written.inspect_err(tidy).map_err(cannot("write", &path))?;
         Ok(open)
     }
 

@@ -34,7 +34,9 @@ pub fn write(path: &Path, contents: &[u8]) -> Result<()> {
         }
         let unfinished = path.with_file_name(UNFINISHED);
         let mut file = File::create(&unfinished)?;
-        file.write_all(contents)?;
+        // WASI's streams lose the cause of a failed write.
+        file.write_all(contents)
+            .map_err(|_| io::Error::other("a write failed, as when the disk is full"))?;
         file.sync_all()?;
         fs::rename(unfinished, path)?;
         sync_parent(path)
