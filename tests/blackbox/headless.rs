@@ -159,3 +159,15 @@ fn logs_and_traces_hold_spans_and_requests_but_no_key() {
     assert!(spans.contains(&json!("request")) && spans.contains(&json!("tool")));
     assert_has(&lines, "My key is [redacted].");
 }
+
+#[test]
+fn a_prompt_without_quotes_is_told_to_have_them() {
+    let lab = Lab::new();
+    let said = |line: &str| lab.deepreef(&Vec::from_iter(line.split(' '))).exits(2).stderr;
+    for line in ["fix the typo", "mend it", "run --trust fix the typo"] {
+        assert_has(&said(line), "in quotes");
+    }
+    for line in ["run --trsut fix", "session lsit", "undo it"] {
+        assert_lacks(&said(line), "in quotes");
+    }
+}

@@ -9,7 +9,7 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use deepreef_config::{ModelName, WeakTier};
 use deepreef_protocol::{Mode, Way};
@@ -41,7 +41,7 @@ pub struct Cli {
 impl Cli {
     /// A flag such as `--mode` before a subcommand would otherwise be dropped without a word.
     pub fn parse_checked() -> Self {
-        let mut cli = Self::parse();
+        let mut cli = Self::try_parse().unwrap_or_else(|error| Self::explained(error).exit());
         if let Some(Command::Acp(terms)) = &mut cli.command
             && **terms == Terms::default()
         {
@@ -56,9 +56,30 @@ impl Cli {
         }
         cli
     }
+
+    /// The second word of a prompt without quotes is taken for a subcommand or a stray argument.
+    fn explained(error: clap::Error) -> clap::Error {
+        let stray =
+            error.get(ContextKind::InvalidSubcommand).or(error.get(ContextKind::InvalidArg));
+        let is_word =
+            matches!(error.kind(), ErrorKind::InvalidSubcommand | ErrorKind::UnknownArgument)
+                && stray.is_some_and(|stray| !stray.to_string().starts_with('-'));
+        let takes_prompt = || {
+            let lenient = Self::command().ignore_errors(true).try_get_matches();
+            lenient.is_ok_and(|it| it.subcommand_name().is_none_or(|name| name == "run"))
+        };
+        if is_word && takes_prompt() {
+            let advice =
+                "put a prompt of several words in quotes, as in: deepreef run \"fix the typo\"";
+            return Self::command().error(error.kind(), advice);
+        }
+        error
+    }
 }
 
+// Deferred, so that a start builds only the subcommand that is used.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Do a task: the answer goes to stdout, and progress to stderr
     Run(Box<RunArgs>),
