@@ -2,7 +2,7 @@
 
 mod asking;
 mod commands;
-mod editor;
+pub mod editor;
 mod honesty;
 mod official;
 mod parity;

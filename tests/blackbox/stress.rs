@@ -2,6 +2,7 @@
 
 #[cfg(target_os = "linux")]
 mod blows;
+mod clients;
 #[cfg(target_os = "linux")]
 mod disks;
 mod inputs;

@@ -5,14 +5,13 @@ use std::time::{Duration, Instant};
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 use deepreef_protocol::{Operation, Task, Update};
-use rustix::process::{Signal, kill_current_process_group};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 use tokio::time::sleep_until;
 
 use crate::app::{App, Request};
 use crate::pager::{Archive, Pager, Pages};
-use crate::terminal::{self, Frame, Keyboard, Modes, Palette, Screen, Size};
+use crate::terminal::{self, Frame, Keyboard, Modes, Palette, Screen, Size, Stoppable};
 use crate::text::style::FAINT;
 use crate::text::{Line, Row};
 use crate::view;
@@ -63,11 +62,14 @@ impl Client {
     }
 
     async fn attend(&mut self, updates: &mut UnboundedReceiver<Update>) -> io::Result<()> {
-        let signals =
-            || io::Result::Ok((signal(SignalKind::interrupt())?, signal(SignalKind::quit())?));
-        let (mut interrupt, mut quit) = signals()?;
-        let mut keyboard = Keyboard::default();
+        let listen = |number| signal(SignalKind::from_raw(number));
+        let signals = || {
+            io::Result::Ok([listen(libc::SIGINT)?, listen(libc::SIGQUIT)?, listen(libc::SIGCONT)?])
+        };
+        let ([mut interrupt, mut quit, mut go_on], mut stop) = (signals()?, listen(libc::SIGTSTP)?);
+        let mut has_stopped_itself = false;
         let mut due = self.draw()?;
+        let mut keyboard = Keyboard::default();
         if !self.palette.is_colourless() {
             self.modes.write(terminal::QUESTION)?;
         }
@@ -76,6 +78,17 @@ impl Client {
                 biased;
                 _ = interrupt.recv() => return Ok(()),
                 _ = quit.recv() => return Ok(()),
+                _ = stop.recv() => {
+                    self.step_aside()?;
+                    terminal::stop_process()?;
+                    (has_stopped_itself, due) = (true, Some(self.drawn));
+                }
+                _ = go_on.recv() => {
+                    if !std::mem::take(&mut has_stopped_itself) {
+                        self.start_afresh();
+                    }
+                    due = Some(self.drawn);
+                }
                 events = keyboard.read() => {
                     self.look_around();
                     self.palette = self.palette.themed(keyboard.theme());
@@ -98,13 +111,14 @@ impl Client {
                 Some(Request::Exit) => return Ok(()),
                 Some(Request::Suspend) => {
                     self.step_aside()?;
-                    kill_current_process_group(Signal::TSTP)?;
+                    terminal::stop_job()?;
+                    has_stopped_itself = true;
                 }
                 Some(Request::Editor) => {
                     drop(keyboard);
                     self.edit().await?;
                     // Ctrl+C in the editor was meant for the editor.
-                    (keyboard, (interrupt, quit)) = (Keyboard::default(), signals()?);
+                    (keyboard, [interrupt, quit, go_on]) = (Keyboard::default(), signals()?);
                 }
                 Some(Request::ClearScreen) => {
                     self.modes.write(&(self.screen.clear() + "\x1b[H\x1b[2J"))?;
@@ -213,8 +227,17 @@ impl Client {
         Ok(())
     }
 
+    /// After a SIGSTOP, which gives no warning, a shell may have changed the screen and the modes.
+    fn start_afresh(&mut self) {
+        self.pager = None;
+        self.app.conceal();
+        self.modes.lend();
+    }
+
     async fn edit(&mut self) -> io::Result<()> {
         self.step_aside()?;
+        // The shell sees a Ctrl+Z in the editor only if we stop too.
+        let _stoppable = Stoppable::new();
         match terminal::edit(&self.app.composer.text()).await {
             Ok(text) => self.app.composer.set(&text),
             Err(error) => {

@@ -146,3 +146,50 @@ fn the_full_screen_view_finds_what_the_scrollback_leaves_out() {
     tui.enter("/needle").wait_for("the needle");
     tui.press("q").wait_until("the same screen", |text| text == before);
 }
+
+#[test]
+fn a_call_that_is_stopped_at_its_approval_says_whether_any_of_it_ran() {
+    let step = |tool, arguments| json!({ "name": tool, "arguments": arguments });
+    let steps = [
+        step("write_file", json!({ "path": "a", "content": "x" })),
+        step("run_command", json!({ "command": "touch b" })),
+    ];
+    for (reply, says) in [
+        (shell("touch b"), "Not run: it was cancelled while it waited for approval."),
+        (call("run_steps", json!({ "steps": steps })), "its outcome is unknown"),
+    ] {
+        let lab = Lab::new();
+        let tui = Tui::open(lab.config("permissions.allow = ['write_file']"), "ask", [reply]);
+        tui.enter("Go").wait_for("Run this command?");
+        tui.press(ESC).settle(says);
+        assert!(!lab.has("b"));
+    }
+}
+
+#[test]
+fn prompts_are_recalled_in_order_by_the_next_start() {
+    let lab = Lab::new();
+    let mut tui = Tui::open(&lab, "auto", [say("One."), say("Two.")]);
+    tui.enter("First").settle("One.");
+    tui.enter("Second").settle("Two.");
+    tui.press("\x04");
+    tui.ends();
+    let tui = Tui::open(&lab, "auto", []);
+    tui.press("\x1b[A").wait_for("› Second");
+    tui.press("\x1b[A").wait_for("› First");
+}
+
+#[test]
+fn a_first_prompt_starts_at_once_and_a_weaker_jail_is_accepted_during_its_run() {
+    let lab = Lab::new();
+    let config = std::fs::read_to_string(lab.state.join("config.toml")).unwrap();
+    put(&lab.state.join("config.toml"), config.replace("accept =", "tier ="));
+    let path = lab.state.join("config.toml");
+    let is_accepted = move || std::fs::read_to_string(&path).unwrap().contains("accept =");
+    let wait = move || eventually("the answer", &is_accepted);
+    lab.server.script("worker", [after(wait, shell("touch a"))]);
+    let tui = Tui::start(lab.command(&["--trust", "--mode", "auto", "Go"]), 120);
+    tui.wait_for("› Go");
+    tui.answer("weaker jail", "a").settle("Done.");
+    assert!(lab.has("a"));
+}

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal, kill_process};
 
 use super::driver::*;
 use crate::support::*;
@@ -102,25 +102,72 @@ fn a_signal_restores_the_terminal_and_ends_the_run() {
     }
 }
 
-#[test]
-fn ctrl_z_gives_the_terminal_back_until_fg() {
-    let lab = Lab::new();
+/// With a draft, under a shell that says when it has stopped, and continues it after a line.
+fn as_a_job(lab: &Lab) -> Tui {
+    let line = r#"sh -c 'echo $$ > ../pid; exec "$0" --trust' "$0"
+        stty sane; echo stopped; read -r _; fg"#;
     let mut shell = Command::new("bash");
-    let line = r#""$0" --trust; echo stopped; read -r _; fg"#;
     shell
         .args(["-mc", line, env!("CARGO_BIN_EXE_deepreef")])
         .current_dir(&lab.work)
         .env_clear()
-        .env("HOME", &lab.home);
-    let mut tui = Tui::start(shell, 80);
+        .env("HOME", &lab.home)
+        .env("EDITOR", "kill -TSTP 0");
+    let tui = Tui::start(shell, 80);
     tui.wait_for(" · jail ");
     tui.press("draft").wait_for("› draft");
-    assert_lacks(&tui.press("\x1a").wait_for("stopped\n"), "› draft");
-    assert!(tui.is_restored());
-    tui.enter("").wait_for("› draft");
-    assert!(!tui.is_restored());
+    tui
+}
+
+fn signal_job(lab: &Lab, signal: Signal) {
+    let pid = Pid::from_raw(lab.text("../pid").trim().parse().unwrap()).unwrap();
+    kill_process(pid, signal).unwrap();
+}
+
+#[test]
+fn ctrl_z_or_a_stop_signal_gives_the_terminal_back_until_fg() {
+    let stops: [fn(&Lab, &Tui); 3] = [
+        |_, tui| _ = tui.press("\x1a"),
+        |lab, _| signal_job(lab, Signal::TSTP),
+        // The editor stops the job.
+        |_, tui| _ = tui.press("\x07"),
+    ];
+    for stop in stops {
+        let lab = Lab::new();
+        let mut tui = as_a_job(&lab);
+        stop(&lab, &tui);
+        assert_lacks(&tui.wait_for("stopped\n"), "› draft");
+        assert!(tui.is_restored());
+        tui.enter("").wait_for("› draft");
+        assert_eq!(tui.press("s").wait_for("› drafts").matches(" · jail ").count(), 1);
+        assert!(!tui.is_restored());
+        tui.press("\x03\x03\x03");
+        tui.ends();
+    }
+}
+
+#[test]
+fn after_a_stop_that_cannot_be_caught_the_terminal_is_taken_anew() {
+    let lab = Lab::new();
+    let mut tui = as_a_job(&lab);
+    signal_job(&lab, Signal::STOP);
+    tui.wait_for("stopped");
+    let is_redrawn = |text: &str| text.split("stopped").last().unwrap().contains("› draft");
+    tui.enter("").wait_until("a new frame", is_redrawn);
     tui.press("\x03\x03\x03");
     tui.ends();
+}
+
+#[test]
+fn with_no_shell_to_continue_it_a_stop_is_passed_over() {
+    let lab = Lab::new();
+    let tui = Tui::open(&lab, "auto", []);
+    signal(&tui.child, Signal::TSTP);
+    tui.wait_until("the terminal to be taken again", |_| {
+        tui.look(|display| String::from_utf8_lossy(&display.bytes).matches("\x1b[?2004h").count())
+            == 2
+    });
+    tui.enter("Go").settle("Done.");
 }
 
 #[test]

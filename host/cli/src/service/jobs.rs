@@ -120,7 +120,10 @@ impl Service {
                 let result = self.answer(query);
                 self.report(result);
             }
-            Operation::Configure { change: change @ Change::Mode(_), save } => {
+            Operation::Configure {
+                change: change @ (Change::Mode(_) | Change::AcceptJail),
+                save,
+            } => {
                 let result = self.configure(change, save);
                 self.report(result);
                 self.send_status();

@@ -71,14 +71,14 @@ impl App {
             }
         };
         let lacks_model = self.status.as_ref().is_some_and(|status| status.worker.is_none());
-        let is_jail_tried = self.status.as_ref().is_some_and(|status| status.jail.is_some());
+
         if self.is_busy() && !self.is_stopping && !task.persist {
             self.unheard.push(Unheard { text: text.to_owned(), typed: typed.to_owned() });
             self.send(Operation::Steer(message));
         } else if let Some(held) = self.held.as_mut().and_then(|held| held.prompt.as_mut()) {
             held.text.extend(["\n\n", text]);
             held.images.append(&mut message.images);
-        } else if lacks_model || !is_jail_tried || !self.panels.is_empty() {
+        } else if lacks_model || self.status.is_none() || !self.panels.is_empty() {
             self.held = Some(Task { prompt: Some(message), ..task });
         } else {
             self.start(Task { prompt: Some(message), ..task }, typed);

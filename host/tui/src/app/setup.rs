@@ -14,9 +14,10 @@ pub struct Setup {
 
 impl App {
     /// Asks the next question, or starts the task that waited for them. Each is asked once.
+    /// No task waits for the jail's trial, so that question may come during a run.
     pub(super) fn advance_setup(&mut self) {
-        let words = self.words();
-        let is_free = self.panels.is_empty() && self.choosing.is_none() && !self.is_busy();
+        let (words, is_idle) = (self.words(), !self.is_busy());
+        let is_free = self.panels.is_empty() && self.choosing.is_none();
         let (Some(status), setup) = (self.status.as_ref().filter(|_| is_free), &mut self.setup)
         else {
             return;
@@ -25,14 +26,15 @@ impl App {
         let weak_jail =
             status.jail.iter().flatten().find(|jail| !jail.is_accepted && !jail.gaps.is_empty());
         if status.worker.is_none() {
-            if is_first_time(&mut setup.asked_model) {
+            if is_idle && is_first_time(&mut setup.asked_model) {
                 self.choose(Wanted::Model(Role::Worker));
             }
-        } else if status.trust != Trust::Trusted && is_first_time(&mut setup.asked_trust) {
+        } else if is_idle && status.trust != Trust::Trusted && is_first_time(&mut setup.asked_trust)
+        {
             self.panels.push_back(questions::trust(status, words));
         } else if let Some(jail) = weak_jail.filter(|_| is_first_time(&mut setup.asked_jail)) {
             self.panels.push_back(questions::jail(jail, words));
-        } else if let Some(task) = self.held.take_if(|_| status.jail.is_some()) {
+        } else if let Some(task) = self.held.take_if(|_| is_idle) {
             let typed = task.prompt.as_ref().map(|prompt| prompt.text.clone());
             self.start(task, &typed.unwrap_or_default());
         }

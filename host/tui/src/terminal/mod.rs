@@ -6,6 +6,7 @@ mod keyboard;
 mod modes;
 mod palette;
 mod screen;
+mod stopping;
 
 pub use background::QUESTION;
 pub use editor::edit;
@@ -13,3 +14,4 @@ pub use keyboard::Keyboard;
 pub use modes::Modes;
 pub use palette::Palette;
 pub use screen::{Frame, Screen, Size, rewraps};
+pub use stopping::{Stoppable, stop_job, stop_process};

@@ -187,9 +187,9 @@ fn after_narrowing_a_draft_is_redrawn_from_where_a_rewrapping_terminal_has_put_i
 #[test]
 fn a_jail_that_fails_is_shown_and_holds_up_no_task() {
     let mut rig = Rig::with(Status { jail: None, ..status() }, 80, 24);
-    assert_eq!(rig.enter("Go").sent(), []);
+    assert!(matches!(rig.enter("Go").sent()[..], [Operation::Start(_)]));
     let failed = Status { jail: Some(Err("no helper".into())), ..status() };
-    assert!(matches!(rig.update(Update::Status(failed.into())).sent()[..], [Operation::Start(_)]));
+    rig.update(Update::Status(failed.into()));
     let text = rig.set_busy(true).text();
     assert_eq!(text.matches("✗ Commands cannot run: no helper").count(), 1);
     assert!(text.ends_with("small · commands cannot run"), "{text}");
