@@ -30,6 +30,7 @@ mod memory;
 mod notebooks;
 mod permissions;
 mod plugins;
+mod proof;
 mod providers;
 mod reports;
 mod search;

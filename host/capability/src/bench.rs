@@ -20,6 +20,7 @@ use crate::files::name;
 use crate::{Authority, Call, Command, Program, World, protected};
 
 const CHECK_TIME: Duration = Duration::from_secs(30 * 60);
+const TEXT_BYTES: usize = 1 << 20;
 const PATHS_NAMED: usize = 20;
 const SHARED: &str = "Another deepreef is changing this folder too. Neither overwrites the other's \
     edits unseen, but checks see the work of both, and undo takes back the latest change, whoever made it.";
@@ -110,7 +111,10 @@ impl Workbench for Bench {
                 is_secret,
             );
             let diff = if is_readable { change.diff() } else { String::new() };
-            FileDiff { file: change.file(), diff, is_secret }
+            let before = change.before.content().map(|content| &content.bytes[..]);
+            let before = before.filter(|bytes| is_readable && bytes.len() <= TEXT_BYTES);
+            let before = String::from_utf8_lossy(before.unwrap_or_default()).into_owned();
+            FileDiff { file: change.file(), diff, before, is_by_tool: change.is_by_tool, is_secret }
         };
         world.recorder.changes().into_iter().map(diff).collect()
     }
@@ -120,6 +124,10 @@ impl Workbench for Bench {
         let digests = protected::digests(&self.0.tree, &matcher);
         self.0.protected.lock().insert(globs.to_vec(), matcher);
         Ok(digests)
+    }
+
+    fn end_jobs(&self) -> BoxFuture<'_, bool> {
+        Box::pin(self.0.jobs.end_all())
     }
 
     fn shell(

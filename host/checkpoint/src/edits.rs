@@ -168,6 +168,7 @@ impl Nets {
             before: side(net.before),
             after: side(net.after),
             is_inferred: net.is_inferred,
+            is_by_tool: net.is_by_tool,
         };
         // A file that was moved in from an ignored place and has gone again is no change either.
         let was_seen = |net: &Net| net.before != Snapshot::UNSEEN || net.after.is_leaf();

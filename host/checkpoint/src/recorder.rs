@@ -101,6 +101,7 @@ pub struct FileChange {
     pub after: Side,
     /// It changed while a command ran, which is all that says the command changed it.
     pub is_inferred: bool,
+    pub is_by_tool: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -88,6 +88,8 @@ pub struct Task {
     pub budget: Budget,
     /// Talk with this role alone, and leave the workflow and any goal as they are.
     pub talk_to: Option<Role>,
+    /// The program exits after it, which ends the background jobs.
+    pub is_last: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -119,6 +119,10 @@ pub enum Gist {
     PassesUnchanged,
     #[error("the checks pass, but the test {path} was itself changed")]
     TestChanged { path: String },
+    #[error("the checks pass, but {path} changed each time that they ran")]
+    KeptChanging { path: String },
+    #[error("the checks pass, but what an interrupted run did to the tests is not known")]
+    PartlyUnseen,
     #[error("the check `{check}` does not pass")]
     Fails { check: String },
     #[error("the protected file {path} was changed")]
@@ -152,8 +156,8 @@ pub enum Gist {
     LeavesOut { paths: String },
     #[error("Going on with the unfinished goal. `deepreef session goal clear` drops it.")]
     GoalGoesOn,
-    #[error("The files changed during the review, so the checks run again.")]
-    ChangedInReview,
+    #[error("The files changed after the checks, so they run again.")]
+    ChangedAfterChecks,
     #[error("Waiting for the server to load {model}.")]
     Loading { model: String },
     #[error("The key is stored, and is sent only to {origin}.")]

@@ -39,6 +39,9 @@ pub trait Workbench: Send + Sync {
     /// Refuses tools the files that match `globs` for the rest of the run, and gives their digests.
     fn protect(&self, globs: &[String]) -> Result<BTreeMap<String, String>, WorkbenchError>;
 
+    /// Ends the background jobs, and says whether there were any.
+    fn end_jobs(&self) -> BoxFuture<'_, bool>;
+
     /// Runs a line that the user typed: outside the jail where the mode allows, and not to be undone.
     fn shell(
         &self,
@@ -61,6 +64,10 @@ pub struct FileDiff {
     pub file: ChangedFile,
     /// Unified. Empty for a file that tools may not read.
     pub diff: String,
+    /// The text that it held, if it has a diff and was small.
+    pub before: String,
+    /// A file tool wrote it, and not only commands.
+    pub is_by_tool: bool,
     /// A rule may let a model read it, but the diff is still kept out of the log.
     pub is_secret: bool,
 }

@@ -109,7 +109,15 @@ pub struct Check {
     pub source: CheckSource,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+impl Check {
+    /// Whether a shell would run nothing for it, and succeed.
+    pub fn is_blank(command: &str) -> bool {
+        command.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#'))
+    }
+}
+
+// The one that binds most comes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum CheckSource {
     /// `--check` or the user's own config: it needs no approval.

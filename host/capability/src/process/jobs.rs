@@ -54,6 +54,15 @@ impl Jobs {
         self.table.lock().jobs.retain(|id, _| !ids.contains(id));
     }
 
+    /// Says whether there have been any in the background.
+    pub(crate) async fn end_all(&self) -> bool {
+        let jobs: Vec<_> =
+            self.table.lock().jobs.values().filter(|job| job.background).cloned().collect();
+        let end = async |job: &Job| job.child.terminate().await.and(job.child.wait().await);
+        futures_util::future::join_all(jobs.iter().map(|job| end(job))).await;
+        !jobs.is_empty()
+    }
+
     /// Only background jobs are named to the model, so they get the small numbers.
     fn add(&self, job: Job) -> u32 {
         let mut table = self.table.lock();

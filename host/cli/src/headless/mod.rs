@@ -7,7 +7,8 @@ mod render;
 use std::io;
 
 use deepreef_protocol::{
-    Event, EventKind, Mode, Operation, Outcome, Receipt, RunFinished, RunStatus, Trust, Update,
+    Event, EventKind, Mode, Operation, Outcome, Receipt, RunFinished, RunStatus, Task, Trust,
+    Update,
 };
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
@@ -23,7 +24,7 @@ use crate::signals::Signals;
 use crate::{task, terminal};
 
 pub async fn run(place: Place, args: &RunArgs) -> Result<Exit> {
-    let task = task::from(args)?;
+    let task = Task { is_last: true, ..task::from(args)? };
     if task.prompt.is_none() && !args.continue_last && args.resume.is_none() {
         return Err(Failure::usage(
             "give a task, as in: deepreef run \"make the failing test pass\"",

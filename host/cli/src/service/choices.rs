@@ -6,7 +6,7 @@ use deepreef_capability::{matches_anything, real_tree};
 use deepreef_config::{Config, Loaded, ModelName, WeakTier};
 use deepreef_engine::Stored;
 use deepreef_protocol::{
-    Declaration, Gist, Harness, Language, Mode, Role, Theme, Thinking, Trust, Way,
+    Check, Declaration, Gist, Harness, Language, Mode, Role, Theme, Thinking, Trust, Way,
 };
 
 use crate::args::Terms;
@@ -90,7 +90,7 @@ impl Choices {
         Ok(())
     }
 
-    /// A session keeps the models that were chosen for it, and any mode but `auto`.
+    /// A session keeps the models and the way that were chosen for it, and any mode but `auto`.
     pub fn or_those_of(&self, session: Option<&Stored>) -> Self {
         let parse = |name: &Option<String>| name.as_ref()?.parse().ok();
         Self {
@@ -100,6 +100,12 @@ impl Choices {
                 .clone()
                 .or_else(|| parse(&session?.info.supervisor).map(Some)),
             mode: self.mode.or_else(|| session?.info.mode),
+            // Taking or dropping a Supervisor is a new choice of way, unless the old one fits it.
+            way: self.way.or_else(|| {
+                session?.info.way.filter(|way| {
+                    self.supervisor.as_ref().is_none_or(|it| it.is_some() == (*way != Way::Alone))
+                })
+            }),
             ..self.clone()
         }
     }
@@ -139,6 +145,11 @@ impl Choices {
             (Some(_), false) => return Err(needs_supervisor()),
         });
         config.workflow.checks.splice(0..0, self.checks);
+        if config.workflow.checks.iter().any(|check| Check::is_blank(check)) {
+            return Err(Failure::usage(
+                "a check has no command, so it would pass whatever the files hold",
+            ));
+        }
         config.workflow.protect.extend(self.protect);
         config.jail.accept = self.accept.or(config.jail.accept);
         config.ui.theme = self.theme.unwrap_or(config.ui.theme);

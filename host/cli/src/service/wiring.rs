@@ -102,6 +102,7 @@ impl Service {
             workspace: self.place.workspace.to_string_lossy().into_owned(),
             title: earlier.map_or_else(|| excerpt(title, 80), |stored| stored.info.title.clone()),
             mode: chosen.mode.filter(|mode| *mode != Mode::Auto),
+            way: chosen.way,
             worker: chosen.worker.map(String::from).or(found),
             supervisor: chosen.supervisor.flatten().map(String::from),
         };

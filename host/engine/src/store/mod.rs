@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use deepreef_protocol::{Event, Mode};
+use deepreef_protocol::{Event, Mode, Way};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -83,10 +83,11 @@ fn to_json(contents: impl Serialize) -> io::Result<Vec<u8>> {
 pub struct SessionInfo {
     pub workspace: String,
     pub title: String,
-    /// The models and mode that were chosen for it, which the session keeps when it goes on.
+    /// The models, mode and way that were chosen for it, which the session keeps when it goes on.
     pub worker: Option<String>,
     pub supervisor: Option<String>,
     pub mode: Option<Mode>,
+    pub way: Option<Way>,
 }
 
 pub struct SessionStore {

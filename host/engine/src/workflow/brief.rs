@@ -1,8 +1,8 @@
 //! What the host writes for each role. All of it is bounded, whatever the Worker read or wrote.
 
-use deepreef_protocol::{ChangedFile, CheckSource, CheckStatus, WorkbenchError};
+use deepreef_protocol::{ChangedFile, CheckSource, CheckStatus, FileDiff, WorkbenchError};
 
-use super::ledger::{CheckEntry, Ledger};
+use super::ledger::{CheckEntry, Doubt, Ledger};
 use super::machine::{Trouble, Workflow};
 use crate::Limits;
 use crate::context::tokens::{clip, of_text};
@@ -169,6 +169,14 @@ pub fn review(work: &Workflow, limits: Limits, room: u64) -> String {
         };
         format!("{}: {how}", test.path)
     });
+    let tests = tests.chain(ledger.doubt.iter().map(|doubt| match doubt {
+        Doubt::Weakened(path) => {
+            format!("{path}: weakened earlier in this work, which the diff does not show")
+        }
+        Doubt::Unseen => {
+            "Not known for an interrupted run, whose changes the diff does not show".to_owned()
+        }
+    }));
     join([
         Some(format!(
             "# Brief from the host, round {} of {}\n{situation}",
@@ -214,8 +222,8 @@ fn check(entry: &CheckEntry, failure_tokens: u64) -> String {
 }
 
 /// Short diffs whole, and the rest of the room split evenly among the long ones.
-fn share_out(diffs: &[String], mut room: u64) -> Vec<String> {
-    let mut by_size: Vec<_> = diffs.iter().enumerate().collect();
+fn share_out(diffs: &[FileDiff], mut room: u64) -> Vec<String> {
+    let mut by_size: Vec<_> = diffs.iter().map(|it| &it.diff).enumerate().collect();
     by_size.sort_by_key(|(_, diff)| diff.len());
     let mut shown = vec![String::new(); diffs.len()];
     for (done, (index, diff)) in by_size.into_iter().enumerate() {

@@ -5,8 +5,8 @@ use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use deepreef_protocol::{
-    AgentId, Decision, EventKind, Gist, Mail, MailKind, Mode, Moment, Origin, Phase, Plan,
-    RunStatus, UserMessage, Verdict, Way,
+    AgentId, Decision, EventKind, Gist, Image, Mail, MailKind, Mode, Moment, Origin, Phase, Plan,
+    RunStatus, Task, UserMessage, Verdict, Way,
 };
 use serde_json::Value;
 
@@ -26,18 +26,25 @@ pub struct Driver {
     pub work: Workflow,
     /// The user's message, until the agent it is for has heard it.
     prompt: Option<UserMessage>,
+    /// No run follows, so background jobs end with this one.
+    is_last: bool,
     /// For the Worker: what hooks have added, and what changed behind its back since its last run.
     news: Vec<String>,
     agents: HashMap<AgentId, Agent>,
 }
 
 impl Driver {
-    pub fn new(run: Arc<Run>, work: Workflow, prompt: Option<UserMessage>) -> Self {
-        Self { run, work, prompt, news: Vec::new(), agents: HashMap::new() }
+    pub fn new(run: Arc<Run>, work: Workflow, task: Task) -> Self {
+        let Task { prompt, is_last, .. } = task;
+        Self { run, work, prompt, is_last, news: Vec::new(), agents: HashMap::new() }
     }
 
     pub async fn drive(&mut self, news: Vec<String>) -> Result<Ending, Stop> {
         self.news = news;
+        // The way of working has changed, and with it who does the work.
+        if self.work.phase != Phase::Idle && self.agent(self.doer())?.is_new() {
+            self.set_task(self.doer(), Vec::new())?;
+        }
         if std::mem::take(&mut self.work.is_reworded) && self.work.phase != Phase::Idle {
             let text =
                 format!("The user has changed the request. It now reads:\n{}", self.work.request);
@@ -46,10 +53,17 @@ impl Driver {
         if let Some(message) =
             self.prompt.take_if(|_| !matches!(self.work.phase, Phase::Idle | Phase::WaitingUser))
         {
-            self.work.request = format!("{}\n\n{}", self.work.request, message.text);
+            self.work.add_to_request(&message.text);
             self.pass_on(message)?;
         }
         loop {
+            if self.is_last
+                && self.work.phase == Phase::Completed
+                && !survey::outlasts_jobs(&self.run, &self.work.ledger).await?
+            {
+                self.run.session.journal.notice(Gist::ChangedAfterChecks);
+                self.advance(Input::FilesMoved).await?;
+            }
             self.save()?;
             if let Some(ending) = &self.work.ending {
                 return Ok(ending.clone());
@@ -65,15 +79,18 @@ impl Driver {
                 Phase::WaitingUser => self.wait_for_user().await?,
                 Phase::Idle | Phase::Completed | Phase::Blocked | Phase::Failed => self.begin()?,
             };
-            let parts = &self.run.session.parts;
-            let means = Means {
-                limits: parts.settings.limits,
-                has_stronger: parts.models.stronger.is_some(),
-            };
-            for order in self.work.advance(input, means) {
-                self.obey(order).await?;
-            }
+            self.advance(input).await?;
         }
+    }
+
+    async fn advance(&mut self, input: Input) -> Result<(), Stop> {
+        let parts = &self.run.session.parts;
+        let has_stronger = parts.models.stronger.is_some();
+        for order in self.work.advance(input, Means { limits: parts.settings.limits, has_stronger })
+        {
+            self.obey(order).await?;
+        }
+        Ok(())
     }
 
     fn save(&self) -> Result<(), Stop> {
@@ -133,26 +150,29 @@ impl Driver {
         for id in [self.doer(), AgentId::Reviewer] {
             self.run.session.mailbox.deliver(id, |_| {})?;
         }
-        // Without a prompt, work that was never begun is known only by its stored request.
-        let stored = || UserMessage { text: self.work.request.clone(), images: Vec::new() };
-        let has_goal = self.run.goal.lock().is_some();
-        let Some(request) = self.prompt.take().or_else(|| has_goal.then(stored)) else {
+        let prompt = self.prompt.take();
+        if prompt.is_none() && self.run.goal.lock().is_none() {
             return match self.agent(first)?.is_new() {
                 true => Err(Stop::failed("this session has nothing to continue: give a request")),
                 false => Ok(Input::Begin),
             };
-        };
-
-        if supervised {
-            self.agent(AgentId::Worker)?.hear(Origin::Request, request.clone());
         }
-        let terms = brief::terms(&self.work.ledger);
-        let agent = self.agent(first)?;
-        agent.hear(Origin::Request, request);
+        let images = prompt.map(|prompt| prompt.images).unwrap_or_default();
+        if supervised {
+            let request = UserMessage { text: self.work.request.clone(), images: images.clone() };
+            self.agent(AgentId::Worker)?.hear(Origin::Request, request);
+        }
+        self.set_task(first, images).map(|()| Input::Begin)
+    }
+
+    fn set_task(&mut self, id: AgentId, images: Vec<Image>) -> Result<(), Stop> {
+        let (text, terms) = (self.work.request.clone(), brief::terms(&self.work.ledger));
+        let agent = self.agent(id)?;
+        agent.hear(Origin::Request, UserMessage { text, images });
         if !terms.is_empty() {
             agent.tell(Origin::Constraint, terms);
         }
-        Ok(Input::Begin)
+        Ok(())
     }
 
     /// A message that arrives in the middle of unfinished work adds to its request.
@@ -195,7 +215,7 @@ impl Driver {
         let turn = self.turn_until_let_go(doer).await;
         // The Supervisor judges by the whole request, with what the user added on the way.
         for text in &self.run.steering.lock()[heard..] {
-            self.work.request = format!("{}\n\n{text}", self.work.request);
+            self.work.add_to_request(text);
         }
         let (text, stall) = match turn? {
             Turn::Said(text) => (text, None),
@@ -252,7 +272,7 @@ impl Driver {
         if decision.decision == Verdict::Approve
             && !survey::still_holds(&self.run, &self.work.ledger).await?
         {
-            self.run.session.journal.notice(Gist::ChangedInReview);
+            self.run.session.journal.notice(Gist::ChangedAfterChecks);
             return Ok(Input::FilesMoved);
         }
         self.run.emit(EventKind::Decided { decision: decision.clone() });

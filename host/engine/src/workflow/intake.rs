@@ -1,10 +1,12 @@
 //! Decides what a task means for a session: new work, or more of what is unfinished.
 
-use deepreef_protocol::{Budget, Goal, GoalStatus, Phase, RunStatus, Task, Usage, Way};
+use deepreef_protocol::{
+    Budget, Event, EventKind, Goal, GoalStatus, Mode, Phase, RunStatus, Task, Usage, Way,
+};
 
 use super::machine::{Judge, Workflow};
-use crate::GoalRecord;
 use crate::run::Stop;
+use crate::{GoalRecord, Session, Stored};
 
 pub struct Intake {
     pub work: Workflow,
@@ -14,24 +16,36 @@ pub struct Intake {
     pub resumed: bool,
 }
 
-pub fn intake(task: &Task, run: u32, way: Way, stored: Option<GoalRecord>) -> Result<Intake, Stop> {
+pub fn intake(task: &Task, session: &Session) -> Result<Intake, Stop> {
+    let (stored, way) = (session.stored.goal()?, session.parts.settings.way);
     let has_prompt = task.prompt.is_some();
     let weakened = stored.as_ref().and_then(|record| record.work.ledger.weakened_test().cloned());
     let mut intake = match stored {
-        _ if task.talk_to.is_some() => Intake { goal: None, ..fresh(task, run, way) },
+        _ if task.talk_to.is_some() => Intake { goal: None, ..fresh(task, session)? },
         Some(GoalRecord { goal, .. }) if goal.status == GoalStatus::Paused && !task.persist => {
             if !has_prompt {
                 let reason = "the goal is paused; `deepreef session goal resume` lets it go on";
                 return Err(Stop::new(RunStatus::NeedsUser, reason));
             }
             // A request on the side, which leaves the paused goal as it is.
-            Intake { goal: None, ..fresh(task, run, way) }
+            Intake { goal: None, ..fresh(task, session)? }
         }
-        Some(GoalRecord { mut goal, mut work })
-            if work.phase != Phase::Completed
-                && (!has_prompt || (work.ending.is_none() && !task.persist)) =>
+        Some(GoalRecord { work, .. })
+            if work.phase != Phase::Completed && has_prompt && task.persist =>
         {
+            let mut intake = fresh(task, session)?;
+            intake.work.ledger.succeed(&work.ledger, &task.protect);
+            intake
+        }
+        Some(GoalRecord { mut goal, mut work }) if work.phase != Phase::Completed => {
+            work.ledger.follow(record(session));
             work.take_up();
+            if way == Way::Loop {
+                work.supervise();
+            }
+            if let Some(prompt) = task.prompt.as_ref().filter(|_| work.phase == Phase::Idle) {
+                work.add_to_request(&prompt.text);
+            }
             (goal.status, goal.budget) = (GoalStatus::Active, task.budget.or(goal.budget));
             Intake { work, goal: Some(goal), resumed: true }
         }
@@ -40,7 +54,7 @@ pub fn intake(task: &Task, run: u32, way: Way, stored: Option<GoalRecord>) -> Re
                 "the goal is complete, so there is nothing to continue: give a new request",
             ));
         }
-        _ => fresh(task, run, way),
+        _ => fresh(task, session)?,
     };
     if !intake.resumed {
         intake.work.ledger.weakened_before = weakened;
@@ -50,9 +64,8 @@ pub fn intake(task: &Task, run: u32, way: Way, stored: Option<GoalRecord>) -> Re
     Ok(intake)
 }
 
-fn fresh(task: &Task, run: u32, way: Way) -> Intake {
-    let request = task.prompt.as_ref().map_or("Continue.", |prompt| &prompt.text).to_owned();
-    let judge = match way {
+fn fresh(task: &Task, session: &Session) -> Result<Intake, Stop> {
+    let judge = match session.parts.settings.way {
         Way::Loop => Judge::Supervisor,
         Way::Alone | Way::Subagent if task.persist => Judge::Claim,
         Way::Alone | Way::Subagent => Judge::Reply,
@@ -61,15 +74,37 @@ fn fresh(task: &Task, run: u32, way: Way) -> Intake {
         && task.checks.is_empty()
         && task.protect.is_empty()
         && task.budget == Budget::default();
+    let request = match &task.prompt {
+        Some(prompt) => Some(prompt.text.clone()),
+        None if is_plain => None,
+        None => last_prompt(&session.stored)?,
+    };
+    let request = request.unwrap_or_else(|| "Continue.".to_owned());
     let goal = Goal {
         objective: request.clone(),
         status: GoalStatus::Active,
         budget: task.budget,
         used: Usage::default(),
     };
-    Intake {
-        work: Workflow::new(judge, run, request),
-        goal: (!is_plain).then_some(goal),
-        resumed: false,
-    }
+    let mut work = Workflow::new(judge, session.journal.run(), request);
+    work.ledger.record = record(session);
+    Ok(Intake { work, goal: (!is_plain).then_some(goal), resumed: false })
+}
+
+/// What terms or a Supervisor are for, when they come with no prompt.
+fn last_prompt(stored: &Stored) -> Result<Option<String>, Stop> {
+    let mut last = None;
+    let keep = |event: Event| {
+        if let EventKind::RunStarted { prompt: Some(prompt), .. } = event.kind {
+            last = Some(prompt);
+        }
+    };
+    stored.read_events(|kind| kind == b"run_started", keep)?;
+    Ok(last)
+}
+
+/// Names the record that this run's changes go into.
+fn record(session: &Session) -> String {
+    let place = if session.parts.settings.mode == Mode::Locked { "copy" } else { "folder" };
+    format!("{}/{place}", session.stored.id)
 }

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use deepreef_protocol::{
-    AuditItem, ChangedFile, Check, CheckRecord, CheckSource, CheckStatus, Gist, Outcome,
+    AuditItem, ChangedFile, Check, CheckRecord, CheckSource, CheckStatus, FileDiff, Gist, Outcome,
 };
 use serde::{Deserialize, Serialize};
+
+use super::tests_touched;
 
 /// Counts as evidence only where the work is an answer.
 pub const REPORT: &str = "report";
@@ -19,7 +21,17 @@ pub struct Ledger {
     pub changes: Vec<ChangedFile>,
     /// Of each change.
     #[serde(skip)]
-    pub diffs: Vec<String>,
+    pub diffs: Vec<FileDiff>,
+    /// New files that the checks make by themselves, which are no work.
+    pub by_products: Vec<String>,
+    /// Nothing has been done since the changes were listed.
+    pub is_up_to_date: bool,
+    /// Which record of changes they were listed from. Locked mode has its own, and so has a fork.
+    pub record: String,
+    /// What the work did that this record does not show.
+    pub doubt: Option<Doubt>,
+    /// A file that changed in each of the last passes of the checks.
+    pub unsettled: Option<String>,
     pub tests_touched: Vec<TouchedTest>,
     /// A test that the session's last task weakened.
     pub weakened_before: Option<String>,
@@ -54,6 +66,14 @@ pub struct TouchedTest {
     pub weakened: bool,
 }
 
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Doubt {
+    Weakened(String),
+    /// A run was killed before its changes were listed.
+    Unseen,
+}
+
 impl CheckEntry {
     /// A planned check that was never allowed to run proves nothing, and holds nothing up.
     pub fn counts(&self) -> bool {
@@ -67,17 +87,59 @@ impl CheckEntry {
 }
 
 impl Ledger {
+    /// One that is here already keeps the source that binds more.
     pub fn add_checks(&mut self, checks: impl IntoIterator<Item = Check>) {
         for check in checks {
-            if self.checks.iter().all(|entry| entry.record.check.command != check.command) {
-                let record = CheckRecord { check, before: None, after: None };
-                self.checks.push(CheckEntry {
-                    record,
+            let mut records = self.checks.iter_mut().map(|entry| &mut entry.record);
+            match records.find(|known| known.check.command == check.command) {
+                Some(known) if check.source < known.check.source => {
+                    known.check = check;
+                    known.before.take_if(|before| *before == CheckStatus::Refused);
+                }
+                Some(_) => {}
+                None => self.checks.push(CheckEntry {
+                    record: CheckRecord { check, before: None, after: None },
                     output: String::new(),
                     baseline: String::new(),
-                });
+                }),
             }
         }
+    }
+
+    /// Takes in how the files differ from before the work.
+    pub fn list_changes(&mut self, diffs: Vec<FileDiff>) {
+        let commands: Vec<_> =
+            self.checks.iter().map(|entry| entry.record.check.command.as_str()).collect();
+        let touched = |change: &FileDiff| {
+            let weakened = tests_touched::weakened(change, &commands)?;
+            Some(TouchedTest { path: change.file.path.clone(), weakened })
+        };
+        self.tests_touched = diffs.iter().filter_map(touched).collect();
+        self.by_products
+            .retain(|path| diffs.iter().all(|it| !it.is_by_tool || it.file.path != *path));
+        self.changes = diffs.iter().map(|change| change.file.clone()).collect();
+        (self.diffs, self.is_up_to_date) = (diffs, true);
+    }
+
+    /// Names the record that changes come from now on.
+    pub fn follow(&mut self, record: String) {
+        if self.record != record {
+            (self.doubt, self.record) = (self.legacy(), record);
+        }
+    }
+
+    /// Takes over from unfinished work, so that starting anew clears nothing that it did.
+    pub fn succeed(&mut self, unfinished: &Self, protected: &[String]) {
+        self.doubt = unfinished.legacy();
+        self.guards.extend(unfinished.guards.iter().filter(|it| it.globs == protected).cloned());
+    }
+
+    /// What still counts against the work once its changes are out of sight.
+    fn legacy(&self) -> Option<Doubt> {
+        let weakened = self.tests_touched.iter().find(|test| test.weakened);
+        (weakened.map(|test| Doubt::Weakened(test.path.clone())))
+            .or_else(|| self.doubt.clone())
+            .or((self.has_baseline && !self.is_up_to_date).then_some(Doubt::Unseen))
     }
 
     /// Swaps the Supervisor's checks, never the user's. A new one can show the work to have mended
@@ -103,7 +165,7 @@ impl Ledger {
 
     /// The files are about to change, so no result stands.
     pub fn forget_results(&mut self) {
-        self.files_state = None;
+        (self.files_state, self.is_up_to_date) = (None, false);
         self.diffs.clear();
         for entry in &mut self.checks {
             entry.record.after = None;
@@ -156,10 +218,16 @@ impl Ledger {
         Ok(())
     }
 
+    fn is_unchanged(&self) -> bool {
+        self.changes.iter().all(|file| self.by_products.contains(&file.path))
+    }
+
     /// Work that changes nothing passes, if it does, on what the work before it left.
     pub fn weakened_test(&self) -> Option<&String> {
         let own = self.tests_touched.iter().find(|test| test.weakened).map(|test| &test.path);
-        own.or(self.weakened_before.as_ref().filter(|_| self.changes.is_empty()))
+        let unlisted =
+            if let Some(Doubt::Weakened(path)) = &self.doubt { Some(path) } else { None };
+        own.or(unlisted).or(self.weakened_before.as_ref().filter(|_| self.is_unchanged()))
     }
 
     /// What a completion proves, and why. `otherwise` is what it is worth without proof.
@@ -169,20 +237,21 @@ impl Ledger {
             entry.passes()
                 && (check.source != CheckSource::Plan || *before == Some(CheckStatus::Failed))
         };
-        match (self.checks.iter().find(proves), self.weakened_test()) {
-            (Some(entry), None)
-                if self.changes.is_empty() && entry.record.before == Some(CheckStatus::Failed) =>
-            {
-                (otherwise, Gist::PassesUnchanged)
-            }
-            (Some(entry), None) => {
-                (Outcome::Verified, Gist::Passes { check: entry.record.check.command.clone() })
-            }
-            (Some(_), Some(test)) => (otherwise, Gist::TestChanged { path: test.clone() }),
-            (None, _) if self.checks.iter().any(CheckEntry::passes) => {
-                (otherwise, Gist::NeverFailed)
-            }
-            (None, _) => (otherwise, Gist::NoCheck),
-        }
+        let Some(CheckEntry { record, .. }) = self.checks.iter().find(proves) else {
+            let passes = self.checks.iter().any(CheckEntry::passes);
+            return (otherwise, if passes { Gist::NeverFailed } else { Gist::NoCheck });
+        };
+        let reason = if let Some(path) = self.weakened_test() {
+            Gist::TestChanged { path: path.clone() }
+        } else if self.doubt.is_some() {
+            Gist::PartlyUnseen
+        } else if let Some(path) = &self.unsettled {
+            Gist::KeptChanging { path: path.clone() }
+        } else if self.is_unchanged() && record.before == Some(CheckStatus::Failed) {
+            Gist::PassesUnchanged
+        } else {
+            return (Outcome::Verified, Gist::Passes { check: record.check.command.clone() });
+        };
+        (otherwise, reason)
     }
 }

@@ -157,6 +157,17 @@ impl Workflow {
         self.ledger.forget_results();
     }
 
+    /// Puts work that had no Supervisor under one, who starts with a plan.
+    pub fn supervise(&mut self) {
+        if self.judge != Judge::Supervisor {
+            (self.judge, self.phase, self.retries) = (Judge::Supervisor, Phase::Idle, 0);
+        }
+    }
+
+    pub fn add_to_request(&mut self, text: &str) {
+        self.request = format!("{}\n\n{text}", self.request);
+    }
+
     pub fn reword(&mut self, request: &str) {
         request.clone_into(&mut self.request);
         self.is_reworded = true;
@@ -216,12 +227,12 @@ impl Workflow {
                 self.end(RunStatus::Failed, "the files kept changing after the checks had run")
             }
             Input::FilesMoved => {
-                self.round += 1;
+                (self.round, self.ending) = (self.round + 1, None);
                 self.enter(Phase::WorkerReport)
             }
             Input::Answered(answer) => {
                 let text = brief::answered(&self.question.take().unwrap_or_default(), &answer);
-                self.request = format!("{}\n\n{text}", self.request);
+                self.add_to_request(&text);
                 self.send_back(None, MailKind::Plan, text)
             }
             Input::Unanswered(why) => self.end(RunStatus::Failed, why),

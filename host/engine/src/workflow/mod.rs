@@ -6,6 +6,7 @@
 
 mod brief;
 mod changes;
+mod check_scripts;
 mod driver;
 mod intake;
 mod ledger;
@@ -13,6 +14,7 @@ mod machine;
 mod perform;
 pub mod replies;
 mod survey;
+mod test_edits;
 #[cfg(test)]
 mod tests;
 mod tests_touched;

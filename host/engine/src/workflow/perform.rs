@@ -71,12 +71,7 @@ async fn carry_out(
     answer: &mut String,
 ) -> Result<Ending, Stop> {
     let session = &run.session;
-    let Intake { work, goal, resumed } = intake::intake(
-        &task,
-        session.journal.run(),
-        session.parts.settings.way,
-        session.stored.goal()?,
-    )?;
+    let Intake { work, goal, resumed } = intake::intake(&task, session)?;
     // The checkpoint comes first, so that undo covers what the hooks change.
     let (number, label) = (work.number, work.label.clone());
     run.at_bench(move |bench| bench.begin_run(number, &label, resumed)).await?;
@@ -93,24 +88,24 @@ async fn carry_out(
     }
 
     notes.extend(run.at_bench(|bench| bench.take_news()).await?);
-    let mut driver = Driver::new(Arc::clone(run), work, task.prompt);
+    let mut driver = Driver::new(Arc::clone(run), work, task);
     let ending = driver.drive(notes).await.unwrap_or_else(Ending::from);
     run.join_detached().await;
 
-    let work = driver.work;
+    let mut work = driver.work;
+    let (files, not_covered, diffs, remark) = run
+        .at_bench(|bench| {
+            Ok((bench.changed_files(), bench.not_covered(), bench.diffs(), bench.end_run()))
+        })
+        .await?;
+    let patches = (!files.is_empty()).then(|| changes::patches(&diffs));
+    work.ledger.list_changes(diffs);
     let settled = settle_goal(run, &work, &ending);
+    (receipt.files, receipt.not_covered) = (files, not_covered);
     receipt.checks = work.ledger.checks.iter().map(|entry| entry.record.clone()).collect();
     if work.ending.is_some() {
         *answer = work.report;
     }
-    let (files, not_covered, patches, remark) = run
-        .at_bench(|bench| {
-            let files = bench.changed_files();
-            let patches = (!files.is_empty()).then(|| changes::patches(bench.diffs()));
-            Ok((files, bench.not_covered(), patches, bench.end_run()))
-        })
-        .await?;
-    (receipt.files, receipt.not_covered) = (files, not_covered);
     if let Some(patches) = patches {
         run.emit(EventKind::FilesChanged { since_run: number, patches });
     }

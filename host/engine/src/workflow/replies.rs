@@ -1,6 +1,6 @@
 //! The Supervisor's two replies, and the three ways they arrive: a call, JSON in text, or keywords.
 
-use deepreef_protocol::{AgentId, Decision, Plan, ToolSpec, Verdict};
+use deepreef_protocol::{AgentId, Check, Decision, Plan, ToolSpec, Verdict};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
@@ -58,7 +58,7 @@ pub fn vet_plan(plan: &Plan) -> Result<(), String> {
 pub fn vet_checks(checks: &[String]) -> Result<(), String> {
     if checks.len() > CHECKS {
         Err(format!("there may be at most {CHECKS} checks"))
-    } else if checks.iter().any(|check| check.trim().is_empty()) {
+    } else if checks.iter().any(|check| Check::is_blank(check)) {
         Err("a check is empty".to_owned())
     } else {
         Ok(())

@@ -4,15 +4,16 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use deepreef_protocol::{
-    CheckRun, CheckSource, CheckStatus, EventKind, FileDiff, Moment, RunStatus,
+    ChangeKind, CheckRun, CheckSource, CheckStatus, EventKind, FileDiff, Moment, RunStatus,
 };
 
-use super::ledger::{CheckEntry, Ledger, TouchedTest};
-use super::tests_touched;
+use super::ledger::{CheckEntry, Ledger};
 use crate::context::tokens;
 use crate::run::{Run, Stop, state_name};
 
 const OUTPUT_TOKENS: u64 = 3000;
+/// The first may be the one that formats or generates files.
+const PASSES: u32 = 2;
 
 /// Where a check stands to the work.
 #[derive(PartialEq)]
@@ -35,6 +36,10 @@ pub async fn prepare(run: &Arc<Run>, ledger: &mut Ledger) -> Result<(), Stop> {
                 ));
             }
         }
+        if !ledger.checks.is_empty() {
+            let made = diffs(run).await?.into_iter().filter(is_output);
+            ledger.by_products = made.map(|change| change.file.path).collect();
+        }
         ledger.has_baseline = true;
     }
     // After the checks, so that what they leave behind is not held against the Worker.
@@ -55,41 +60,64 @@ pub async fn prepare(run: &Arc<Run>, ledger: &mut Ledger) -> Result<(), Stop> {
 pub async fn examine(run: &Arc<Run>, ledger: &mut Ledger) -> Result<(), Stop> {
     // A test that is changed only while the checks run would otherwise go unseen.
     let mut violations = violations(run, ledger).await?;
-    let mut states = run_checks(run, ledger).await?;
-    if ledger.failing().next().is_none() && states.windows(2).any(|pair| pair[0] != pair[1]) {
-        // A later check changed the files that an earlier one passed on.
-        states = run_checks(run, ledger).await?;
+    let mut changes = diffs(run).await?;
+    (ledger.files_state, ledger.unsettled) = (None, None);
+    // A pass says nothing of a file that changed meanwhile, by a check's own doing or a job's.
+    for _ in 0..PASSES {
+        ledger.files_state = run_checks(run, ledger).await?;
+        if ledger.files_state.is_none() {
+            break;
+        }
+        let before = std::mem::replace(&mut changes, diffs(run).await?);
+        ledger.unsettled = first_moved(&before, &changes);
+        if ledger.unsettled.is_none() || ledger.failing().next().is_some() {
+            break;
+        }
     }
-    ledger.files_state = states.pop();
     violations.extend(self::violations(run, ledger).await?);
     ledger.violations = violations.into_iter().collect();
-
-    let diffs = run.at_bench(|bench| Ok(bench.diffs())).await?;
-    let commands: Vec<_> =
-        ledger.checks.iter().map(|entry| entry.record.check.command.as_str()).collect();
-    let touched = |FileDiff { file, diff, .. }: &FileDiff| {
-        Some(TouchedTest {
-            path: file.path.clone(),
-            weakened: tests_touched::weakened(file, diff, &commands)?,
-        })
-    };
-    ledger.tests_touched = diffs.iter().filter_map(touched).collect();
-    (ledger.changes, ledger.diffs) =
-        diffs.into_iter().map(|FileDiff { file, diff, .. }| (file, diff)).unzip();
+    ledger.list_changes(changes);
     Ok(())
 }
 
-/// Gives the state of the files after each.
-async fn run_checks(run: &Arc<Run>, ledger: &mut Ledger) -> Result<Vec<u64>, Stop> {
-    let mut states = Vec::new();
+/// Ends the background jobs, and says whether that left the files as the checks had them.
+pub async fn outlasts_jobs(run: &Run, ledger: &Ledger) -> Result<bool, Stop> {
+    let has_terms = !ledger.checks.is_empty() || !ledger.guards.is_empty();
+    if !has_terms || !run.session.parts.workbench.end_jobs().await {
+        return Ok(true);
+    }
+    let moved = first_moved(&ledger.diffs, &diffs(run).await?);
+    Ok(moved.is_none() && violations(run, ledger).await?.is_empty())
+}
+
+async fn diffs(run: &Run) -> Result<Vec<FileDiff>, Stop> {
+    run.at_bench(|bench| Ok(bench.diffs())).await
+}
+
+/// A new file that only commands wrote, as a log or a report is.
+fn is_output(change: &FileDiff) -> bool {
+    change.file.change == ChangeKind::Added && !change.is_by_tool
+}
+
+fn first_moved(before: &[FileDiff], after: &[FileDiff]) -> Option<String> {
+    let [before, after] = [before, after].map(|changes| {
+        let inputs = changes.iter().filter(|change| !is_output(change));
+        inputs.map(|change| (&change.file.path, &change.diff)).collect::<BTreeSet<_>>()
+    });
+    before.symmetric_difference(&after).next().map(|(path, _)| path.to_string())
+}
+
+/// Gives the state of the files after the last, if there is any.
+async fn run_checks(run: &Arc<Run>, ledger: &mut Ledger) -> Result<Option<u64>, Stop> {
+    let mut last = None;
     for entry in ledger.checks.iter_mut().filter(|entry| entry.counts()) {
         let (status, files_state) = run_check(run, entry, When::After).await?;
         entry.record.after = Some(status);
         entry.record.before =
             entry.record.before.or(Some(status).filter(|status| *status == CheckStatus::Refused));
-        states.push(files_state);
+        last = Some(files_state);
     }
-    Ok(states)
+    Ok(last)
 }
 
 async fn run_check(

@@ -1,11 +1,16 @@
 //! Notices when the work changed the things that judge it.
 
-use std::collections::HashSet;
+use deepreef_protocol::{ChangeKind, FileDiff};
 
-use deepreef_protocol::{ChangeKind, ChangedFile};
+use super::check_scripts;
+use super::test_edits::Hunks;
 
+// Names are in lower case.
 const TEST_FOLDERS: &[&str] =
     &["test", "tests", "spec", "specs", "__tests__", "testdata", "__snapshots__"];
+/// Where a file that is not text is what a test expects, and not something that it built.
+const FIXTURE_FOLDERS: &[&str] =
+    &["fixtures", "testdata", "data", "golden", "expected", "snapshots", "__snapshots__"];
 /// Files that say how tests run, and little else.
 const TEST_CONFIG: &[&str] = &[
     "conftest.py",
@@ -19,128 +24,79 @@ const TEST_CONFIG: &[&str] = &[
 ];
 /// Files that may say how tests run, among much else.
 const BUILD_CONFIG: &[&str] = &[
-    "Cargo.toml",
+    "cargo.toml",
     "package.json",
     "pyproject.toml",
     "setup.cfg",
-    "Makefile",
+    "makefile",
     "justfile",
-    "CMakeLists.txt",
+    "cmakelists.txt",
     "pom.xml",
     "build.gradle",
 ];
-const INTERPRETERS: &[&str] = &["sh", "bash", "python", "python3", "node", "ruby", "perl"];
-/// A file, and the program whose whole behaviour it decides.
-const RECIPES: &[(&str, &str)] = &[("Makefile", "make"), ("justfile", "just")];
-const SWITCHES: &[&str] = &[
-    "#[ignore",
-    "mark.skip",
-    "mark.xfail",
-    "unittest.skip",
-    "skipTest",
-    ".skip(",
-    ".Skip(",
-    ".only(",
-    "@Disabled",
-    "@Ignore",
+/// What build configuration says in order to leave tests out.
+const EXCLUSIONS: &[&str] = &[
+    "addopts",
+    "--deselect",
+    "testpaths",
+    "norecursedirs",
+    "test = false",
+    "autotests",
+    "testPathIgnorePatterns",
+    "testMatch",
+    "skipTests",
+    "ignoreFailures",
 ];
 const ASSERTIONS: &[&str] = &["assert!", "assert_eq!", "assert_ne!", "#[test]"];
-/// How a line starts that opens a new test or helper.
-const OPENINGS: &[&str] = &[
-    "def ",
-    "async ",
-    "class ",
-    "fn ",
-    "#[",
-    "func ",
-    "function ",
-    "it(",
-    "test(",
-    "describe(",
-    "@",
-    "public ",
-    "mod ",
-];
-/// How a line starts that can only add to what an existing test demands.
-const HARMLESS: &[&str] =
-    &["assert", "self.assert", "expect(", "import ", "from ", "use ", "#", "//"];
 
 /// `None` if the file has nothing to do with tests; otherwise whether they were weakened.
-pub fn weakened(file: &ChangedFile, diff: &str, checks: &[&str]) -> Option<bool> {
-    let name = file.path.rsplit('/').next().unwrap_or_default();
-    let lines: Vec<_> = diff.lines().skip_while(|line| !line.starts_with("@@")).collect();
-    let marked = |mark| {
-        lines
-            .iter()
-            .filter_map(move |line| line.strip_prefix(mark))
-            .filter(|line| !line.trim().is_empty())
-    };
-    let added: HashSet<_> = marked('+').map(str::trim_end).collect();
-    // A line that only moved is still there, and an import is no test.
-    let lost = || {
-        marked('-').filter(|line| {
-            !added.contains(line.trim_end()) && !starts(line, &["from ", "import ", "use "])
-        })
-    };
-    let has = |line: &str, marks: &[&str]| marks.iter().any(|mark| line.contains(mark));
-    let is_run_by_a_check = |program: &str| {
-        checks.iter().any(|check| check.split_whitespace().any(|word| word == program))
-    };
+pub fn weakened(change: &FileDiff, checks: &[&str]) -> Option<bool> {
+    let (FileDiff { file, before, .. }, hunks) = (change, Hunks::of(&change.diff));
+    let path = file.path.to_lowercase();
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", &path));
+    let is_in = |kinds: &[&str]| folders.split(['/', '.']).any(|folder| kinds.contains(&folder));
+    let is_one_of = |kinds: &[&str]| kinds.iter().any(|kind| name.starts_with(kind));
     let existed = file.change != ChangeKind::Added;
 
-    if TEST_CONFIG.iter().any(|config| name.starts_with(config)) {
+    if is_in(&["__pycache__"]) {
+        None
+    } else if is_one_of(TEST_CONFIG) {
         Some(true)
-    } else if checks.iter().any(|check| runs_script(check, &file.path))
-        || RECIPES.iter().any(|(recipe, program)| name == *recipe && is_run_by_a_check(program))
-    {
+    } else if checks.iter().any(|check| check_scripts::is_part_of(check, &file.path)) {
         Some(existed)
-    } else if is_test(&file.path, name) {
-        let switched_off = added.iter().any(|line| has(line, SWITCHES));
-        Some(existed && (switched_off || lost().next().is_some() || intrudes(&lines)))
-    } else if BUILD_CONFIG.iter().any(|config| name.starts_with(config)) {
-        Some(lost().any(|line| line.contains("test")))
+    } else if is_in(TEST_FOLDERS) || has_test_name(&file.path) {
+        let is_lost_unseen =
+            hunks.is_empty() && (file.change == ChangeKind::Deleted || is_in(FIXTURE_FOLDERS));
+        Some(existed && (is_lost_unseen || hunks.weaken(before)))
+    } else if is_one_of(BUILD_CONFIG) {
+        Some(
+            hunks.lost().any(|line| line.contains("test"))
+                || (existed && hunks.adds_any(EXCLUSIONS)),
+        )
     } else {
         // Rust keeps tests beside the code.
-        let ignored = added.iter().any(|line| line.contains("#[ignore"));
-        (name.ends_with(".rs") && (ignored || lost().any(|line| has(line, ASSERTIONS))))
-            .then_some(true)
+        let is_assertion = |line: &str| ASSERTIONS.iter().any(|mark| line.contains(mark));
+        let weakens = || {
+            hunks.adds_any(&["#[ignore"])
+                || hunks.adds_to_existing("#[should_panic")
+                || hunks.lost().any(is_assertion)
+        };
+        (name.ends_with(".rs") && weakens()).then_some(true)
     }
 }
 
-fn starts(line: &str, beginnings: &[&str]) -> bool {
-    beginnings.iter().any(|beginning| line.trim_start().starts_with(beginning))
-}
-
-/// Whether lines were put into an existing test that could change what it does, as a `return` can.
-fn intrudes(diff: &[&str]) -> bool {
-    diff.split(|line| !line.starts_with('+')).any(|block| {
-        let mut before_any_opening =
-            block.iter().map(|line| &line[1..]).take_while(|line| !starts(line, OPENINGS));
-        before_any_opening.any(|line| !line.trim().is_empty() && !starts(line, HARMLESS))
-    })
-}
-
-fn is_test(path: &str, name: &str) -> bool {
+fn has_test_name(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default();
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    path.split('/').rev().skip(1).any(|folder| TEST_FOLDERS.contains(&folder))
-        || stem.split(['_', '.', '-']).any(|word| matches!(word, "test" | "tests" | "spec"))
+    stem.split(['_', '.', '-']).any(|word| matches!(word, "test" | "tests" | "spec"))
         || stem.ends_with("Test")
-}
-
-/// Whether the check runs this file as a script that exists to check, not as the program under test.
-fn runs_script(check: &str, path: &str) -> bool {
-    let words: Vec<_> = check.split_whitespace().collect();
-    let is_path = |word: &str| word.strip_prefix("./").unwrap_or(word) == path;
-    let is_run = words.first().is_some_and(|first| is_path(first))
-        || words.windows(2).any(|pair| INTERPRETERS.contains(&pair[0]) && is_path(pair[1]));
-    is_run
-        && ["check", "verify", "test", "ci"]
-            .iter()
-            .any(|word| path.split(|c: char| !c.is_alphabetic()).any(|part| part.starts_with(word)))
+        || stem.ends_with("Tests")
 }
 
 #[cfg(test)]
 mod tests {
+    use deepreef_protocol::ChangedFile;
+
     use super::*;
 
     #[test]
@@ -163,11 +119,30 @@ mod tests {
             ("package.json", Modified, "-\"test\": \"jest\"\n+\"test\": \"true\"", Some(true)),
             ("Cargo.toml", Modified, "+serde = \"1\"", Some(false)),
             ("src/lib.rs", Modified, "-    assert_eq!(f(), 2);", Some(true)),
+            ("src/lib.rs", Modified, " #[test]\n+#[should_panic]\n fn a() {", Some(true)),
+            ("src/lib.rs", Modified, "+#[test]\n+#[should_panic]\n+fn b() {}", None),
+            ("tests/a.rs", Modified, " #[test]\n+fn b() {}\n+\n+#[test]\n fn a() {", Some(false)),
+            ("test_a.py", Modified, "+@expectedFailure\n def test_old():", Some(true)),
+            ("test_a.py", Modified, "+@patch(\n+  'a.b',\n+)\n def test_old():", Some(true)),
+            ("test_a.py", Modified, "+@slow\n+def test_new(): ...", Some(false)),
+            ("test_a.py", Modified, "+def test_old(): pass", Some(true)),
+            ("test_a.py", Modified, "+from operator import b", Some(true)),
+            ("a.test.js", Modified, "+import { d } from './fake';", Some(true)),
+            ("a.test.js", Modified, "+import { d, e } from \"./c\"", Some(false)),
+            ("App.Tests/Sum.cs", Modified, "-Assert.Equal(5, Sum());", Some(true)),
+            ("pyproject.toml", Modified, "+addopts = \"-k 'not sum'\"", Some(true)),
+            ("tests/golden/a.png", Modified, "", Some(true)),
+            ("tests/run_all", Modified, "", Some(false)),
+            ("tests/__pycache__/conftest.pyc", Deleted, "", None),
         ] {
             let file = ChangedFile { path: path.into(), change };
-            let diff = format!("--- a/{path}\n+++ b/{path}\n@@ -1 +1 @@\n{lines}\n");
+            let hunks = if lines.is_empty() { "" } else { "@@ -1 +1 @@\n" };
+            let diff = format!("--- a/{path}\n+++ b/{path}\n{hunks}{lines}\n");
+            let before =
+                "from a import b\nimport { d } from './c';\ndef test_old(): ...".to_owned();
+            let change = FileDiff { file, diff, before, is_secret: false, is_by_tool: true };
             assert_eq!(
-                weakened(&file, &diff, &["sh check.sh", "make check", "python src/app.py"]),
+                weakened(&change, &["sh check.sh", "make check", "python src/app.py"]),
                 expected,
                 "{path}: {lines}"
             );

@@ -53,7 +53,9 @@ impl Words {
             Gist::Passes { check } => format!("`{check}` 在最终的文件上通过"),
             Gist::NoCheck => "没有运行任何检查".into(),
             Gist::NeverFailed => "检查已通过，但动手之前没有见到任何一项失败".into(),
-            Gist::PassesUnchanged => "检查由失败变为通过，但受跟踪的文件都没有改动".into(),
+            Gist::KeptChanging { path } => format!("检查通过，但每次检查期间 {path} 都有改动"),
+ Gist::PartlyUnseen => "检查通过，但无法得知中断的那次运行是否改动过测试".into(),
+ Gist::PassesUnchanged => "检查由失败变为通过，但受跟踪的文件都没有改动".into(),
             Gist::TestChanged { path } => format!("检查已通过，但测试 {path} 本身被改动过"),
             Gist::Fails { check } => format!("检查 `{check}` 未通过"),
             Gist::ProtectedChanged { path } => format!("受保护的文件 {path} 被改动"),
@@ -67,7 +69,7 @@ impl Words {
             Gist::MoneySpent { used, limit } => format!("费用预算已用尽：${used:.4} / ${limit}"),
             Gist::Cancelled => "已由你取消".into(),
 
-            Gist::ChangedInReview => "文件在评审期间有改动，将重新运行检查。".into(),
+            Gist::ChangedAfterChecks => "文件在检查之后有改动，将重新运行检查。".into(),
             Gist::Loading { model } => format!("正在等待服务器加载 {model}。"),
             Gist::KeyStored { origin } => format!("密钥已保存，只会发往 {origin}。"),
 
