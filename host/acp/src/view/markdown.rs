@@ -70,15 +70,13 @@ pub fn grounds(approval: &Approval) -> String {
 }
 
 /// The title of a receipt.
-pub fn headline(RunFinished { status, outcome, receipt, .. }: &RunFinished) -> String {
-    let headline = match (outcome, status) {
-        (Some(Outcome::Verified), _) => "✓ verified".to_owned(),
-        (Some(Outcome::Reviewed), _) => "~ reviewed".to_owned(),
-        (Some(Outcome::Unchecked), _) => "? unchecked".to_owned(),
+pub fn headline(finished: &RunFinished) -> String {
+    let headline = match (finished.outcome, finished.status) {
         (None, RunStatus::NeedsUser) => "■ waiting for your answer".to_owned(),
         (None, RunStatus::Cancelled) => "■ cancelled".to_owned(),
-        (None, _) => format!("✗ {}", status.to_string().replace('_', " ")),
+        _ => finished.headline(),
     };
+    let receipt = &finished.receipt;
     let steps = if receipt.steps == 1 { "step" } else { "steps" };
     let seconds = receipt.duration_ms as f64 / 1e3;
     format!("{headline} · {} {steps} · {seconds:.1} s", receipt.steps)
@@ -103,11 +101,10 @@ pub fn receipt(
     if let Some(more @ 1..) = receipt.files.len().checked_sub(FILES_SHOWN) {
         lines.push(format!("- and {more} more files"));
     }
-    let word =
-        |status: Option<CheckStatus>| status.map_or("not run".to_owned(), |it| it.to_string());
     lines.extend(receipt.checks.iter().map(|record| {
         let command = code(&record.check.command);
-        format!("- check {command}: {} → {}", word(record.before), word(record.after))
+        let [before, after] = [record.before, record.after].map(CheckStatus::word);
+        format!("- check {command}: {before} → {after}")
     }));
     lines.extend(receipt.usage.iter().map(|(role, usage)| {
         let cost = match usage.cost {
