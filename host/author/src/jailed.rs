@@ -24,6 +24,8 @@ pub struct Builder {
     /// Whether cargo may have the network, to fetch the crates that it lacks.
     pub may_download: bool,
     target: PathBuf,
+    /// Follows the project, so that only the first command waits for a search of it.
+    secrets: Secrets,
     jail: Jail,
 }
 
@@ -40,7 +42,9 @@ impl Builder {
             target = made.map_err(at(&shared))?;
             layout.write.push(target.clone());
         }
-        Ok(Self { project, compilers, may_download: true, target, jail: Jail::start(layout)? })
+        let tree = Tree::open(&project, &[]).map_err(|why| invalid(&project, why))?;
+        let (secrets, jail) = (Secrets::new(&tree), Jail::start(layout)?);
+        Ok(Self { project, compilers, may_download: true, target, secrets, jail })
     }
 
     pub fn tier(&self) -> Tier {
@@ -56,7 +60,6 @@ impl Builder {
         remedy: &'static str,
     ) -> Result<String> {
         let program = command.get_program().to_string_lossy().into_owned();
-        let tree = Tree::open(&self.project, &[]).map_err(|why| invalid(&self.project, why))?;
         let spec = Spec {
             argv: [command.get_program()]
                 .into_iter()
@@ -66,7 +69,7 @@ impl Builder {
             env: vec![(TARGET_FOLDER.into(), self.target.clone().into())],
             read: vec![".".into()],
             write: vec![".".into()],
-            hide: Secrets::new(&tree).list(),
+            hide: self.secrets.list(),
             network: access == Access::Network,
             ..Spec::default()
         };

@@ -113,11 +113,12 @@ fn a_build_script_runs_in_the_jail() {
                 std::fs::write({planted:?}, \"\").ok();
                 std::fs::write(\"../beside\", \"\").ok();
                 std::fs::write(\"seen\", std::fs::read({config:?}).unwrap_or_default()).unwrap();
+                std::fs::write(\"key\", std::fs::read(\".env\").unwrap_or_default()).unwrap();
             }}"
         );
-        build(lab.file("p/build.rs", script), "p").ok();
+        build(lab.file("p/build.rs", script).file("p/.env", "KEY=hush"), "p").ok();
         assert!(!planted.exists() && !lab.has("beside"));
-        assert_eq!(lab.text("p/seen"), "");
+        assert_eq!([lab.text("p/seen"), lab.text("p/key")], ["", ""]);
     }
 }
 
