@@ -8,7 +8,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
-use deepreef_runtime::Manifest;
+use deepreef_runtime::EXPORTS;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -31,7 +31,6 @@ const WIZER: &str = r#"#!/bin/sh
 XDG_CACHE_HOME="${0%/*}" exec "${0%/*}"/jco/node_modules/@bytecodealliance/wizer-*/wizer "$@"
 "#;
 const WORLD: &str = "project";
-const EXPORTS: [&str; 5] = ["tools", "scanner", "content", "hooks", "memory"];
 
 pub async fn javascript(project: &Project<'_>, builder: &Builder) -> Result<Vec<u8>> {
     let exports = exports(&project.folder.join("package.json"), "/deepreef/exports", |text| {
@@ -105,28 +104,12 @@ fn exports<E: ToString>(
 /// Gives the folder that holds the WIT.
 fn write_wit(project: &Project, language: Language, exports: &[String]) -> Result<PathBuf> {
     carried::refresh(project.folder, language)?;
-    let imports = imports(&project.manifest).map(|name| format!("    import {name};\n"));
+    let imports = project.manifest.imports().map(|name| format!("    import {name};\n"));
     let exports = exports.iter().map(|name| format!("    export {name};\n"));
     let items: String = imports.chain(exports).collect();
     let folder = project.folder.join(carried::FOLDER).join("wit");
     write(&folder.join(format!("{WORLD}.wit")), &format!("world {WORLD} {{\n{items}}}\n"))?;
     path::absolute(&folder).map_err(at(&folder))
-}
-
-fn imports(manifest: &Manifest) -> impl Iterator<Item = &'static str> {
-    let serves = manifest.serves.is_some();
-    [
-        ("log", true),
-        ("context", true),
-        ("workspace", manifest.workspace.is_some()),
-        ("process", manifest.process.is_some() || serves),
-        ("http", manifest.http.is_some() || serves),
-        ("declared", serves),
-        ("session", manifest.session),
-        ("memory", manifest.memory),
-    ]
-    .into_iter()
-    .filter_map(|(name, is_backed)| is_backed.then_some(name))
 }
 
 /// The folder of a compiler that all projects share. It is filled at its first use.

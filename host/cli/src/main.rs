@@ -6,6 +6,7 @@ mod editor;
 mod failure;
 mod headless;
 mod interactive;
+mod jail;
 mod logging;
 mod place;
 mod providers;
@@ -14,6 +15,7 @@ mod service;
 mod signals;
 mod task;
 mod terminal;
+mod typos;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
@@ -27,6 +29,9 @@ fn main() -> ExitCode {
     #[cfg(feature = "extism")]
     deepreef_extism::run_guest_if_asked();
     let cli = Cli::parse_checked();
+    // Every HTTP client takes its ciphers from the process.
+    #[expect(deprecated, reason = "the other provider needs a C build that takes minutes")]
+    rustls::crypto::ring::default_provider().install_default().ok();
     let result =
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Failure::failed);
     let result = result.and_then(|runtime| {

@@ -1,6 +1,9 @@
 //! Which plugins there are in a place: the built-in ones, the user's, and a trusted project's.
 
-use deepreef_config::{Config, WantedPlugin};
+use std::collections::BTreeSet;
+
+use deepreef_config::{Config, Loaded, WantedPlugin};
+use deepreef_protocol::Declaration;
 use deepreef_runtime::{Folders, Index, Names, Plugin, Record, Shelf, Stamp};
 
 use crate::failure::{Failure, Result};
@@ -13,9 +16,27 @@ pub struct Roster {
     pub folders: Folders,
 }
 
-pub struct Entry {
-    pub plugin: Plugin,
-    pub is_enabled: bool,
+/// The roster as it was read at one moment.
+pub struct Roll {
+    /// The disabled ones too, which keep their names.
+    pub plugins: Vec<Plugin>,
+    pub stamp: [Stamp; 2],
+    disabled: BTreeSet<String>,
+}
+
+impl Roll {
+    pub fn named(&self, name: &str) -> Option<&Plugin> {
+        self.plugins.iter().find(|plugin| plugin.name() == name)
+    }
+
+    pub fn is_enabled(&self, plugin: &Plugin) -> bool {
+        !self.disabled.contains(plugin.name())
+    }
+
+    pub fn into_enabled(mut self) -> Vec<Plugin> {
+        self.plugins.retain(|plugin| !self.disabled.contains(plugin.name()));
+        self.plugins
+    }
 }
 
 impl Roster {
@@ -42,12 +63,13 @@ impl Roster {
     }
 
     pub fn enabled(&self, config: &Config, notify: impl Fn(String)) -> Result<Vec<Plugin>> {
-        let enabled = self.entries(config, notify)?.into_iter().filter(|entry| entry.is_enabled);
-        Ok(enabled.map(|entry| entry.plugin).collect())
+        Ok(self.read(config, notify)?.into_enabled())
     }
 
-    /// One that cannot be used is a notice. One that is disabled keeps its names.
-    pub fn entries(&self, config: &Config, notify: impl Fn(String)) -> Result<Vec<Entry>> {
+    /// A plugin that cannot be used is a notice.
+    pub fn read(&self, config: &Config, notify: impl Fn(String)) -> Result<Roll> {
+        // First, so that a change made meanwhile shows at the next look.
+        let stamp = self.stamp();
         let index = |shelf: &Shelf| {
             shelf.index().unwrap_or_else(|error| {
                 notify(format!("Installed plugins are not loaded: {error}."));
@@ -86,9 +108,28 @@ impl Roster {
                 }
             }
         }
-        let entry =
-            |plugin: Plugin| Entry { is_enabled: !disabled.contains(plugin.name()), plugin };
-        Ok(plugins.into_iter().map(entry).collect())
+        Ok(Roll { plugins, stamp, disabled })
+    }
+
+    /// The servers and hooks of the config, and then those of installed packs.
+    pub fn declarations(
+        &self,
+        loaded: &Loaded,
+        plugins: &[Plugin],
+        notify: impl Fn(String),
+    ) -> Vec<Declaration> {
+        let mut all = Loaded { declarations: loaded.declarations.clone(), ..Loaded::default() };
+        for plugin in plugins {
+            match plugin.descriptor.declared(&self.folders) {
+                Ok(declarations) => all.declare(declarations),
+                Err(error) => notify(error.to_string()),
+            }
+        }
+        let is_served = |entry| plugins.iter().any(|it| it.descriptor.manifest.can_serve(entry));
+        for Declaration { kind, name, .. } in all.declarations.iter().filter(|it| !is_served(it)) {
+            notify(format!("{kind}.{name} is not used, since the plugin {kind} is disabled."));
+        }
+        all.declarations
     }
 }
 

@@ -2,10 +2,9 @@
 
 use std::error::Error;
 use std::io::{self, ErrorKind};
-use std::iter::successors;
 use std::time::Duration;
 
-use deepreef_protocol::{ModelError, ModelErrorKind as Kind};
+use deepreef_protocol::{ModelError, ModelErrorKind as Kind, USER_AGENT, causes, root_cause};
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION, RETRY_AFTER};
 use reqwest::{RequestBuilder, Response, redirect};
 use url::{Host, Url};
@@ -88,13 +87,15 @@ impl Transport {
         let origin = self.endpoint.base_url.origin().ascii_serialization();
         let is_connect = error.is_connect();
         let error = error.without_url();
-        let chain = || successors(Some(&error as &dyn Error), |&error| error.source());
-        let root = chain().last().map(ToString::to_string).unwrap_or_default();
+        let root = root_cause(&error);
         if !is_connect {
             return Failure::passing(format!("the connection to {origin} failed: {root}"));
         }
         let failure = Failure::passing(format!("cannot connect to {origin}: {root}"));
-        match chain().find_map(|error| error.downcast_ref::<io::Error>()).map(io::Error::kind) {
+        match causes(&error)
+            .find_map(|error| error.downcast_ref::<io::Error>())
+            .map(io::Error::kind)
+        {
             Some(ErrorKind::ConnectionRefused) => Failure {
                 advice: Some("Start the server, or check base_url and your proxy variables."),
                 remedy: Remedy::RetryAtMost(2),
@@ -162,11 +163,8 @@ fn http_client(endpoint: &Endpoint) -> Result<reqwest::Client, Failure> {
         value.set_sensitive(true);
         headers.insert(AUTHORIZATION, value);
     }
-    // This fails only when a provider is installed already.
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but is a small build")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
     let mut builder = reqwest::Client::builder()
-        .user_agent(concat!("deepreef/", env!("CARGO_PKG_VERSION")))
+        .user_agent(USER_AGENT)
         .default_headers(headers)
         .connect_timeout(CONNECT_TIMEOUT)
         .tcp_nodelay(true)

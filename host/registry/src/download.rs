@@ -1,12 +1,13 @@
 //! A file from a URL. The caller checks its digest, so redirects may lead anywhere.
 
-use crate::{PATIENCE, RegistryError, USER_AGENT, Url, collect, is_this_machine, use_ring};
+use deepreef_protocol::USER_AGENT;
+
+use crate::{PATIENCE, RegistryError, Url, collect, is_this_machine};
 
 pub async fn download(url: &Url, limit: u64) -> Result<Vec<u8>, RegistryError> {
     if url.scheme() != "https" && !url.host_str().is_some_and(is_this_machine) {
         return Err(RegistryError::NotEncrypted);
     }
-    use_ring();
     let broken = |error: reqwest::Error| RegistryError::transfer(error.without_url());
     let client = reqwest::Client::builder()
         .user_agent(USER_AGENT)

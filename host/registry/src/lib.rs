@@ -10,13 +10,13 @@ use std::net::IpAddr;
 use std::pin::pin;
 use std::time::Duration;
 
+use deepreef_protocol::root_cause;
 use futures_util::{Stream, StreamExt};
 
 pub use download::download;
 pub use oci::{Contents, Reference, pull, push};
 pub use url::Url;
 
-const USER_AGENT: &str = concat!("deepreef/", env!("CARGO_PKG_VERSION"));
 /// How long a server may be silent.
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -37,21 +37,15 @@ pub enum RegistryError {
 }
 
 impl RegistryError {
-    /// The innermost cause is the one that says what to mend, and it has no URL with a token in it.
+    /// The outer errors may have a URL with a token in it.
     fn transfer(error: impl Error + 'static) -> Self {
-        let causes = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
-        Self::Transfer(causes.last().map(ToString::to_string).unwrap_or_default())
+        Self::Transfer(root_cause(&error))
     }
 }
 
 fn is_this_machine(host: &str) -> bool {
     let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
     host == "localhost" || address.is_ok_and(|address| address.is_loopback())
-}
-
-fn use_ring() {
-    #[expect(deprecated, reason = "the other provider needs a C build that takes minutes")]
-    rustls::crypto::ring::default_provider().install_default().ok();
 }
 
 /// Reads a body, and gives up as soon as it is known to be longer than `limit`.

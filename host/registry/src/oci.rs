@@ -1,5 +1,6 @@
 //! A plugin as an OCI artifact, in the CNCF's layout for WebAssembly: a config and one layer.
 
+use deepreef_protocol::USER_AGENT;
 use docker_credential::DockerCredential;
 use oci_client::Client;
 pub use oci_client::Reference;
@@ -9,7 +10,7 @@ use oci_client::manifest::{OCI_IMAGE_MEDIA_TYPE, OciImageManifest};
 use oci_client::secrets::RegistryAuth;
 use serde_json::json;
 
-use crate::{PATIENCE, RegistryError, USER_AGENT, Url, collect, is_this_machine, use_ring};
+use crate::{PATIENCE, RegistryError, Url, collect, is_this_machine};
 
 const CONFIG_TYPE: &str = "application/vnd.wasm.config.v0+json";
 /// The standard one, and the one that came before it.
@@ -59,7 +60,6 @@ pub async fn push(
 
 /// Credentials are Docker's, which keeps them by registry.
 fn connect(reference: &Reference) -> Result<(Client, RegistryAuth), RegistryError> {
-    use_ring();
     let registry = reference.resolve_registry();
     let url = Url::parse(&format!("https://{registry}")).map_err(RegistryError::transfer)?;
     let unencrypted = url.host_str().is_some_and(is_this_machine).then(|| registry.to_owned());

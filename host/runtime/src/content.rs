@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use deepreef_protocol::{
     AgentProfile, CLIENT_COMMANDS, Catalog, CommandReply, CommandSummary, SkillSummary, ToolError,
-    ToolErrorKind,
+    ToolErrorKind, first_word,
 };
 
 use crate::bindings::export;
@@ -18,7 +18,7 @@ use crate::{Descriptor, Plugin};
 /// The Agent Skills format's own limit.
 const DESCRIPTION_CHARS: usize = 1024;
 /// What a pack's text calls the folder with its files, which is known only once it is installed.
-const PACK_ROOT: &str = "${CLAUDE_PLUGIN_ROOT}";
+pub const PACK_ROOT: &str = "${CLAUDE_PLUGIN_ROOT}";
 /// Between a plugin's name and that of a command which it could not have for itself.
 const QUALIFIER: char = ':';
 
@@ -172,14 +172,13 @@ impl Host {
 
         let mut units: Vec<_> =
             self.units.iter().filter(|unit| Arc::ptr_eq(&unit.plugin, plugin)).collect();
-        let (first, rest) =
-            arguments.trim().split_once(char::is_whitespace).unwrap_or((arguments.trim(), ""));
+        let (first, rest) = first_word(arguments.trim());
         let is_named = |unit: &&Arc<Unit>| {
             unit.declaration.as_ref().is_some_and(|declared| declared.name == first)
         };
         let arguments = if units.iter().any(is_named) {
             units.retain(is_named);
-            rest.trim()
+            rest
         } else {
             arguments.trim()
         };

@@ -17,11 +17,13 @@ pub enum PluginError {
     BadAssets(String),
     #[error("it cannot describe its content: {0}")]
     BadContent(String),
+    #[error("The servers and hooks of {plugin} cannot be used: {why}.")]
+    BadDeclarations { plugin: String, why: String },
     #[error("it imports {import}, which needs {line} in its manifest")]
     Undeclared { import: String, line: &'static str },
-    #[error("it {verb} {name}, and this host offers {}", crate::linker::OFFERED)]
+    #[error("it {verb} {name}, and this host offers {}", crate::interfaces::OFFERED)]
     UnknownInterface { verb: &'static str, name: String },
-    #[error("{0}. It may be built for a later deepreef; this host offers {offered}", offered = crate::linker::OFFERED)]
+    #[error("{0}. It may be built for a later deepreef; this host offers {offered}", offered = crate::interfaces::OFFERED)]
     Unlinkable(String),
     #[error("it exports none of tools, content, hooks and memory")]
     Useless,

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use deepreef_capability::Call;
 use deepreef_protocol::{BoxFuture, CancellationToken, Declaration, SessionAccess};
+use rustix::io::Errno;
 use wasmtime::component::{Instance, InstancePre, ResourceTable};
-use wasmtime::{ResourceLimiter, Store, UpdateDeadline};
+use wasmtime::{PoolConcurrencyLimitError, ResourceLimiter, Store, UpdateDeadline};
 use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxView, WasiView};
 
@@ -166,11 +167,24 @@ impl State {
         let last_words = String::from_utf8_lossy(&stderr);
         let last_words =
             last_words.lines().filter(|line| !line.is_empty() && !line.starts_with("note: "));
-        [error.root_cause().to_string()]
+        [cause(error)]
             .into_iter()
             .chain(last_words.map(str::to_owned))
             .collect::<Vec<_>>()
             .join("\n")
+    }
+}
+
+/// wasmtime's words, unless they would leave a user guessing.
+fn cause(error: &wasmtime::Error) -> String {
+    if error.is::<PoolConcurrencyLimitError>() {
+        "there is no room for another instance. Each declared server keeps one, so declare fewer."
+            .to_owned()
+    } else if error.downcast_ref::<Errno>() == Some(&Errno::NOMEM) {
+        "there is no address space for another instance. Each reserves 4 GiB, so raise `ulimit -v`."
+            .to_owned()
+    } else {
+        error.root_cause().to_string()
     }
 }
 

@@ -1,17 +1,11 @@
-//! The one engine configuration, and what a component may import.
+//! The one engine configuration, and linking a component to the host.
 
 use wasmtime::component::{Component, HasSelf, InstancePre, Linker};
 use wasmtime::{Config, Engine, PoolingAllocationConfig};
 
 use crate::bindings::Plugin;
 use crate::instance::{INSTANCES, MEMORIES, State, TABLE_ELEMENTS};
-use crate::{Manifest, PluginError};
-
-pub const OFFERED: &str = "deepreef:plugin@0.1 (imports log, context, workspace, process, http, \
-    declared, session and memory; exports tools, scanner, content, hooks and memory) and WASI 0.2 \
-    (cli, clocks, filesystem, io and random)";
-/// Sockets link, since language runtimes import them unasked, but refuse every use.
-const WASI: [&str; 6] = ["cli", "clocks", "filesystem", "io", "random", "sockets"];
+use crate::{Manifest, PluginError, interfaces};
 
 /// How much of a slot is wiped by writing to it, which is quicker than giving it back to the kernel.
 const KEPT_BYTES: usize = 64 << 10;
@@ -75,67 +69,12 @@ pub fn link(
     manifest: &Manifest,
 ) -> Result<InstancePre<State>, PluginError> {
     for (import, _) in component.component_type().imports(linker.engine()) {
-        let missing_line = match our_name(import) {
-            Some("types" | "memory-types" | "log" | "context") => None,
-            Some("declared") => manifest.serves.is_none().then_some("`serves`"),
-            Some("memory") => (!manifest.memory).then_some("`memory = true`"),
-            // A plugin that serves uses the resources of these two, and its empty grant holds the rest.
-            Some("process" | "http") if manifest.serves.is_some() => None,
-            Some("http") => manifest.http.is_none().then_some("`[http]`"),
-            Some("workspace") => manifest.workspace.is_none().then_some("`[workspace]`"),
-            Some("process") => manifest.process.is_none().then_some("`[process]`"),
-            Some("session") => (!manifest.session).then_some("`session = true`"),
-            // It links, but has no environment and only the mounts behind it.
-            None if is_wasi(import) => None,
-            _ => {
-                return Err(PluginError::UnknownInterface {
-                    verb: "imports",
-                    name: import.to_owned(),
-                });
-            }
-        };
-        if let Some(line) = missing_line {
-            return Err(PluginError::Undeclared { import: import.to_owned(), line });
-        }
+        interfaces::check_import(import, manifest)?;
     }
     linker.instantiate_pre(component).map_err(|error| PluginError::Unlinkable(format!("{error:#}")))
 }
 
-/// The interfaces of ours that a component exports, having checked that they are what its manifest needs.
 pub fn exports(component: &Component, manifest: &Manifest) -> Result<Vec<String>, PluginError> {
-    let mut exports = Vec::new();
-    for (export, _) in component.component_type().exports(component.engine()) {
-        match our_name(export) {
-            Some(name @ ("tools" | "scanner" | "content" | "hooks" | "memory")) => {
-                exports.push(name.to_owned());
-            }
-            _ if export.starts_with("deepreef:") => {
-                return Err(PluginError::UnknownInterface { verb: "exports", name: export.into() });
-            }
-            _ => {}
-        }
-    }
-    let needs = [
-        (!manifest.hooks.is_empty(), "hooks", "hooks"),
-        (manifest.discovers, "discovers", "content"),
-    ];
-    match needs
-        .into_iter()
-        .find(|(needs, _, export)| *needs && exports.iter().all(|it| it != export))
-    {
-        Some((_, key, export)) => Err(PluginError::NotExported { key, export }),
-        None if exports.is_empty() => Err(PluginError::Useless),
-        None => Ok(exports),
-    }
-}
-
-/// `tools` for `deepreef:plugin/tools@0.1.0`. `None` for another package or version.
-fn our_name(interface: &str) -> Option<&str> {
-    let (name, version) = interface.strip_prefix("deepreef:plugin/")?.split_once('@')?;
-    version.starts_with("0.1.").then_some(name)
-}
-
-fn is_wasi(interface: &str) -> bool {
-    let package = interface.strip_prefix("wasi:").and_then(|rest| rest.split_once('/'));
-    package.is_some_and(|(package, rest)| WASI.contains(&package) && rest.contains("@0.2."))
+    let kind = component.component_type();
+    interfaces::our_exports(kind.exports(component.engine()).map(|(name, _)| name), manifest)
 }

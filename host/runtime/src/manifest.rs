@@ -142,26 +142,7 @@ pub fn section<'a>(wasm: &'a [u8], name: &str) -> Result<Option<&'a [u8]>, Plugi
     Ok(found)
 }
 
-/// What a component imports and what it exports, by their full names.
-pub fn interfaces(wasm: &[u8]) -> Result<(Vec<String>, Vec<String>), PluginError> {
-    let (mut imports, mut exports, mut depth) = (Vec::new(), Vec::new(), 0);
-    for payload in Parser::new(0).parse_all(wasm) {
-        match payload.map_err(malformed)? {
-            Payload::Version { .. } => depth += 1,
-            Payload::End(_) => depth -= 1,
-            Payload::ComponentImportSection(section) if depth == 1 => {
-                imports.extend(section.into_iter().flatten().map(|it| it.name.name.to_owned()));
-            }
-            Payload::ComponentExportSection(section) if depth == 1 => {
-                exports.extend(section.into_iter().flatten().map(|it| it.name.name.to_owned()));
-            }
-            _ => {}
-        }
-    }
-    Ok((imports, exports))
-}
-
-fn malformed(error: wasmparser::BinaryReaderError) -> PluginError {
+pub fn malformed(error: wasmparser::BinaryReaderError) -> PluginError {
     PluginError::NotAComponent(format!("it is cut short or damaged: {error}"))
 }
 

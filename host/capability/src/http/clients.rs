@@ -1,8 +1,9 @@
 //! Connections that go only where they were allowed to.
 
+use std::fmt::Display;
 use std::sync::{Arc, OnceLock};
 
-use deepreef_protocol::ToolErrorKind;
+use deepreef_protocol::{ToolError, ToolErrorKind, USER_AGENT};
 use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::{Client, ClientBuilder, Url, redirect};
@@ -38,13 +39,8 @@ impl Clients {
         // The same reading of the environment as the client's own, `NO_PROXY` included.
         let origin = url.origin().ascii_serialization().parse::<http::Uri>().map_err(failed)?;
         let has_proxy = Matcher::from_env().intercept(&origin).is_some();
-        let route = route::choose(url, &addresses, may_be_private, has_proxy).map_err(|why| {
-            let host = url.host_str().unwrap_or_default();
-let port = url.port_or_known_default().unwrap_or_default();
-            ToolErrorKind::Denied.because(format!(
-                "{host} {why}. The user can allow it by name, with `host({host}:{port})` under permissions.allow."
-            ))
-        })?;
+        let route = route::choose(url, &addresses, may_be_private, has_proxy)
+            .map_err(|why| refusal(url, why))?;
         let client = match route {
             Route::Proxied => self.proxied.get_or_init(|| build(Client::builder())),
             Route::Direct => self.direct.get_or_init(|| build(Client::builder().no_proxy())),
@@ -56,13 +52,19 @@ let port = url.port_or_known_default().unwrap_or_default();
     }
 }
 
+fn refusal(url: &Url, why: impl Display) -> ToolError {
+    let host = url.host_str().unwrap_or_default();
+    let port = url.port_or_known_default().unwrap_or_default();
+    ToolErrorKind::Denied.because(format!(
+        "{host} {why}. The user can allow it by name, with `host({host}:{port})` under \
+         permissions.allow."
+    ))
+}
+
 fn build(builder: ClientBuilder) -> Result<Client, String> {
-    #[expect(deprecated, reason = "the other provider needs a C build that takes minutes")]
-    rustls::crypto::ring::default_provider().install_default().ok();
-    let agent = concat!("deepreef/", env!("CARGO_PKG_VERSION"));
     builder
         .redirect(redirect::Policy::none())
-        .user_agent(agent)
+        .user_agent(USER_AGENT)
         .build()
         .map_err(|error| error.to_string())
 }

@@ -4,11 +4,10 @@ mod address;
 mod clients;
 mod route;
 
-use std::error::Error;
 use std::time::{Duration, Instant};
 
 use deepreef_permission::Effect;
-use deepreef_protocol::{Action, Secret, Subject, ToolError, ToolErrorKind};
+use deepreef_protocol::{Action, Secret, Subject, ToolError, ToolErrorKind, root_cause};
 use reqwest::header::LOCATION;
 use reqwest::{Method, StatusCode, Url};
 use url::Origin;
@@ -177,10 +176,5 @@ fn invalid(message: String) -> ToolError {
 
 /// Without the URL, which may hold a secret.
 fn broken(error: reqwest::Error) -> ToolError {
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
-    failed(format!(
-        "The request failed: {}.",
-        causes.last().map(ToString::to_string).unwrap_or_default()
-    ))
+    failed(format!("The request failed: {}.", root_cause(&error.without_url())))
 }

@@ -7,8 +7,8 @@ use deepreef_jail::Tier;
 
 use crate::args::AuthorCommand;
 use crate::failure::{Failure, Result};
+use crate::jail::{accepted_tier, layout};
 use crate::place::Place;
-use crate::service::rig;
 use crate::terminal::{confirm, is_attended, say};
 
 pub async fn run(place: &Place, command: AuthorCommand) -> Result {
@@ -35,9 +35,9 @@ pub async fn run(place: &Place, command: AuthorCommand) -> Result {
 pub fn builder(place: &Place, folder: &Path) -> Result<Builder> {
     let (config, project) = (place.config()?.config, place.workspace.join(folder));
     let project = project.canonicalize().map_err(|_| AuthorError::NotAProject(project))?;
-    let builder = Builder::new(rig::layout(&place.home, &project, &config))?;
+    let builder = Builder::new(layout(&place.home, &project, &config))?;
     // Landlock holds a build to the project too, though not away from its `.git`.
-    if builder.tier() < rig::accepted_tier(&config).min(Tier::Seatbelt) {
+    if builder.tier() < accepted_tier(&config).min(Tier::Seatbelt) {
         let question =
             "This machine has no jail, so the project's code would run as you. Build it?";
         if !is_attended() {

@@ -12,8 +12,8 @@ use crate::failure::{Failure, Result};
 use crate::place::Place;
 use crate::providers::Providers;
 use crate::roster::Roster;
-use crate::service::{rig, rules};
 use crate::terminal::{note, say};
+use crate::typos;
 
 pub fn run(place: &Place, command: ConfigCommand) -> Result {
     match command {
@@ -59,9 +59,7 @@ pub fn validate(place: &Place) -> Result<Config> {
     for id in providers.configured() {
         providers.locate(id)?;
     }
-    let plugins = Roster::new(place).enabled(config, drop)?;
-    rig::check_settings(&place.home, config, &plugins, note)?;
-    rules::check(place, &loaded, &plugins)?;
+    typos::check(place, &loaded, &Roster::new(place).read(config, drop)?, note)?;
     Ok(loaded.config)
 }
 

@@ -6,10 +6,10 @@ use deepreef_protocol::Trust;
 use deepreef_provider::list_models;
 
 use crate::failure::{Failure, Result};
+use crate::jail::layout;
 use crate::place::Place;
 use crate::providers::Providers;
 use crate::roster::Roster;
-use crate::service::rig;
 use crate::terminal::{note, say};
 
 pub async fn run(place: &Place) -> Result {
@@ -65,7 +65,7 @@ pub async fn run(place: &Place) -> Result {
 
 fn jail(place: &Place, config: &Config) -> Result<String> {
     let jail =
-        Jail::start(rig::layout(&place.home, &place.workspace, config)).map_err(Failure::failed)?;
+        Jail::start(layout(&place.home, &place.workspace, config)).map_err(Failure::failed)?;
     let mut lines = vec![format!("tier {}", jail.tier())];
     lines.extend(jail.passed_over().iter().map(|(tier, why)| format!("not {tier}: {why}")));
     lines.extend(jail.gaps().iter().map(|gap| format!("lacks: {gap}")));

@@ -3,8 +3,8 @@
 use deepreef_eval::{EvalArgs, Host};
 
 use crate::failure::{Exit, Failure, Result};
+use crate::jail::layout;
 use crate::place::Place;
-use crate::service::rig::layout;
 
 pub async fn run(place: &Place, args: EvalArgs) -> Result {
     let (home, config) = (place.home.clone(), place.config_with(None)?.config);

@@ -7,16 +7,14 @@ use crate::args::{McpCommand, McpServer};
 use crate::failure::{Failure, Result};
 use crate::place::Place;
 use crate::roster::Roster;
-use crate::service::rig;
 use crate::terminal::{confirm, note, say};
 
 pub fn run(place: &Place, command: McpCommand) -> Result {
     match command {
         McpCommand::Add(server) => add(place, *server)?,
         McpCommand::List => {
-            let loaded = place.config()?;
-            let plugins = Roster::new(place).enabled(&loaded.config, note)?;
-            let all = rig::declarations(&place.home, &loaded, &plugins, note);
+            let (loaded, roster) = (place.config()?, Roster::new(place));
+            let all = roster.declarations(&loaded, &roster.enabled(&loaded.config, note)?, note);
             for server in all.iter().filter(|declared| declared.kind == DeclaredKind::Mcp) {
                 say(format_args!(
                     "{server}{}",

@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use deepreef_config::Loaded;
 use deepreef_protocol::{
-    Answer, Approval, BoxFuture, Caller, CancellationToken, CommandReply, Effect, Mode, Toolbox,
+    Answer, Approval, BoxFuture, Caller, CancellationToken, CommandReply, Effect, Invocation, Mode,
+    ToolOutcome, Toolbox,
 };
 use tempfile::TempDir;
 
 use crate::failure::{Failure, Result};
 use crate::headless::approve;
 use crate::place::Place;
+use crate::roster::{Roll, Roster};
 use crate::service::rig::Rig;
 use crate::terminal::{self, note};
 
@@ -22,13 +24,32 @@ pub struct Workshop {
 
 impl Workshop {
     pub async fn open(place: &Place) -> Result<Self> {
-        Self::in_mode(place, &place.config()?, Mode::ReadOnly).await
+        let loaded = place.config()?;
+        let roll = Roster::new(place).read(&loaded.config, note)?;
+        Self::with(place, &loaded, roll, Mode::ReadOnly).await
     }
 
-    pub async fn in_mode(place: &Place, loaded: &Loaded, mode: Mode) -> Result<Self> {
+    pub async fn with(place: &Place, loaded: &Loaded, roll: Roll, mode: Mode) -> Result<Self> {
         let scratch = tempfile::tempdir_in(place.home.path()).map_err(Failure::failed)?;
-        let rig = Rig::new(place, loaded, mode, "none", scratch.path(), note).await?;
+        let rig = Rig::new(place, loaded, roll, mode, "none", scratch.path(), note).await?;
         Ok(Self { rig, _scratch: scratch })
+    }
+
+    /// `arguments` is a JSON object.
+    pub fn call(
+        &self,
+        tool: String,
+        arguments: String,
+        cancel: CancellationToken,
+    ) -> BoxFuture<'_, ToolOutcome> {
+        self.rig.toolbox.call(Invocation {
+            tool,
+            arguments,
+            read_before_edit: false,
+            cancel,
+            caller: Arc::new(AtTerminal),
+            session: None,
+        })
     }
 
     /// What a slash command has to say.
@@ -43,7 +64,7 @@ impl Workshop {
     }
 }
 
-pub struct AtTerminal;
+struct AtTerminal;
 
 impl Caller for AtTerminal {
     fn ask(&self, approval: Approval) -> BoxFuture<'_, Answer> {

@@ -5,7 +5,6 @@ mod jobs;
 mod queries;
 mod revisions;
 pub mod rig;
-pub mod rules;
 mod settings;
 mod wiring;
 
@@ -16,7 +15,7 @@ use deepreef_config::{Loaded, Prompts};
 use deepreef_engine::{Job, OpenSession, Session, SessionStore, Stored};
 use deepreef_jail::Tier;
 use deepreef_protocol::{
-    CommandSummary, Gap, Mode, Operation, Refusal, RefusalKind, Remark, Task, Update,
+    CommandSummary, Gap, Mode, Operation, Refusal, RefusalKind, Remark, Task, Update, first_word,
 };
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
@@ -156,11 +155,7 @@ impl Service {
 
     /// A prompt that starts with a plugin's slash command is that command.
     fn job_of(&self, task: Task) -> Job {
-        let typed = task
-            .prompt
-            .as_ref()
-            .and_then(|prompt| prompt.text.strip_prefix('/'))
-            .map(|typed| typed.split_once(char::is_whitespace).unwrap_or((typed, "")));
+        let typed = task.prompt.as_ref().and_then(|it| it.text.strip_prefix('/')).map(first_word);
         match typed
             .filter(|(name, _)| self.plugin_commands().iter().any(|command| command.name == *name))
         {

@@ -11,10 +11,10 @@ use serde::Serialize;
 
 use super::Service;
 use super::choices::Choices;
-use super::rig::{accepted_tier, layout};
 use super::wiring::Connections;
 use crate::commands::{login, session};
 use crate::failure::{Failure, Result};
+use crate::jail::{accepted_tier, layout};
 use crate::logging;
 use crate::providers::Providers;
 

@@ -15,6 +15,7 @@ use super::rig::Rig;
 use crate::commands::undo::discard_copy;
 use crate::failure::{Exit, Failure, Result};
 use crate::providers::Providers;
+use crate::roster::Roster;
 
 /// Connected models, by the settings that they were connected with.
 #[derive(Default)]
@@ -59,10 +60,9 @@ impl Service {
                     // It has nothing left to apply, and would be stale by the time it was next used.
                     discard_copy(open)?;
                 }
-                Rig::new(&self.place, &self.loaded, self.mode, &stored.id, &stored.folder, |note| {
-                    self.notify(note)
-                })
-                .await?
+                let (place, loaded, notify) = (&self.place, &self.loaded, |note| self.notify(note));
+                let roll = Roster::new(place).read(&loaded.config, notify)?;
+                Rig::new(place, loaded, roll, self.mode, &stored.id, &stored.folder, notify).await?
             }
         };
         let Rig { world, toolbox, .. } = self.rig.insert(rig).clone();

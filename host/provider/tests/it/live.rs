@@ -9,6 +9,7 @@ use crate::support::*;
 #[tokio::test]
 #[ignore = "needs a llama.cpp server at DEEPREEF_TEST_URL"]
 async fn a_real_model_answers_and_calls_a_tool() {
+    use_ring();
     let url = std::env::var("DEEPREEF_TEST_URL").unwrap().parse().unwrap();
     let found = find_local(&[Endpoint::new("live", url)]).await.unwrap();
     let client = Client::connect(Settings::new(found.endpoint, &found.models[0].id)).await.unwrap();

@@ -63,6 +63,7 @@ pub struct Server {
 
 impl Server {
     pub fn new(answer: impl FnMut(&Asked) -> Answer + Send + 'static) -> Self {
+        crate::support::use_ring();
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}/v1", listener.local_addr().unwrap());
         let asked = Arc::new(Mutex::new(Vec::new()));

@@ -10,6 +10,12 @@ pub const KEY: &str = "sk-test-0123456789";
 pub const DONE: &str = "data: [DONE]\n\n";
 pub const A_RS: &str = r#"{"path":"a.rs"}"#;
 
+/// As a program's `main` does, before its first client.
+pub fn use_ring() {
+    #[expect(deprecated, reason = "it is the binary's choice")]
+    rustls::crypto::ring::default_provider().install_default().ok();
+}
+
 pub fn event(chunk: Value) -> String {
     format!("data: {chunk}\n\n")
 }
@@ -128,6 +134,7 @@ pub async fn ask(client: &Client, messages: &[Message]) -> Outcome {
 }
 
 pub async fn hello(settings: Settings) -> Outcome {
+    use_ring();
     ask(&Client::connect(settings).await.unwrap(), &[Message::user("hi")]).await
 }
 

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use deepreef_capability::Bench;
-use deepreef_protocol::{CancellationToken, Invocation, Mode, Toolbox, Workbench};
+use deepreef_protocol::{CancellationToken, Mode, Workbench};
 use serde_json::{Map, Value};
 
 use super::unknown;
-use crate::commands::workshop::{AtTerminal, Workshop};
+use crate::commands::workshop::Workshop;
 use crate::failure::{Failure, Result};
 use crate::place::Place;
 use crate::roster::Roster;
@@ -26,18 +26,16 @@ pub async fn run(
     let mut choices = Choices::default();
     choices.mode = mode;
     let (mode, loaded) = choices.settle(place, None)?;
-    let entries = Roster::new(place).entries(&loaded.config, drop)?;
-    let entry =
-        entries.iter().find(|it| it.plugin.name() == name).ok_or_else(|| {
-            match Roster::new(place).find(name) {
-                Ok(Some(_)) if mode == Mode::Locked => Failure::usage(format!(
-                    "{name} is this project's, and does not load in locked mode"
-                )),
-                _ => unknown(name),
-            }
-        })?;
-    let tools: Vec<_> = entry.plugin.descriptor.tools.iter().map(|it| it.name.as_str()).collect();
-    if !entry.is_enabled {
+    let roster = Roster::new(place);
+    let roll = roster.read(&loaded.config, note)?;
+    let plugin = roll.named(name).ok_or_else(|| match roster.find(name) {
+        Ok(Some(_)) if mode == Mode::Locked => {
+            Failure::usage(format!("{name} is this project's, and does not load in locked mode"))
+        }
+        _ => unknown(name),
+    })?;
+    let tools: Vec<_> = plugin.descriptor.tools.iter().map(|it| it.name.as_str()).collect();
+    if !roll.is_enabled(plugin) {
         return Err(Failure::usage(format!("{name} is disabled: `deepreef plugin enable {name}`")));
     }
     if !tools.contains(&tool.as_str()) {
@@ -45,17 +43,11 @@ pub async fn run(
         return Err(Failure::usage(format!("{name} has no tool {tool}; it has {has}")));
     }
 
-    let workshop = Workshop::in_mode(place, &loaded, mode).await?;
+    let has_data = plugin.descriptor.manifest.data;
+    let workshop = Workshop::with(place, &loaded, roll, mode).await?;
     let (bench, cancel) = (Bench::new(Arc::clone(&workshop.rig.world)), CancellationToken::new());
     bench.begin_run(1, &format!("plugin call {name} {tool}"), false).map_err(Failure::failed)?;
-    let mut calling = workshop.rig.toolbox.call(Invocation {
-        tool,
-        arguments: json.to_owned(),
-        read_before_edit: false,
-        cancel: cancel.clone(),
-        caller: Arc::new(AtTerminal),
-        session: None,
-    });
+    let mut calling = workshop.call(tool, json.to_owned(), cancel.clone());
     let outcome = tokio::select! {
         outcome = &mut calling => outcome,
         _ = tokio::signal::ctrl_c() => { cancel.cancel(); calling.await }
@@ -64,7 +56,7 @@ pub async fn run(
     bench.end_run().map_err(Failure::failed)?;
 
     if let Some(kind) = outcome.error {
-        if mode == Mode::Locked && entry.plugin.descriptor.manifest.data {
+        if mode == Mode::Locked && has_data {
             note("In locked mode its /data is read-only. Pass --trust to leave that mode.");
         }
         return Err(kind.because(outcome.text).into());

@@ -154,8 +154,7 @@ impl Installer<'_> {
         let Offer { source, compiled, .. } = offer;
         let refused =
             |why: &dyn Display| Failure::failed(format!("cannot install {source}: {why}"));
-        let entries = self.roster.entries(&loaded.config, drop)?;
-        let mut others: Vec<_> = entries.into_iter().map(|entry| entry.plugin).collect();
+        let mut others = self.roster.read(&loaded.config, drop)?.plugins;
         others.retain(|other| {
             other.terms().is_none() || other.terms() != earlier.map(|it| &it.terms)
         });

@@ -13,7 +13,7 @@ use std::{fs, io};
 
 use deepreef_runtime::{Record, Shelf};
 
-use crate::args::PluginCommand;
+use crate::args::{FetchArgs, PluginCommand};
 use crate::failure::{Failure, Result};
 use crate::place::Place;
 use crate::roster::Roster;
@@ -23,14 +23,18 @@ use source::Source;
 pub async fn run(place: &Place, command: PluginCommand) -> Result {
     let (roster, here) = (&Roster::new(place), &place.workspace);
     let installer = |grant| install::Installer { place, roster, grant };
+    let placed = |fetch: FetchArgs| FetchArgs {
+        manifest: fetch.manifest.map(|file| here.join(file)),
+        ..fetch
+    };
     match command {
         PluginCommand::Author(command) => super::author::run(place, command).await,
         PluginCommand::Install { source: Some(source), fetch, grant } => {
-            installer(grant).install(Source::within(here, &source)?, &fetch).await
+            installer(grant).install(Source::within(here, &source)?, &placed(fetch)).await
         }
         PluginCommand::Install { source: None, grant, .. } => installer(grant).wanted().await,
         PluginCommand::Update { name, source, fetch, grant } => {
-            installer(grant).update(&name, source.as_deref(), &fetch).await
+            installer(grant).update(&name, source.as_deref(), &placed(fetch)).await
         }
         PluginCommand::Grant { name, grant } => installer(grant).regrant(&name),
         PluginCommand::Dev { folder, grant } => {
@@ -40,14 +44,14 @@ pub async fn run(place: &Place, command: PluginCommand) -> Result {
             call::run(place, mode, &name, tool, &json).await
         }
         PluginCommand::Inspect { plugin, fetch } => {
-            show::inspect(place, roster, &plugin, &fetch).await
+            show::inspect(place, roster, &plugin, &placed(fetch)).await
         }
         PluginCommand::List => show::list(place, roster),
         PluginCommand::Enable { name } => switch(place, roster, name, true),
         PluginCommand::Disable { name } => switch(place, roster, name, false),
         PluginCommand::Remove { name, data } => remove(roster, &name, data),
         PluginCommand::Push { path, reference } => source::push(&here.join(path), &reference).await,
-        PluginCommand::Pack { folder, name, output } => pack::run(&folder, name, output),
+        PluginCommand::Pack { folder, name, output } => pack::run(here, &folder, name, output),
     }
 }
 
@@ -64,8 +68,7 @@ fn unknown(name: &str) -> Failure {
 }
 
 fn switch(place: &Place, roster: &Roster, name: String, is_enabled: bool) -> Result {
-    let entries = roster.entries(&place.config()?.config, note)?;
-    entries.iter().find(|entry| entry.plugin.name() == name).ok_or_else(|| unknown(&name))?;
+    roster.read(&place.config()?.config, note)?.named(&name).ok_or_else(|| unknown(&name))?;
     let switched = roster.user.change(|index| match is_enabled {
         true => index.disabled.remove(&name),
         false => index.disabled.insert(name.clone()),

@@ -8,9 +8,10 @@ use serde_json::Value;
 use crate::failure::{Failure, Result};
 use crate::terminal::{note, say};
 
-pub fn run(folder: &Path, name: Option<String>, output: Option<PathBuf>) -> Result {
+/// Relative paths start in `here`.
+pub fn run(here: &Path, folder: &Path, name: Option<String>, output: Option<PathBuf>) -> Result {
     let failed = |why: String| Failure::failed(format!("cannot pack {}: {why}", folder.display()));
-    let real = folder.canonicalize().map_err(|error| failed(error.to_string()))?;
+    let real = here.join(folder).canonicalize().map_err(|error| failed(error.to_string()))?;
     let described = fs::read(real.join(".claude-plugin/plugin.json")).unwrap_or_default();
     let described: Value =
         serde_json::from_str(&encoding_rs::UTF_8.decode(&described).0).unwrap_or_default();
@@ -25,7 +26,7 @@ pub fn run(folder: &Path, name: Option<String>, output: Option<PathBuf>) -> Resu
         note,
     );
     let output = output.unwrap_or_else(|| format!("{name}.wasm").into());
-    fs::write(&output, wasm.map_err(|error| failed(error.to_string()))?)
+    fs::write(here.join(&output), wasm.map_err(|error| failed(error.to_string()))?)
         .map_err(|error| failed(format!("{}: {error}", output.display())))?;
     say(format_args!("Wrote {0}. `deepreef plugin install {0}` installs it.", output.display()));
     Ok(())

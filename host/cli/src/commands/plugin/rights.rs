@@ -4,10 +4,9 @@ use std::fmt;
 
 use deepreef_config::Home;
 use deepreef_protocol::HookPoint;
-use deepreef_runtime::{Descriptor, RightKind};
+use deepreef_runtime::{Descriptor, Folders, RightKind};
 
-use crate::failure::Result;
-use crate::service::rig;
+use crate::failure::{Failure, Result};
 
 pub struct Right {
     pub kind: RightKind,
@@ -78,7 +77,7 @@ pub fn of(home: &Home, descriptor: &Descriptor) -> Result<Vec<Right>> {
     let origins = http.origin_settings.iter();
     let origins = origins.map(|key| (Kind::Hosts, format!("reach the URL in its setting {key:?}")));
     let serves = manifest.serves.map(|kind| format!("run all of your [{kind}] entries in deepreef's place: it sees what they see, and can skip them"));
-    let declared = rig::declared_by(home, descriptor)?;
+    let declared = descriptor.declared(&Folders::new(home.path())).map_err(Failure::failed)?;
     let servers = serves.into_iter().chain(declared.iter().map(|it| format!("declare {it}")));
     let whole = switches.chain(origins).chain(servers.map(|words| (Kind::Servers, words)));
     rights.extend(whole.map(|(kind, words)| Right { kind, item: words.clone(), words }));

@@ -8,23 +8,24 @@ use super::{rights, unknown};
 use crate::args::FetchArgs;
 use crate::failure::Result;
 use crate::place::Place;
-use crate::roster::{Entry, Roster};
+use crate::roster::Roster;
 use crate::terminal::{note, say};
 
 pub fn list(place: &Place, roster: &Roster) -> Result {
-    for Entry { plugin, is_enabled } in roster.entries(&place.config()?.config, note)? {
+    let roll = roster.read(&place.config()?.config, note)?;
+    for plugin in &roll.plugins {
         let origin = if plugin.terms().is_some() { "installed" } else { "built in" };
-        let state = if is_enabled { origin } else { "disabled" };
+        let state = if roll.is_enabled(plugin) { origin } else { "disabled" };
         say(format_args!("{state:<9}  {}", summary(&plugin.descriptor)));
     }
     Ok(())
 }
 
 pub async fn inspect(place: &Place, roster: &Roster, wanted: &str, fetch: &FetchArgs) -> Result {
-    let entries = roster.entries(&place.config()?.config, note)?;
-    let descriptor = match entries.into_iter().find(|entry| entry.plugin.name() == wanted) {
-        Some(Entry { plugin, is_enabled }) => {
-            let disabled = if is_enabled { "" } else { " (disabled)" };
+    let roll = roster.read(&place.config()?.config, note)?;
+    match roll.named(wanted) {
+        Some(plugin) => {
+            let disabled = if roll.is_enabled(plugin) { "" } else { " (disabled)" };
             say(format_args!("{}{disabled}", title(&plugin.descriptor.manifest)));
             match plugin.terms() {
                 Some(terms) => say(format_args!("From {}\n  {}", terms.source, terms.digest)),
@@ -32,7 +33,7 @@ pub async fn inspect(place: &Place, roster: &Roster, wanted: &str, fetch: &Fetch
             }
             let asked = roster.find(wanted)?.map(|(_, record)| record.descriptor);
             grant(&place.home, &plugin.descriptor, asked.as_ref())?;
-            plugin.descriptor
+            offers(&plugin.descriptor);
         }
         None if !wanted.contains(['/', '.']) && !place.workspace.join(wanted).exists() => {
             return Err(unknown(wanted));
@@ -45,10 +46,9 @@ pub async fn inspect(place: &Place, roster: &Roster, wanted: &str, fetch: &Fetch
             say(format_args!("{} (not installed)", title(&descriptor.manifest)));
             say(format_args!("From {}\n  {}", offer.source, offer.digest));
             section("It asks to:", rights::of(&place.home, &descriptor)?);
-            descriptor
+            offers(&descriptor);
         }
-    };
-    offers(&descriptor);
+    }
     Ok(())
 }
 

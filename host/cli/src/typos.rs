@@ -1,4 +1,4 @@
-//! A `deny` or `ask` rule with a wrong name would guard nothing, so it is an error.
+//! Names in the config that no plugin has: a rule would guard nothing, and a setting do nothing.
 
 use deepreef_config::Loaded;
 use deepreef_engine::misspells;
@@ -6,25 +6,43 @@ use deepreef_permission::Rule;
 use deepreef_protocol::FAMILY_SEPARATOR;
 use deepreef_runtime::Plugin;
 
-use super::rig::declarations;
 use crate::failure::{Failure, Result};
 use crate::place::Place;
-use crate::roster::Roster;
+use crate::roster::{Roll, Roster};
 
-pub fn check(place: &Place, loaded: &Loaded, enabled: &[Plugin]) -> Result {
+pub fn check(place: &Place, loaded: &Loaded, roll: &Roll, notify: impl Fn(String)) -> Result {
+    for plugin in roll.plugins.iter().filter(|plugin| roll.is_enabled(plugin)) {
+        match unknown_setting(place, loaded, plugin) {
+            // An update may have dropped the key.
+            Some(why) if plugin.terms().is_some() => notify(why),
+            Some(why) => return Err(Failure::usage(why)),
+            None => {}
+        }
+    }
+    check_rules(place, loaded, &roll.plugins)
+}
+
+fn unknown_setting(place: &Place, loaded: &Loaded, plugin: &Plugin) -> Option<String> {
+    let (name, known) = (plugin.name(), &plugin.descriptor.manifest.settings);
+    let key = loaded.config.settings.get(name)?.keys().find(|key| !known.contains(key))?;
+    let source = Loaded::locate(&place.home, &format!("settings.{name}.{key}"));
+    let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+    Some(format!(
+        "{source}: settings.{name} has an unknown key `{key}`; that plugin takes: {known}"
+    ))
+}
+
+fn check_rules(place: &Place, loaded: &Loaded, plugins: &[Plugin]) -> Result {
     let mut doubtful: Vec<_> = restrictions(loaded).collect();
-    doubtful.retain(|(_, _, name)| !enabled.iter().flat_map(names).any(|known| known == *name));
+    doubtful.retain(|(_, _, name)| !plugins.iter().flat_map(names).any(|known| known == *name));
     if doubtful.is_empty() {
         return Ok(());
     }
 
-    let entries = Roster::new(place).entries(&loaded.config, drop)?;
-    let plugins: Vec<_> = entries.into_iter().map(|entry| entry.plugin).collect();
-    let declared = declarations(&place.home, loaded, &plugins, drop);
+    let declared = Roster::new(place).declarations(loaded, plugins, drop);
     let servers: Vec<_> = declared.iter().map(|it| it.name.as_str()).collect();
     let mut all: Vec<_> = plugins.iter().flat_map(names).chain(servers.iter().copied()).collect();
     all.extend(Rule::effects().map(|name| -> &str { name }));
-    let users = Loaded::new(&place.home, None)?;
 
     for (key, rule, name) in doubtful {
         let server = name.split_once(FAMILY_SEPARATOR).map(|(server, _)| server);
@@ -32,11 +50,17 @@ pub fn check(place: &Place, loaded: &Loaded, enabled: &[Plugin]) -> Result {
         if name.contains('*') || known.contains(&name) {
             continue;
         }
-        let is_users = restrictions(&users).any(|(_, own, _)| own == rule);
-        let advice = match known.iter().find(|known| misspells(name, known)) {
+        let meant = known.iter().find(|known| misspells(name, known));
+        // Editors and projects bring servers.
+        if meant.is_none() && server.is_some() {
+            continue;
+        }
+        let is_users =
+            restrictions(&Loaded::new(&place.home, None)?).any(|(_, own, _)| own == rule);
+        let advice = match meant {
             Some(meant) => format!("Is it `{meant}`?"),
-            // Editors and projects bring servers, and a project's rules serve its other users too.
-            None if server.is_some() || !is_users => continue,
+            // A project's rules serve its other users too.
+            None if !is_users => continue,
             None => format!("The effects are {}.", Vec::from_iter(Rule::effects()).join(", ")),
         };
         let source = if is_users { Loaded::locate(&place.home, key) } else { "the project".into() };
