@@ -3,6 +3,8 @@
 mod extism;
 mod grants;
 mod managing;
+mod probing;
+mod room;
 mod sources;
 
 use std::fs;
@@ -25,14 +27,18 @@ static INSTALLED: LazyLock<Shelf> = LazyLock::new(|| {
     lab.shelf()
 });
 
-fn build(name: &str, target: &str) -> Vec<u8> {
+/// One of `tests/plugins`, as a `.wasm` file's bytes.
+pub fn build(name: &str, target: &str) -> Vec<u8> {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("plugins");
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["build", "-q", "--locked", "--profile=plugin", "--target", target]);
     cargo.arg(format!("--package=deepreef-test-{name}")).arg("--target-dir").arg(&folder);
+    // With the SDK's features, wit-bindgen is the one that the built-in plugins were built with.
+    cargo.args((target == "wasm32-wasip2").then_some("--package=deepreef-sdk"));
     cargo.env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128");
     assert!(cargo.status().unwrap().success());
-    fs::read(folder.join(format!("{target}/plugin/deepreef_test_{name}.wasm"))).unwrap()
+    let file = format!("deepreef_test_{}.wasm", name.replace('-', "_"));
+    fs::read(folder.join(target).join("plugin").join(file)).unwrap()
 }
 
 fn plugin(lab: &Lab, arguments: &[&str]) -> Run {

@@ -75,20 +75,17 @@ impl Manifest {
         };
         let line = format!("`programs = [{program:?}]` under [process]");
         require(runs(program), &format!("run {what}"), &line)?;
-        require(
-            *network || !command.network,
-            "use the network",
-            "`network = true` under [process]",
-        )?;
 
         let all = Path::new(".");
         let is_total =
             runs("*") && *network && self.check_read(all).and(self.check_write(all)).is_ok();
         let lines = r#"`read = ["."]`, `write = ["."]`, `programs = ["*"]` and `network = true`"#;
-        require(is_total || !command.unconfined, "leave the jail", lines)
+        require(is_total || !command.unconfined, "leave the jail", lines)?;
+        require(*network || !command.network, "use the network", "`network = true` under [process]")
     }
 
     pub fn check_host(&self, host: &str) -> Result<()> {
+        let host = host.trim_matches(['[', ']']).trim_end_matches('.');
         let is_granted = self.http.hosts.iter().any(|pattern| matches(pattern, host));
         require(is_granted, &format!("reach {host}"), &format!("`hosts = [{host:?}]` under [http]"))
     }

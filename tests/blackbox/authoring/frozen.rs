@@ -1,35 +1,16 @@
 //! Plugins that were built on version 0.1.0 of the WIT still run. wit/README.md has the rule.
 
-use std::path::Path;
-use std::process::Command;
-
 use super::install;
+use crate::plugins::build;
 use crate::support::*;
-
-fn install_guests(lab: &Lab) {
-    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("plugins");
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "-q", "--locked", "--profile=plugin", "--target=wasm32-wasip2"]);
-    // With the SDK's features, wit-bindgen is the one that the built-in plugins were built with.
-    cargo.args(["sdk", "test-frozen", "test-frozen-backend"].map(|it| format!("-pdeepreef-{it}")));
-    cargo.arg("--target-dir").arg(&target);
-    assert!(
-        cargo
-            .env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128")
-            .status()
-            .unwrap()
-            .success()
-    );
-    for name in ["frozen", "frozen_backend"] {
-        let wasm = target.join(format!("wasm32-wasip2/plugin/deepreef_test_{name}.wasm"));
-        install(lab, wasm.to_str().unwrap());
-    }
-}
 
 #[test]
 fn every_import_and_export_works_as_it_did() {
     let lab = Lab::new();
-    install_guests(&lab);
+    for name in ["frozen", "frozen-backend"] {
+        let file = format!("../{name}.wasm");
+        install(lab.file(&file, build(name, "wasm32-wasip2")), &file);
+    }
     lab.server.page("/v1", json!("ice"));
     lab.config(&format!(
         "settings.frozen.url = '{}'

@@ -17,6 +17,14 @@ fn a_core_module_that_is_no_tool_is_not_taken_for_one() {
     assert_has(&refusal, "wasm32-wasip2");
 }
 
+#[test]
+fn a_modules_manifest_is_found_where_the_module_is() {
+    let lab = Lab::new();
+    lab.file("sub/m.wasm", exporting(["describe", "call"])).file("sub/m.toml", "nonsense = 1");
+    let inspect = ["-C", "sub", "inspect", "m.wasm", "--manifest", "m.toml"];
+    assert_has(&plugin(&lab, &inspect).exits(2).stderr, "unknown field `nonsense`");
+}
+
 fn exporting(names: [&str; 2]) -> Vec<u8> {
     let (mut module, mut exports) = (Module::new(), ExportSection::new());
     for name in names {

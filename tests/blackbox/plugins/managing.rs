@@ -114,3 +114,11 @@ fn an_unknown_setting_is_refused_with_its_line() {
         "config.toml:3: settings.web",
     );
 }
+
+#[test]
+fn the_paths_of_a_pack_start_in_the_workspace() {
+    let lab = Lab::new();
+    lab.file("sub/kit/rules/a.md", "Be brief.");
+    assert_has(&plugin(&lab, &["-C", "sub", "pack", "kit"]).ok().stdout, "install kit.wasm");
+    assert!(lab.has("sub/kit.wasm"));
+}
