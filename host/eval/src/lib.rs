@@ -20,7 +20,7 @@ mod verify;
 
 use std::path::{Path, PathBuf};
 
-use deepreef_jail::Layout;
+use deepreef_jail::{Layout, Tier};
 
 pub use args::EvalArgs;
 pub use error::EvalError;
@@ -31,6 +31,8 @@ pub struct Host {
     pub state: PathBuf,
     /// The user's jail around a given workspace.
     pub layout: Box<dyn Fn(&Path) -> Layout + Send + Sync>,
+    /// The weakest jail that the user will run commands in.
+    pub accepted_tier: Tier,
     pub worker: Option<String>,
     pub supervisor: Option<String>,
 }

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use cap_std::fs::Dir;
-use deepreef_config::{Home, Loaded, WeakTier};
-use deepreef_jail::{Jail, JailError, Spec, Stdio, Tier};
+use deepreef_config::Home;
+use deepreef_jail::{Jail, JailError, Spec, Stdio, Tier, remove_folder};
 use deepreef_protocol::CancellationToken;
 use tempfile::TempDir;
 use tokio::io::AsyncReadExt;
@@ -87,7 +87,7 @@ impl<'a> Scratch<'a> {
     pub async fn inspect(&self, tasks: &[Task], secrets: &[PathBuf]) -> Result<(), EvalError> {
         let jail = self.jail()?;
         let tier = jail.tier();
-        if tier < self.accepted_tier()? {
+        if tier < self.host.accepted_tier {
             return Err(EvalError::usage(format!(
                 "the jail here is only `{tier}`: read docs/jail.md, and set jail.accept to run on it"
             )));
@@ -116,15 +116,6 @@ impl<'a> Scratch<'a> {
             )));
         }
         Ok(())
-    }
-
-    fn accepted_tier(&self) -> Result<Tier, EvalError> {
-        Ok(match Loaded::new(&Home::at(&self.host.state)?, None)?.config.jail.accept {
-            None => Tier::Namespaces,
-            Some(WeakTier::Landlock) => Tier::Landlock,
-            Some(WeakTier::Seatbelt) => Tier::Seatbelt,
-            Some(WeakTier::None) => Tier::None,
-        })
     }
 
     fn jail(&self) -> Result<Jail, JailError> {
@@ -167,29 +158,13 @@ impl<'a> Scratch<'a> {
 
 impl Drop for Scratch<'_> {
     fn drop(&mut self) {
-        for folder in [&self.workspace, &self.project_state] {
-            if fs::remove_dir_all(folder).is_err() && folder.exists() {
-                open_up(folder);
-                fs::remove_dir_all(folder).ok();
-            }
-        }
-    }
-}
-
-/// Go's module cache, for one, is made of read-only folders.
-fn open_up(folder: &Path) {
-    fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700)).ok();
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            open_up(&entry.path());
-        }
+        remove_folder(&self.workspace);
+        remove_folder(&self.project_state);
     }
 }
 
 fn plumbing() -> io::Result<(Stdio, Receiver)> {
-    let (reader, writer) = io::pipe()?;
-    let stdin = File::open("/dev/null")?.into();
-    let stdio = Stdio { stdin, stdout: writer.try_clone()?.into(), stderr: writer.into() };
+    let (stdio, reader) = Stdio::collected()?;
     Ok((stdio, Receiver::from_owned_fd(reader.into())?))
 }
 

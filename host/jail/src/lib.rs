@@ -33,3 +33,4 @@ pub use helper::run_helper_if_asked;
 pub use jail::Jail;
 pub use layout::{Layout, Tier, View};
 pub use spec::{Spec, Stdio};
+pub use temp::remove as remove_folder;

@@ -1,6 +1,8 @@
 //! What one command is, and what it is granted.
 
 use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, PipeReader};
 use std::os::fd::OwnedFd;
 use std::path::PathBuf;
 
@@ -33,4 +35,12 @@ pub struct Stdio {
     pub stdin: OwnedFd,
     pub stdout: OwnedFd,
     pub stderr: OwnedFd,
+}
+
+impl Stdio {
+    /// No input, and both outputs into one pipe, whose other end comes with it.
+    pub fn collected() -> io::Result<(Self, PipeReader)> {
+        let (stdin, (reader, writer)) = (File::open("/dev/null")?.into(), io::pipe()?);
+        Ok((Self { stdin, stdout: writer.try_clone()?.into(), stderr: writer.into() }, reader))
+    }
 }

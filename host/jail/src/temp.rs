@@ -44,7 +44,7 @@ pub(crate) fn create_private(folder: &Path) -> io::Result<()> {
 }
 
 /// Removes a tree as far as possible, even where a command made folders read-only.
-pub(crate) fn remove(folder: &Path) {
+pub fn remove(folder: &Path) {
     if fs::remove_dir_all(folder).is_err() {
         unlock(folder);
         let _ = fs::remove_dir_all(folder);

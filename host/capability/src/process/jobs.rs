@@ -1,7 +1,6 @@
 //! Commands whose output the host collects, so that they can outlast the instance that started them.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::process::ExitStatus;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -78,12 +77,7 @@ impl Call {
             return Err(ToolErrorKind::TooLarge
                 .because(format!("{RUNNING_JOBS} jobs are running already. Stop one first.")));
         }
-        let (reader, writer) = std::io::pipe().map_err(failed)?;
-        let stdio = Stdio {
-            stdin: File::open("/dev/null").map_err(failed)?.into(),
-            stdout: writer.try_clone().map_err(failed)?.into(),
-            stderr: writer.into(),
-        };
+        let (stdio, reader) = Stdio::collected().map_err(failed)?;
         let capture =
             Capture::start(reader, self.world.jail()?.temp_dir(), Arc::clone(&jobs.spills))
                 .map_err(failed)?;

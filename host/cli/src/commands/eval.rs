@@ -3,7 +3,7 @@
 use deepreef_eval::{EvalArgs, Host};
 
 use crate::failure::{Exit, Failure, Result};
-use crate::jail::layout;
+use crate::jail::{accepted_tier, layout};
 use crate::place::Place;
 
 pub async fn run(place: &Place, args: EvalArgs) -> Result {
@@ -13,6 +13,7 @@ pub async fn run(place: &Place, args: EvalArgs) -> Result {
         state: home.path().to_owned(),
         worker: config.agents.worker.model.clone().map(String::from),
         supervisor: config.agents.supervisor.model.clone().map(String::from),
+        accepted_tier: accepted_tier(&config),
         layout: Box::new(move |workspace| layout(&home, workspace, &config)),
     };
     deepreef_eval::run(args, host).await.map_err(|error| {

@@ -1,7 +1,7 @@
 //! A scratch home folder with a workspace in it, and ways to run commands there.
 
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, PipeReader, Read};
+use std::fs;
+use std::io::{BufRead, BufReader, PipeReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
@@ -169,12 +169,7 @@ pub trait Run {
 
 impl Run for Jail {
     fn begin(&self, spec: &Spec) -> Result<(Child, Output), JailError> {
-        let (reader, writer) = io::pipe().unwrap();
-        let stdio = Stdio {
-            stdin: File::open("/dev/null").unwrap().into(),
-            stdout: writer.try_clone().unwrap().into(),
-            stderr: writer.into(),
-        };
+        let (stdio, reader) = Stdio::collected().unwrap();
         Ok((self.spawn(spec, stdio)?, Output(BufReader::new(reader))))
     }
 }
