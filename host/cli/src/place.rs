@@ -53,10 +53,7 @@ impl Place {
 
     /// Why the folder is not trusted, and how it can be.
     pub fn distrust(&self) -> String {
-        let why = match self.trust {
-            Trust::Changed => "has changed its plugins, hooks or servers since you trusted it",
-            Trust::Trusted | Trust::Unknown => "is not trusted",
-        };
+        let why = self.trust.doubt().unwrap_or_default();
         format!(
             "{} {why}: pass --trust for one run, or run `deepreef trust`",
             self.workspace.display()

@@ -81,6 +81,17 @@ pub enum Trust {
     Unknown,
 }
 
+impl Trust {
+    /// Why the folder is not trusted, as the rest of a sentence about it.
+    pub fn doubt(self) -> Option<&'static str> {
+        match self {
+            Self::Trusted => None,
+            Self::Changed => Some("has changed its plugins, hooks or servers since you trusted it"),
+            Self::Unknown => Some("is not trusted"),
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct AgentStatus {
     /// `provider/model`.

@@ -13,9 +13,7 @@ use agent_client_protocol::v1::schema::{
 };
 use agent_client_protocol::v1::{ConnectionTo, Responder};
 use agent_client_protocol::{Client, Result};
-use deepreef_protocol::{
-    CancellationToken, ClientServer, Event, Operation, Status, Task, Trust, Update,
-};
+use deepreef_protocol::{CancellationToken, ClientServer, Event, Operation, Status, Task, Update};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender};
 
 use crate::Link;
@@ -145,11 +143,7 @@ async fn open(
 
 /// The terminal client asks about this. An editor may be set to say yes to everything, so it is only told.
 fn distrust(status: &Status) -> Option<String> {
-    let why = match status.trust {
-        Trust::Trusted => return None,
-        Trust::Changed => "has changed its plugins, hooks or servers since you trusted it",
-        Trust::Unknown => "is not trusted",
-    };
+    let why = status.trust.doubt()?;
     Some(format!(
         "This folder {why}, so the work is on a private copy. /apply keeps the changes, and /trust trusts the folder."
     ))
