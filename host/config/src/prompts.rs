@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::{ConfigError, stored};
 
 const KEPT: usize = 200;
-/// With escaping, the most that keeps the file within the size that is read back.
+/// The whole file is read and written at each prompt.
 const KEPT_BYTES: usize = 128 << 10;
 
 pub struct Prompts {

@@ -17,14 +17,8 @@ pub struct Body {
 }
 
 pub fn get(url: String, accept: &str, secret: Option<SecretHeader>) -> Result<Response> {
-    http::send(&Request {
-        method: "GET".to_owned(),
-        url,
-        headers: vec![("accept".to_owned(), accept.to_owned())],
-        body: None,
-        secret,
-        timeout_ms: TIME.as_millis() as u32,
-    })
+    let request = Request::new("GET", url).header("accept", accept);
+    http::send(&Request { secret, timeout_ms: TIME.as_millis() as u32, ..request })
 }
 
 /// In lower case and without parameters. Empty if the server names none.

@@ -48,7 +48,7 @@ pub fn attempt(Arguments { right, on }: Arguments) -> Result<String> {
         Right::Unconfined => start(argv, true, true)?,
         Right::Host => drop(http::send(&Request::new("GET", on))?),
         Right::Secret => drop(http::send(&Request::new("GET", on).bearer("api"))?),
-        Right::Data => drop(context::lock_data()?),
+        Right::Data => context::lock_data().map(drop)?,
         Right::Session => drop(session::get_goal()),
         Right::Mount => {
             fs::read_dir(on).map_err(|_| FailureKind::NotFound.because("It is not mounted."))?;
