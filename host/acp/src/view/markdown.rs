@@ -71,12 +71,12 @@ pub fn grounds(approval: &Approval) -> String {
 
 /// The title of a receipt.
 pub fn headline(finished: &RunFinished) -> String {
-    let RunFinished { status, outcome, receipt, .. } = finished;
-    let headline = match (outcome, status) {
+    let headline = match (finished.outcome, finished.status) {
         (None, RunStatus::NeedsUser) => "■ waiting for your answer".to_owned(),
         (None, RunStatus::Cancelled) => "■ cancelled".to_owned(),
         _ => finished.headline(),
     };
+    let receipt = &finished.receipt;
     let steps = if receipt.steps == 1 { "step" } else { "steps" };
     let seconds = receipt.duration_ms as f64 / 1e3;
     format!("{headline} · {} {steps} · {seconds:.1} s", receipt.steps)
@@ -103,11 +103,10 @@ pub fn receipt(
     }
     let not_covered = receipt.not_covered_in_short();
     lines.extend(not_covered.map(|paths| format!("- no undo for {}", code(&paths))));
-    let word =
-        |status: Option<CheckStatus>| status.map_or("not run".to_owned(), |it| it.to_string());
     lines.extend(receipt.checks.iter().map(|record| {
         let command = code(&record.check.command);
-        format!("- check {command}: {} → {}", word(record.before), word(record.after))
+        let [before, after] = [record.before, record.after].map(CheckStatus::word);
+        format!("- check {command}: {before} → {after}")
     }));
     lines.extend(receipt.usage.iter().map(|(role, usage)| {
         let cost = match usage.cost {
