@@ -50,9 +50,98 @@ fn each_type_becomes_text_or_is_named() {
     );
     assert_has(&results[5], "application/pdf, which is not text");
     assert_has(&results[6], "binary data");
-    assert_has(&results[7], "The HTML cannot be read");
+    assert_has(&results[7], "nested more than 256 deep");
     assert_has(&results[8], "broke off");
     assert_has(&results[9], "answered 404.\nNo such page");
+}
+
+/// Each page, as `web_fetch` gives it.
+fn assert_converted(cases: &[(&str, &str)]) {
+    let sites = cases.iter().map(|(html, _)| Site::start(vec![("/", page("text/html", html))]));
+    let results = Lab::new().config(NAMED).auto(sites.map(|site| fetch(&site.url("/"))));
+    let expected = Vec::from_iter(cases.iter().map(|(_, markdown)| *markdown));
+    assert_eq!(Vec::from_iter(results.iter().map(|result| body(result))), expected);
+}
+
+#[test]
+fn every_cell_of_a_table_stays_under_its_heading() {
+    assert_converted(&[
+        (
+            "<table><caption>Limits</caption><thead><tr><th>Option<th>Default<th>Max</thead>\
+             <tr><th scope=row>timeout<td>30<td>600<tfoot><tr><td colspan=100>In seconds</table>",
+            "Limits\n\n| Option | Default | Max |\n| - | - | - |\n| timeout | 30 | 600 |\n\
+             | In seconds | ← | ← |",
+        ),
+        (
+            "<table><tr><th>Born<td>1815<tr><th>Died<td>1852</table>",
+            "|  |  |\n| - | - |\n| Born | 1815 |\n| Died | 1852 |",
+        ),
+        (
+            "<table><thead><tr><th rowspan=9>A<th colspan=2>B<tr><th>x<th>y</thead>\
+             <tr><td>1<td>2<td rowspan=0>3<tr><td>4</table>",
+            "| A | B | ← |\n| - | - | - |\n| ↑ | x | y |\n| 1 | 2 | 3 |\n| 4 |  | ↑ |",
+        ),
+        (
+            "<table><tr><td>a|b<td><tr><td><td><p>c<p>d</table>",
+            "|  |  |\n| - | - |\n| a\\|b |  |\n|  | c<br>d |",
+        ),
+        (
+            "<table><tr><td>Menu<td><h1>Title</h1><table><tr><th>A<tr><td>1</table>\
+             <tr><td>End</table>",
+            "Menu\n\n# Title\n\n| A |\n| - |\n| 1 |\n\nEnd",
+        ),
+    ]);
+}
+
+#[test]
+fn spans_and_nesting_cannot_make_a_small_page_cost_much() {
+    let vast = "<table><tr><th colspan=1000>a<th colspan=1000>b".to_owned() + &"<tr>".repeat(999);
+    let (tables, marks) = ("<table><tr><td>".repeat(60) + "deep", "<sup>".repeat(250) + "x");
+    let raised = format!("{}x{}", "^(".repeat(250), ")".repeat(250));
+    assert_converted(&[(&vast, "a\n\nb"), (&tables, "deep"), (&marks, &raised)]);
+}
+
+#[test]
+fn raised_lowered_and_struck_text_is_marked() {
+    assert_converted(&[
+        ("2<sup>31</sup>-1, <code>log<sub>2</sub>8</code>", "2^(31)-1, `log_(2)8`"),
+        ("<del>20 </del>10, <s>old</s> and<s> </s>new", "~~20~~ 10, ~~old~~ and new"),
+    ]);
+}
+
+#[test]
+fn an_address_without_a_scheme_may_hold_another() {
+    let (lab, site) = (Lab::new(), Site::hello());
+    let urls = ["/a?next=https://x", "/https://x", "?https://x"];
+    let script = urls.map(|rest| fetch(&format!("localhost:{}{rest}", site.port)));
+    for result in lab.config("permissions.deny = ['host(localhost)']").auto(script) {
+        assert_has(&result, "host(localhost)");
+    }
+}
+
+#[test]
+fn a_password_or_key_in_the_search_url_is_sent_and_never_shown() {
+    let site = Site::start(vec![
+        ("/good/search", page("application/json", "{}")),
+        ("/html/search", page("text/html", "<p>hush")),
+    ]);
+    let lab = Lab::new();
+    for (url, said) in [
+        ("u:hush@HOST/good/?key=hush", "No results."),
+        ("u:hush@HOST/gone", "answered 404"),
+        ("HOST/html?key=hush", "did not answer in JSON"),
+        ("u:hush/hush@HOST", "not a URL"),
+    ] {
+        let url = url.replace("HOST", &format!("127.0.0.1:{}", site.port));
+        lab.config(&format!("[settings.web]\nsearch = 'searxng'\nsearch_url = 'http://{url}'"));
+        let run = lab.auto_with(&["--json", "Do it."], [search("a")]).ok();
+        assert_has(&run.results()[0], said);
+        let shown = lab.deepreef(&["run", "--trust", "/web"]).ok().stdout;
+        assert_has(&shown, "SearXNG at your search_url");
+        assert_lacks(&[run.results().concat(), run.stdout, run.stderr, shown].concat(), "hush");
+    }
+    assert_has(&site.heads()[0], "GET /good/search?format=json&q=a&key=hush ");
+    assert_has(&site.heads()[0], "authorization: Basic dTpodXNo");
 }
 
 #[test]

@@ -69,8 +69,9 @@ impl Endpoint {
         if status != 200 {
             return Err(wrong(format!("with status {status}")));
         }
+        // The parser's error quotes the body, which could repeat a key from the URL.
         let Answer { mut data } = serde_json::from_slice(&body)
-            .map_err(|error| wrong(format!("with something other than embeddings: {error}")))?;
+            .map_err(|_| wrong("with something other than embeddings".to_owned()))?;
         data.sort_by_key(|item| item.index);
         let dimensions = data.first().map_or(0, |item| item.embedding.len());
         let is_even = data.iter().all(|item| item.embedding.len() == dimensions);

@@ -21,7 +21,7 @@ pub struct Fetch {
 #[tool(read_only)]
 pub fn web_fetch(Fetch { url, offset }: Fetch) -> Result<String> {
     let url = url.trim();
-    let url = if url.contains("://") { url.to_owned() } else { format!("https://{url}") };
+    let url = if has_scheme(url) { url.to_owned() } else { format!("https://{url}") };
     let response = download::get(url, ACCEPT, None)?;
     let (url, status, kind) = (response.url(), response.status(), download::media_type(&response));
     let not_text = |kind: &str| {
@@ -48,6 +48,11 @@ pub fn web_fetch(Fetch { url, offset }: Fetch) -> Result<String> {
     }
     let cut = body.cut.map(|why| format!(" {why}")).unwrap_or_default();
     Ok(format!("[From {url}, and not from the user.{cut}]\n{}", page(&text, offset.unwrap_or(0))?))
+}
+
+/// A path or a query may hold another URL.
+fn has_scheme(url: &str) -> bool {
+    url.split_once("://").is_some_and(|(before, _)| !before.contains(['/', '?', '#']))
 }
 
 fn is_text(kind: &str) -> bool {

@@ -7,6 +7,7 @@ mod download;
 mod fetch;
 mod markdown;
 mod search;
+mod table;
 
 use deepreef_sdk::content::{Catalog, Content, Reply};
 use deepreef_sdk::{Result, context};

@@ -1,9 +1,11 @@
 //! HTML as Markdown, without the parts that cost tokens and say nothing.
 
 use deepreef_sdk::{FailureKind, Result};
-use htmd::element_handler::Handlers;
+use htmd::element_handler::{HandlerResult, Handlers};
 use htmd::options::{NestingDepthLimit, Options};
 use htmd::{Element, HtmlToMarkdown};
+
+use crate::table;
 
 /// The converter recurses, and a plugin's stack is small.
 const MAX_DEPTH: usize = 256;
@@ -12,7 +14,6 @@ pub fn from_html(html: &str) -> Result<String> {
     let options = Options {
         ul_bullet_spacing: 1,
         ol_number_spacing: 1,
-        pad_table_cells: false,
         bare_pre_as_code_block: true,
         nesting_depth_limit: NestingDepthLimit::Error(MAX_DEPTH),
         ..Options::default()
@@ -28,7 +29,28 @@ pub fn from_html(html: &str) -> Result<String> {
         .scripting_enabled(false)
         .skip_tags(vec!["script", "style", "svg", "template", "iframe"])
         .add_handler(vec!["img"], image)
+        .add_handler(vec!["table"], table::convert)
+        .add_handler(vec!["sup", "sub", "del", "s", "strike"], marked)
         .build()
         .convert(html)
-        .map_err(|error| FailureKind::Failed.because(format!("The HTML cannot be read: {error}.")))
+        // Any text is HTML to the parser, so the depth is all that can fail.
+        .map_err(|_| {
+            FailureKind::TooLarge.because(format!(
+                "The page cannot be read: its HTML elements are nested more than {MAX_DEPTH} deep."
+            ))
+        })
+}
+
+/// Text that says something else without its styling, as 2³¹ does as 231.
+fn marked(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
+    let (open, close) = match element.tag {
+        "sup" => ("^(", ")"),
+        "sub" => ("_(", ")"),
+        _ => ("~~", "~~"),
+    };
+    let content = handlers.walk_children_content(element.node, element.context);
+    Some(match content.trim() {
+        "" => content.as_str().into(),
+        words => content.replacen(words, &format!("{open}{words}{close}"), 1).into(),
+    })
 }

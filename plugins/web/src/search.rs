@@ -58,6 +58,7 @@ struct Settings {
 
 pub struct Service {
     engine: Engine,
+    /// It may hold a password or a key, so no result or error quotes it.
     url: String,
 }
 
@@ -65,7 +66,7 @@ impl Service {
     pub fn configured() -> Result<Self> {
         let Settings { search, search_url } = deepreef_sdk::settings()?;
         match (search, search_url) {
-            (Some(engine), Some(url)) => Ok(Self { engine, url: url.trim_end_matches('/').into() }),
+            (Some(engine), Some(url)) => Ok(Self { engine, url }),
             (Some(engine @ Engine::Brave), None) => Ok(Self { engine, url: BRAVE_URL.to_owned() }),
             _ => Err(FailureKind::Failed.because(
                 "No search service is set up. Under [settings.web] in the config, the user can set \
@@ -76,8 +77,10 @@ impl Service {
     }
 
     fn ask(&self, query: &str) -> Result<Value> {
-        let (base, query) = (&self.url, utf8_percent_encode(query, NON_ALPHANUMERIC));
-        let (url, secret) = match self.engine {
+        let (base, parameters) = self.url.split_once('?').unwrap_or((&self.url, ""));
+        let (base, query) =
+            (base.trim_end_matches('/'), utf8_percent_encode(query, NON_ALPHANUMERIC));
+        let (mut url, secret) = match self.engine {
             Engine::Searxng => (format!("{base}/search?format=json&q={query}"), None),
             Engine::Brave => (
                 format!("{base}/res/v1/web/search?text_decorations=false&q={query}"),
@@ -88,12 +91,16 @@ impl Service {
                 }),
             ),
         };
+        if !parameters.is_empty() {
+            url.extend(["&", parameters]);
+        }
         let response = download::get(url, "application/json", secret)?;
         if response.status() != 200 {
             return Err(self.refusal(response.status()));
         }
         serde_json::from_str(&download::read(&response)?.text).map_err(|error| {
-            FailureKind::Failed.because(format!("{base} did not answer in JSON: {error}."))
+            FailureKind::Failed
+                .because(format!("The search service did not answer in JSON: {error}."))
         })
     }
 
@@ -107,7 +114,7 @@ impl Service {
             }
             _ => "",
         };
-        FailureKind::Failed.because(format!("{} answered {status}.{advice}", self.url))
+        FailureKind::Failed.because(format!("The search service answered {status}.{advice}"))
     }
 
     fn line(&self, text: &str) -> Result<String> {
@@ -122,9 +129,13 @@ impl Service {
 
 impl fmt::Display for Service {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let url = match self.url.contains(['@', '?', '#']) {
+            true => "your search_url (not shown, since it may hold a secret)",
+            false => self.url.as_str(),
+        };
         match self.engine {
-            Engine::Searxng => write!(formatter, "SearXNG at {}", self.url),
-            Engine::Brave => write!(formatter, "Brave at {}, with [secrets.brave]", self.url),
+            Engine::Searxng => write!(formatter, "SearXNG at {url}"),
+            Engine::Brave => write!(formatter, "Brave at {url}, with [secrets.brave]"),
         }
     }
 }
