@@ -1,5 +1,7 @@
 //! Long-term memory. What the interface promises is tested on both backends.
 
+mod wording;
+
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
@@ -407,6 +409,32 @@ fn a_markdown_entry_can_be_edited_in_any_editor() {
     let edited = fs::read_to_string(&file).unwrap().replace("Monday", "Friday");
     put(&file, format!("\u{feff}{}", edited.replace('\n', "\r\n")));
     assert_has(&memory(&lab, &["recall", &id]), ")\nShip on Friday\n");
+
+    let save = |text| id_in(&memory(&lab, &["save", text]));
+    let again = save("Ship on Monday");
+    assert_has(&memory(&lab, &["recall", &again]), ")\nShip on Monday\n");
+    assert_eq!(save("Ship on Friday"), id);
+    memory(&lab, &["forget", &id]);
+    assert_eq!(save("Ship on Monday"), again);
+    assert_eq!(memory(&lab, &["timeline"]).lines().count(), 1);
+}
+
+#[test]
+fn a_password_or_key_in_the_embeddings_url_is_never_shown() {
+    let (lab, (url, _)) = (Lab::new(), embeddings_server());
+    lab.server.page("/v1/echo?key=hush", json!({ "data": "bad key hush" }));
+    for (url, said) in [
+        (url.replace("://", "://u:hush@") + "?key=hush", "are in use"),
+        (url.replace("://", "://u:hush/hush@"), "not a URL"),
+        (lab.server.url() + "/echo?key=hush", "other than embeddings"),
+    ] {
+        lab.config(&format!(
+            "settings.memory-index = {{ embeddings_url = '{url}', embeddings_model = 'tiny' }}"
+        ));
+        let run = lab.auto_flags(&["/memory status"]).ok();
+        assert_has(&run.stdout, said);
+        assert_lacks(&(run.stdout + &run.stderr), "hush");
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! A memory backend that people can read and edit: one Markdown file for each entry, and no index.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -18,13 +19,26 @@ struct Markdown;
 impl Backend for Markdown {
     fn save(drafts: Vec<Draft>) -> Result<Vec<String>> {
         let _lock = context::lock_data()?;
+        // A file may have been edited, so its name does not say what it holds.
+        let mut ids = HashMap::<u64, String>::new();
+        for scope in scopes(None) {
+            let paths = files::list(&folder(scope), "md")?;
+            let entries = paths.iter().filter_map(|path| read(scope, path).ok());
+            ids.extend(entries.map(|entry| (id_of(scope, &entry.text), entry.id)));
+        }
         let save = |Draft { scope, text, source, created }| {
-            let (id, created) = (id_of(scope, &text), created.unwrap_or_else(now));
-            let (path, source) = (path(scope, id), source.replace('\n', " "));
-            if !path.exists() {
-                let file = format!("{OPENING}source: {source}\ncreated: {created}\n---\n{text}\n");
-                files::write(&path, file.as_bytes())?;
+            let digest = id_of(scope, &text);
+            if let Some(id) = ids.get(&digest) {
+                return Ok(id.clone());
             }
+            let mut id = digest;
+            while path(scope, id).exists() {
+                id = id.wrapping_add(1);
+            }
+            let (source, created) = (source.replace('\n', " "), created.unwrap_or_else(now));
+            let file = format!("{OPENING}source: {source}\ncreated: {created}\n---\n{text}\n");
+            files::write(&path(scope, id), file.as_bytes())?;
+            ids.insert(digest, format_id(id));
             Ok(format_id(id))
         };
         drafts.into_iter().map(save).collect()

@@ -52,8 +52,10 @@ pub fn draft(scope: Scope, text: &str, source: &str) -> Result<Draft, String> {
         Err("the text is empty".to_owned())
     } else if text.len() > TEXT_BYTES {
         Err(format!("the text has {} bytes, and the limit is {TEXT_BYTES}", text.len()))
-    } else if secrets::appear_in(&text) {
-        Err("the text seems to hold a secret; say where it is kept, not what it is".to_owned())
+    } else if let Some(what) = secrets::found_in(&text) {
+        Err(format!(
+            "the text seems to hold a secret ({what}); say where it is kept, not what it is"
+        ))
     } else {
         Ok(Draft { scope, text, source: source.to_owned(), created: None })
     }

@@ -11,8 +11,13 @@ use crate::{entries, recall};
 /// Anything longer is a task or something pasted, and not a rule.
 const LESSON_BYTES: usize = 400;
 /// What a correction opens with.
-const OPENINGS: &str = "no,nope,don't,do not,never,always,actually,wrong,stop,remember,\
+const OPENINGS: &str = "nope,don't,do not,never,always,actually,remember,\
                         that's wrong,that's not,that is wrong,that is not,不要,不对";
+/// What opens one only if punctuation follows, unlike "No module named…" or "Stop the server".
+const EXCLAMATIONS: &str = "no,no no,stop,wrong";
+/// What a question opens with, which shows it when the mark is left off.
+const QUESTIONS: &str = "should,shall,can,could,would,is,are,does,did,do we,do you,do i,\
+                         why,what,which,how";
 /// What one may have anywhere.
 const PHRASES: &str = "instead,from now on,rather than,we always,we never";
 
@@ -38,13 +43,31 @@ fn lessons(run: &RunSummary) -> Vec<Draft> {
 
 /// A bare "No, stop." is one too, but says nothing that another session could use.
 fn is_correction(text: &str) -> bool {
-    let spaced = |text: &str| format!(" {} ", words::split(text).join(" "));
+    has_cue(text) && !is_question(text) && recall::subject(text).len() >= 2
+}
+
+fn has_cue(text: &str) -> bool {
     let all = spaced(text);
-    let opening = all.strip_prefix(" please").unwrap_or(&all);
-    let has_cue = OPENINGS.split(',').any(|cue| opening.starts_with(&spaced(cue)))
+    let clause = text.split([',', '.', '!', ':', ';', '—', '，', '\n']).next().unwrap_or_default();
+    let clause = spaced(clause.split_once(" - ").map_or(clause, |(first, _)| first));
+    let after_stop = all.strip_prefix(" stop ").and_then(|rest| rest.split(' ').next());
+    OPENINGS.split(',').any(|cue| all.starts_with(&spaced(cue)))
+        || EXCLAMATIONS.split(',').any(|cue| clause == spaced(cue))
+        || after_stop.is_some_and(|word| word.ends_with("ing"))
         || PHRASES.split(',').any(|cue| all.contains(&spaced(cue)))
-        || (text.contains(", not ") && opening.starts_with(" use "));
-    has_cue && !text.trim_end().ends_with('?') && recall::subject(text).len() >= 2
+        || (text.contains(", not ") && all.starts_with(" use "))
+}
+
+/// Between backticks, a question mark is code.
+fn is_question(text: &str) -> bool {
+    let all = spaced(text);
+    text.split('`').step_by(2).any(|prose| prose.contains(['?', '？', '吗']))
+        || QUESTIONS.split(',').any(|cue| all.starts_with(&spaced(cue)))
+}
+
+/// The words after any opening "please", each between spaces.
+fn spaced(text: &str) -> String {
+    format!(" {} ", words::split(text).join(" ").trim_start_matches("please "))
 }
 
 #[cfg(test)]

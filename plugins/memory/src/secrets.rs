@@ -17,16 +17,26 @@ const LABELS: [&str; 10] = [
     "bearer",
     "authorization",
 ];
+/// What, before `key`, says that it is not a table's, a cache's or a sort's.
+const SECRET_KEYS: &str = "api secret access private signing encryption master license licence \
+                           auth admin deploy";
+/// Words with a digit that say what form a credential has.
+const FORMATS: &str = "base32 base58 base64 base64url utf8 utf16 sha1 sha256 sha512 hs256 rs256 \
+                       es256 ed25519 aes256 argon2 argon2id pbkdf2 oauth2 uuid4 uuidv4";
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 
-pub fn appear_in(text: &str) -> bool {
+/// What it seems to hold, in words that do not repeat it.
+pub fn found_in(text: &str) -> Option<String> {
     let is_in_key = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
-    text.contains("PRIVATE KEY-----")
-        || text.split(|c| !is_in_key(c)).any(is_known_key)
-        || text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random)
-        || text.split("://").skip(1).any(has_login)
-        || has_labelled_value(text)
-        || text.lines().any(has_password_option)
+    let shapes = [
+        (text.contains("PRIVATE KEY-----"), "a private key"),
+        (text.split(|c| !is_in_key(c)).any(is_known_key), "a word that begins like an API key"),
+        (text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random), "a long random word"),
+        (text.split("://").skip(1).any(has_login), "a password in a URL"),
+        (text.lines().any(has_password_option), "a password in a command"),
+    ];
+    let shape = shapes.into_iter().find_map(|(is_there, shape)| is_there.then(|| shape.to_owned()));
+    shape.or_else(|| label_with_value(text).map(|label| format!("the value after `{label}`")))
 }
 
 fn is_known_key(word: &str) -> bool {
@@ -68,17 +78,40 @@ fn has_password_option(line: &str) -> bool {
 }
 
 /// As in `TOKEN=…`, `"password": "…"`, `--api-key …` and `the password for staging is …`.
-fn has_labelled_value(text: &str) -> bool {
+fn label_with_value(text: &str) -> Option<&'static str> {
     let lower = text.to_ascii_lowercase();
-    LABELS.iter().any(|label| {
-        lower
-            .match_indices(label)
-            .any(|(start, _)| gives_value(label, &text[start + label.len()..]))
+    LABELS.into_iter().find(|&label| {
+        lower.match_indices(label).any(|(start, _)| {
+            let (named, rest) = text.split_at(start + label.len());
+            secret_after(label, rest)
+                .is_some_and(|value| label != "key" || is_secret_key(named) || !is_name(value))
+        })
     })
 }
 
-/// `rest` is what follows the label.
-fn gives_value(label: &str, rest: &str) -> bool {
+/// `named` ends in `key`. One in the environment, as in `STRIPE_KEY`, is taken for a credential.
+fn is_secret_key(named: &str) -> bool {
+    let lower = named.to_ascii_lowercase();
+    let kind = lower.trim_end_matches("key").trim_end_matches([' ', '_', '-', '.']);
+    named.ends_with("_KEY") || SECRET_KEYS.split(' ').any(|secret| kind.ends_with(secret))
+}
+
+/// Words joined by punctuation, as in `customer_id_v2` or `operator.itemgetter`.
+fn is_name(value: &str) -> bool {
+    let parts = || value.split(|c: char| !c.is_ascii_alphanumeric());
+    let is_letters = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphabetic());
+    let is_word = |part: &str| {
+        let letters = part.trim_end_matches(|c: char| c.is_ascii_digit());
+        is_letters(letters) && part.len() - letters.len() <= 3
+    };
+    parts().count() > 1
+        && parts().all(is_word)
+        && parts().any(|part| part.len() >= 4 && is_letters(part))
+        && value.bytes().filter(u8::is_ascii_uppercase).count() * 5 <= value.len()
+}
+
+/// The value that `rest`, which follows the label, gives it, if that could be a credential.
+fn secret_after<'a>(label: &str, rest: &'a str) -> Option<&'a str> {
     let rest = rest.trim_start_matches(QUOTES);
     let assigned = rest.trim_start().strip_prefix(['=', ':']);
     let after_purpose = || Some(rest.strip_prefix(" for ")?.split_once(" is ")?.1);
@@ -97,7 +130,21 @@ fn gives_value(label: &str, rest: &str) -> bool {
     // In a sentence, a plain word after the label is only the next word.
     let is_set = rest.starts_with('=') || (is_password && assigned.is_some());
     let has_digit = value.contains(|c: char| c.is_ascii_digit());
-    value.len() >= shortest && is_literal(value) && (is_set || has_digit)
+    let is_given = is_set || (has_digit && !is_format(value));
+    (value.len() >= shortest && is_literal(value) && !is_call(value) && is_given).then_some(value)
+}
+
+/// As in `base64url` or `SHA-256-hashed`.
+fn is_format(value: &str) -> bool {
+    let bare = value.to_ascii_lowercase().replace('-', "");
+    let bare = bare.trim_end_matches("encoded").trim_end_matches("hashed");
+    FORMATS.split(' ').any(|format| format == bare)
+}
+
+/// What is left of `getpass()` or `os.environ["NAME"]` as a value.
+fn is_call(value: &str) -> bool {
+    let is_in_path = |c: char| c.is_ascii_alphabetic() || "_.:".contains(c);
+    value.strip_suffix(['(', '[']).is_some_and(|path| path.chars().all(is_in_path))
 }
 
 /// Not a variable, a placeholder or a path.
@@ -129,7 +176,7 @@ mod tests {
             "mysql -uroot -pswordfish app",
             "sshpass -p swordfish ssh box",
         ] {
-            assert!(appear_in(text), "{text}");
+            assert!(found_in(text).is_some(), "{text}");
         }
     }
 
@@ -148,7 +195,7 @@ mod tests {
             "docker run -u 1000:1000 -p8080:80 app",
             "If the tests pass: everything ships",
         ] {
-            assert!(!appear_in(text), "{text}");
+            assert_eq!(found_in(text), None, "{text}");
         }
     }
 }
