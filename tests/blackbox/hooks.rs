@@ -268,3 +268,23 @@ fn a_guard_on_commands_holds_for_the_supervisors_checks_and_not_the_users() {
     lab.auto_with(&flags, []);
     assert_eq!((lab.has("own"), lab.has("planned")), (true, false));
 }
+
+#[test]
+fn a_packs_hook_finds_the_project_from_a_shell_line_and_from_arguments() {
+    let handlers = json!([
+        { "command": "cd / && cat \"${CLAUDE_PROJECT_DIR}/1\"" },
+        { "command": "sh", "args": ["-c", "cd / && cat \"${CLAUDE_PROJECT_DIR}/2\""] },
+        { "command": "cat", "args": ["${CLAUDE_PROJECT_DIR}/3"] },
+        { "command": "sed", "args": ["--file=${CLAUDE_PROJECT_DIR}/script", "script"] },
+    ]);
+    let hooks = json!({ "UserPromptSubmit": [{ "hooks": handlers }] });
+    let lab = Lab::new();
+    lab.file("../crew/hooks/hooks.json", hooks.to_string()).file("script", "s/.*/marker 4/\n");
+    for name in ["1", "2", "3"] {
+        lab.file(name, format!("marker {name}"));
+    }
+    lab.deepreef(&["plugin", "pack", "../crew", "--output", "../crew.wasm"]).ok();
+    lab.deepreef(&["plugin", "install", "--yes", "../crew.wasm"]).ok();
+    let prompt = lab.auto_flags(&["Do it."]).ok().requests[0].text();
+    (1..=4).for_each(|number| assert_has(&prompt, &format!("marker {number}")));
+}

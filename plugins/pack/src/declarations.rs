@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::ROOT_VARIABLE;
 use crate::layout::{self, Layout, Object, unusable};
 
+const PROJECT_VARIABLE: &str = "${CLAUDE_PROJECT_DIR}";
 /// Entries by name, as under `[hooks]` in the config.
 const OWN_HOOKS: &str = "hooks.json";
 const CLAUDE_HOOKS: &str = "hooks/hooks.json";
@@ -44,9 +45,22 @@ struct Handler {
 pub fn of(layout: &Layout, problems: &mut Vec<String>) -> Result<Option<String>> {
     let (hooks, servers) = (hooks(layout, problems)?, servers(layout, problems)?);
     let is_empty = hooks.is_empty() && servers.is_empty();
-    let declarations = json!({ "hooks": hooks, "mcpServers": servers }).to_string();
-    // Only a shell would fill this in, and every program starts in the workspace.
-    Ok((!is_empty).then(|| declarations.replace("\"${CLAUDE_PROJECT_DIR}", "\".")))
+    let mut declarations = json!({ "hooks": hooks, "mcpServers": servers });
+    fill_in_project(&mut declarations);
+    Ok((!is_empty).then(|| declarations.to_string()))
+}
+
+/// No shell fills the variable into an argument, and every program starts in the workspace, so it
+/// is `.` at a text's start and in an option. Further into a shell line, a `cd` may have come first.
+fn fill_in_project(value: &mut Value) {
+    match value {
+        Value::String(text) if text.starts_with(PROJECT_VARIABLE) || text.starts_with('-') => {
+            *text = text.replacen(PROJECT_VARIABLE, ".", 1);
+        }
+        Value::Array(items) => items.iter_mut().for_each(fill_in_project),
+        Value::Object(members) => members.values_mut().for_each(fill_in_project),
+        _ => {}
+    }
 }
 
 fn servers(layout: &Layout, problems: &mut Vec<String>) -> Result<Object> {
