@@ -104,6 +104,23 @@ fn an_edit_is_told_only_its_new_errors() {
 }
 
 #[test]
+fn a_utf_16_file_is_not_sent_and_an_edit_says_so() {
+    let lab = lab_with("push", "");
+    let units = "\u{feff}one\n".encode_utf16();
+    lab.file("a.toy", Vec::from_iter(units.flat_map(u16::to_le_bytes)));
+    let results = lab.file("b.toy", b"log caf\xe9").auto([
+        diagnostics("a.toy"),
+        read("a.toy"),
+        edit("a.toy", "one", "BAD"),
+        at("hover", "b.toy", 1, "log"),
+    ]);
+    let why = "a.toy is UTF-16 or binary, and the language server takes UTF-8.";
+    assert_has(&results[0], why);
+    assert_eq!(results[2], format!("Edited a.toy at line 1.\n\nNot checked by toy: {why}"));
+    assert_eq!(results[3].matches("didOpen").count(), 1, "only b.toy: {}", results[3]);
+}
+
+#[test]
 fn the_server_learns_of_changes_on_disk_and_results_are_bounded() {
     let lab = lab_with("push", "");
     lab.file("a.toy", "x log").file("b.toy", "x").file("c.toy", "x");

@@ -71,16 +71,23 @@ pub fn after_tool(client: &mut Client, result: &ToolResult) -> Result<Option<Str
         return Ok(None);
     }
     let (name, deadline) = (client.entry.name.clone(), Instant::now() + TIME.min(client.timeout()));
-    let mut errors = Vec::new();
+    let (mut errors, mut unchecked) = (Vec::new(), Vec::new());
     let checked = announce(client, &written, deadline).and_then(|files| {
         files.iter().try_for_each(|(path, text)| {
-            errors.extend(new_errors(client, path, text, deadline)?);
+            match text {
+                Ok(text) => errors.extend(new_errors(client, path, text, deadline)?),
+                Err(failure) if failure.kind == FailureKind::NotFound => {}
+                Err(failure) => {
+                    unchecked.push(format!("Not checked by {name}: {}", failure.message))
+                }
+            }
             Ok(())
         })
     });
     let mut news = Vec::from_iter(
         bounded(errors, MAX_ERRORS).map(|errors| format!("New errors, says {name}:\n{errors}")),
     );
+    news.extend(bounded(unchecked, MAX_ERRORS));
     match checked {
         Ok(()) => {}
         // Silence would pass for a clean result.
@@ -114,12 +121,12 @@ fn note_changes(client: &mut Client, paths: &[&String]) {
     server.files_changed(paths.iter().flat_map(change).collect());
 }
 
-/// Tells the server which files were written, and gives those that can be checked, with their text.
+/// Tells the server which files were written, and gives each with its text, if that can be had.
 fn announce<'a>(
     client: &mut Client,
     written: &[&'a String],
     deadline: Instant,
-) -> Result<Vec<(&'a str, String)>> {
+) -> Result<Vec<(&'a str, Result<String>)>> {
     let (mut changes, mut files) = (Vec::new(), Vec::new());
     for path in written {
         let text = source::load(path);
@@ -132,7 +139,7 @@ fn announce<'a>(
             (_, None) => FileChange::Created,
         };
         changes.push(change.of(path));
-        files.extend(text.map(|text| (path.as_str(), text)));
+        files.push((path.as_str(), text));
     }
     client.server(deadline)?.files_changed(changes);
     Ok(files)

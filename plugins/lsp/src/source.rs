@@ -28,6 +28,10 @@ pub fn load(path: &str) -> Result<String> {
     while let chunk @ [_, ..] = file.read(MAX_MIB << 20)?.as_slice() {
         bytes.extend_from_slice(chunk);
     }
+    if bytes.contains(&0) {
+        let message = format!("{path} is UTF-16 or binary, and the language server takes UTF-8.");
+        return Err(FailureKind::InvalidArguments.because(message));
+    }
     Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
 }
 
