@@ -92,6 +92,25 @@ fn an_edit_changes_its_cell_and_no_other_byte_however_the_file_was_saved() {
 }
 
 #[test]
+fn numbers_and_halves_of_characters_that_json_lacks_are_read_and_kept() {
+    const ODD_CELL: &str = r#"{
+   "cell_type": "raw",
+   "metadata": {"range": [NaN, Infinity, -Infinity], "\udc00": 1},
+   "source": ["NaN \" Infinity \ud83d \ude00\ud83d\ud83d\ude00 \\ud83d \\"]
+  }"#;
+    let output = CODE_CELL.replace(r#"["1\n"]"#, r#"["\ud83d"], "mean": NaN"#);
+    let lab = Lab::new();
+    let results = lab.file(PATH, notebook(4, &[ODD_CELL, &output])).auto([
+        show(),
+        act("change", json!({ "cell": 2, "source": "a = \"é\"\na" })),
+        act("change", json!({ "cell": 1, "cell_type": "markdown" })),
+    ]);
+    assert_has(&results[0], "NaN \" Infinity \u{fffd} \u{fffd}\u{fffd}😀 \\ud83d \\\n");
+    assert_has(&results[0], "[stdout]\n\u{fffd}\n");
+    assert_eq!(lab.text(PATH), notebook(4, &[&ODD_CELL.replace("raw", "markdown"), CHANGED_CELL]));
+}
+
+#[test]
 fn a_new_notebook_has_ids_and_a_cell_keeps_its_own_through_a_change_of_type() {
     let lab = Lab::new();
     let add = || act("add", json!({ "source": "x" }));

@@ -67,7 +67,8 @@ impl Notebook<'_> {
 
     /// With its keys in Jupyter's order, and whatever `old` has that this kind may keep.
     fn write_cell(&self, kind: Kind, source: &str, old: Option<&Cell>) -> String {
-        let kept = |key| old.and_then(|old| old.get(key));
+        let kept = |key| old.and_then(|old| old.get(key)).map(|json| &self.text[self.span(json)]);
+        let is_same = old.is_some_and(|old| old.source == source);
         let (is_code, id) = (kind == Kind::Code, self.unused_id());
         let (kind, source) = (format!("\"{}\"", kind.name()), self.write_lines(source));
         let members = [
@@ -77,7 +78,7 @@ impl Notebook<'_> {
             ("id", kept("id").or(self.has_ids.then_some(&*id))),
             ("metadata", kept("metadata").or(Some("{}"))),
             ("outputs", is_code.then_some("[]")),
-            ("source", Some(&*source)),
+            ("source", kept("source").filter(|_| is_same).or(Some(&*source))),
         ];
         let present = members.into_iter().filter_map(|(key, value)| Some((key, value?)));
         Layout::of(self.text).object(present, CELL_DEPTH)

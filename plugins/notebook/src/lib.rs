@@ -7,6 +7,7 @@ mod edit;
 mod layout;
 mod notebook;
 mod outputs;
+mod text;
 mod tools;
 mod view;
 

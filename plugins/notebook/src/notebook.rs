@@ -8,11 +8,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-const BLANK: &str =
-    "{\n \"cells\": [],\n \"metadata\": {},\n \"nbformat\": 4,\n \"nbformat_minor\": 5\n}\n";
+use crate::text::Text;
 
 pub struct Notebook<'a> {
     pub text: &'a str,
+    /// The text as strict JSON, which is what every slice here is of.
+    json: &'a str,
     /// The array of cells, with its brackets.
     pub list: &'a str,
     pub cells: Vec<Cell<'a>>,
@@ -46,12 +47,10 @@ pub enum Multiline {
 }
 
 impl<'a> Notebook<'a> {
-    /// An empty file, which is what an editor's "New File" makes, is a notebook with no cells.
-    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        let text = str::from_utf8(bytes).map_err(malformed)?;
-        let text = if text.trim().is_empty() { BLANK } else { text };
+    pub fn parse(text: &'a Text) -> Result<Self> {
+        let json: &'a str = &text.strict;
         let root: Members =
-            serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(malformed)?;
+            serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(malformed)?;
         let major: u32 = member(&root, "nbformat").map_err(malformed)?;
         if major != 4 {
             let message = format!("This notebook has format {major}. Only format 4 can be used.");
@@ -63,7 +62,8 @@ impl<'a> Notebook<'a> {
             Cell::parse(cell.get()).map_err(|why| malformed(format!("in cell {number}, {why}")))
         };
         Ok(Self {
-            text,
+            text: text.written,
+            json,
             list: list.get(),
             cells: cells.into_iter().zip(1..).map(cell).collect::<Result<_>>()?,
             has_ids: member(&root, "nbformat_minor").is_ok_and(|minor: u32| minor >= 5),
@@ -80,9 +80,9 @@ impl<'a> Notebook<'a> {
         })
     }
 
-    /// Where a slice of the text lies in it.
+    /// Where a slice lies in the text.
     pub fn span(&self, part: &str) -> Range<usize> {
-        let start = part.as_ptr().addr() - self.text.as_ptr().addr();
+        let start = part.as_ptr().addr() - self.json.as_ptr().addr();
         start..start + part.len()
     }
 }
@@ -94,7 +94,7 @@ impl<'a> Cell<'a> {
         Ok(Self { json, kind: member(&members, "cell_type")?, source, members })
     }
 
-    /// A member's value, as it is written.
+    /// A member's value, as JSON.
     pub fn get(&self, key: &str) -> Option<&'a str> {
         self.members.get(key).copied().map(RawValue::get)
     }
@@ -133,6 +133,6 @@ fn member<'a, T: Deserialize<'a>>(members: &Members<'a>, key: &str) -> Result<T,
     serde_json::from_str(value.get()).map_err(|error| format!("`{key}` is wrong: {error}"))
 }
 
-fn malformed(why: impl std::fmt::Display) -> Failure {
+pub fn malformed(why: impl std::fmt::Display) -> Failure {
     FailureKind::InvalidArguments.because(format!("This is not a valid notebook: {why}."))
 }

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::notebook::{Kind, Notebook};
+use crate::text::Text;
 use crate::view;
 
 const MAX_MIB: u64 = 64;
@@ -25,7 +26,7 @@ pub struct Read {
 pub fn notebook_read(Read { path, cell, line }: Read) -> Result<String> {
     let (bytes, digest) = load(&path)?;
     let from_one = |number: Option<usize>| number.unwrap_or(1).max(1);
-    let page = view::page(&Notebook::parse(&bytes)?, from_one(cell), from_one(line))?;
+    let page = view::page(&Notebook::parse(&Text::new(&bytes)?)?, from_one(cell), from_one(line))?;
     workspace::mark_seen(&path, &digest)?;
     Ok(page)
 }
@@ -57,11 +58,11 @@ pub fn notebook_edit(edit: Edit) -> Result<String> {
     let (change, report) = match load(&path) {
         Ok((bytes, expected)) => {
             check_seen(&path, &expected)?;
-            let (text, report) = edit.apply(&Notebook::parse(&bytes)?)?;
+            let (text, report) = edit.apply(&Notebook::parse(&Text::new(&bytes)?)?)?;
             (Change::Replace(Replacement { path, expected, contents: text.into() }), report)
         }
         Err(failure) if failure.kind == FailureKind::NotFound && may_create => {
-            let (text, report) = edit.apply(&Notebook::parse(&[])?)?;
+            let (text, report) = edit.apply(&Notebook::parse(&Text::new(&[])?)?)?;
             let report = format!("Created {path}. {report}");
             (Change::Create(Creation { path, contents: text.into() }), report)
         }
@@ -117,7 +118,8 @@ impl Content for Command {
         if path.is_empty() {
             return Err(FailureKind::InvalidArguments.because("Usage: /notebook PATH"));
         }
-        Ok(Reply::Text(view::outline(&Notebook::parse(&load(path)?.0)?)))
+        let (bytes, _) = load(path)?;
+        Ok(Reply::Text(view::outline(&Notebook::parse(&Text::new(&bytes)?)?)))
     }
 }
 
