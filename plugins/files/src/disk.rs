@@ -10,6 +10,8 @@ use crate::names;
 pub const CHUNK: u32 = 256 * 1024;
 const MAX_EDITED_MIB: u64 = 100;
 const MAX_SIBLINGS: u32 = 20_000;
+/// Of a path's last names. Each costs a look at the disk.
+const MAX_MISSING: usize = 64;
 const MAX_SUGGESTIONS: usize = 3;
 
 pub fn open(path: &str) -> Result<File> {
@@ -33,7 +35,8 @@ pub fn load(path: &str) -> Result<(Vec<u8>, Digest)> {
             format!("{path} is over {MAX_EDITED_MIB} MiB, too large to edit. Use a command.");
         return Err(FailureKind::TooLarge.because(message));
     }
-    let mut bytes = Vec::with_capacity(file.size() as usize);
+    // With room for an edit to grow it where it lies.
+    let mut bytes = Vec::with_capacity(file.size() as usize + CHUNK as usize);
     loop {
         match file.read(CHUNK)?.as_slice() {
             [] => return Ok((bytes, file.digest()?)),
@@ -115,7 +118,7 @@ struct Gap<'a> {
 
 impl<'a> Gap<'a> {
     fn find(path: &'a str) -> Option<Self> {
-        Path::new(path).ancestors().find_map(|missing| {
+        Path::new(path).ancestors().take(MAX_MISSING).find_map(|missing| {
             let folder = missing.parent()?.to_str()?;
             let siblings =
                 children(if folder.is_empty() { "." } else { folder }, MAX_SIBLINGS).ok()?.entries;

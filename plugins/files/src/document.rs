@@ -25,6 +25,21 @@ pub struct Document<'a> {
     is_lossy: bool,
 }
 
+/// What takes the place of some of a file's bytes. The rest need not be copied.
+#[derive(Debug, Default)]
+pub struct Splice {
+    span: Range<usize>,
+    bytes: Vec<u8>,
+}
+
+impl Splice {
+    pub fn applied_to(self, mut file: Vec<u8>) -> Vec<u8> {
+        file.reserve_exact(self.bytes.len().saturating_sub(self.span.len()));
+        file.splice(self.span, self.bytes);
+        file
+    }
+}
+
 impl<'a> Document<'a> {
     pub fn decode(bytes: &'a [u8]) -> Result<Self> {
         let (text, encoding, is_lossy) = UTF_8.decode(bytes);
@@ -34,55 +49,55 @@ impl<'a> Document<'a> {
             );
         }
         let has_returns = memchr::memchr(b'\r', text.as_bytes()).is_some();
-        let text = if has_returns { text.replace("\r\n", "\n").into() } else { text };
+        let text = if has_returns { with_plain_endings(&text).into() } else { text };
         let bom_length = Encoding::for_bom(bytes).map_or(0, |(_, length)| length);
         Ok(Self { text, bytes, encoding, bom_length, is_lossy })
     }
 
     /// Puts text from the model in the same terms as [`Self::text`].
     pub fn normalise(&self, text: &str) -> String {
-        self.without_bom(text).replace("\r\n", "\n")
+        with_plain_endings(self.without_bom(text))
     }
 
-    /// The file with other contents, in its own encoding and, unless `content` spells them out, with
-    /// its own line endings.
-    pub fn overwrite(&self, content: &str) -> Result<Vec<u8>> {
+    /// Gives the file other contents, in its own encoding and, unless `content` spells them out,
+    /// with its own line endings.
+    pub fn overwrite(&self, content: &str) -> Result<Splice> {
         let content = self.without_bom(content);
         if content.contains("\r\n") {
-            let mut bytes = self.bytes[..self.bom_length].to_vec();
+            let mut bytes = Vec::new();
             self.encode(content, &mut bytes)?;
-            return Ok(bytes);
+            return Ok(Splice { span: self.bom_length..self.bytes.len(), bytes });
         }
         self.replace([(0..self.text.len(), content)])
     }
 
-    /// The file with spans of [`Self::text`] replaced. They must be in order and must not overlap.
+    /// Replaces spans of [`Self::text`]. They must be in order and must not overlap.
     pub fn replace(
         &self,
         changes: impl IntoIterator<Item = (Range<usize>, impl AsRef<str>)>,
-    ) -> Result<Vec<u8>> {
-        let mut out = Vec::with_capacity(self.bytes.len() + 4096);
+    ) -> Result<Splice> {
+        let mut splice = None;
         let mut cursor = Cursor { text: 0, byte: self.bom_length };
-        let mut copied = 0;
         let mut ending = None;
         for (span, new) in changes {
             for (part, new) in differences(&self.text[span.clone()], new.as_ref()) {
                 cursor = self.advance(cursor, span.start + part.start);
-                out.extend_from_slice(&self.bytes[copied..cursor.byte]);
+                let Splice { span: replaced, bytes: out } = splice
+                    .get_or_insert(Splice { span: cursor.byte..cursor.byte, bytes: Vec::new() });
+                out.extend_from_slice(&self.bytes[replaced.end..cursor.byte]);
                 if new.contains('\n') {
                     let known = ending.filter(|(holds_until, _)| cursor.text <= *holds_until);
                     let (_, newline) =
                         *ending.insert(known.unwrap_or_else(|| self.line_ending(cursor)));
-                    self.encode(&new.replace('\n', newline), &mut out)?;
+                    self.encode(&new.replace('\n', newline), out)?;
                 } else {
-                    self.encode(new, &mut out)?;
+                    self.encode(new, out)?;
                 }
                 cursor = self.advance(cursor, span.start + part.end);
-                copied = cursor.byte;
+                replaced.end = cursor.byte;
             }
         }
-        out.extend_from_slice(&self.bytes[copied..]);
-        Ok(out)
+        Ok(splice.unwrap_or_default())
     }
 
     fn without_bom<'t>(&self, text: &'t str) -> &'t str {
@@ -102,6 +117,10 @@ impl<'a> Document<'a> {
 
     fn advance(&self, from: Cursor, to: usize) -> Cursor {
         let mut byte = from.byte;
+        if let Cow::Borrowed(_) = self.text {
+            // Decoding changed nothing.
+            return Cursor { text: to, byte: self.bom_length + to };
+        }
         if self.encoding == UTF_8 && !self.is_lossy {
             // The bytes are the text, but for the return before some of its newlines.
             let passed = &self.text.as_bytes()[from.text..to];
@@ -167,6 +186,16 @@ impl<'a> Document<'a> {
         }
         Ok(())
     }
+}
+
+/// `str::replace` would grow its result by doubling, and leave as much again behind.
+fn with_plain_endings(text: &str) -> String {
+    let (mut plain, mut copied) = (String::with_capacity(text.len()), 0);
+    for ending in memchr::memmem::find_iter(text.as_bytes(), "\r\n") {
+        plain += &text[copied..ending];
+        copied = ending + 1;
+    }
+    plain + &text[copied..]
 }
 
 /// The same place in the text and in the bytes.

@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use deepreef_sdk::{Failure, FailureKind, Result};
 
-use crate::document::Document;
+use crate::document::{Document, Splice};
 use crate::excerpt::{self, MAX_PLACES};
 use crate::matching::{self, Blanks};
 
 #[derive(Debug)]
 pub struct Edited {
-    pub bytes: Vec<u8>,
+    pub splice: Splice,
     /// Where, to follow the file's name.
     pub place: String,
 }
@@ -86,7 +86,7 @@ fn replace<'n>(
         (count, end, differs) = (count + 1, span.end, differs || new != real);
         Some((span, new))
     });
-    let bytes = document.replace(changes)?;
+    let splice = document.replace(changes)?;
     if !differs {
         let place = excerpt::places(text, std::iter::once(first.start));
         return Err(invalid(&format!(
@@ -97,7 +97,7 @@ fn replace<'n>(
         1 => format!("at line {}", excerpt::line_number(text, first.start)),
         _ => format!("in {count} places"),
     };
-    Ok(Some(Edited { bytes, place }))
+    Ok(Some(Edited { splice, place }))
 }
 
 /// Both texts without the numbers of a search result or `cat -n`, if every line of `old` has one.

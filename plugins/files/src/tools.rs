@@ -64,7 +64,7 @@ fn overwrite(path: &str, content: &str) -> Result<Change> {
         return Err(FailureKind::Conflict.because(message));
     }
     let contents = match Document::decode(&bytes) {
-        Ok(document) => document.overwrite(content)?,
+        Ok(document) => document.overwrite(content)?.applied_to(bytes),
         Err(_binary) => content.into(),
     };
     Ok(Change::Replace(Replacement { path: path.to_owned(), expected, contents }))
@@ -86,7 +86,8 @@ pub fn edit_file(Edit { path, old_text, new_text, replace_all }: Edit) -> Result
     let document = Document::decode(&bytes)?;
     let edited = edit::edit(&document, &old_text, &new_text, replace_all.unwrap_or(false))?;
     let report = format!("Edited {path} {}.", edited.place);
-    workspace::apply(&[Change::Replace(Replacement { path, expected, contents: edited.bytes })])?;
+    let contents = edited.splice.applied_to(bytes);
+    workspace::apply(&[Change::Replace(Replacement { path, expected, contents })])?;
     Ok(report)
 }
 
@@ -146,7 +147,8 @@ pub fn apply_patch(Patch { patch }: Patch) -> Result<String> {
 fn plan(FilePatch { path, action }: &FilePatch) -> Result<Change> {
     let patched = |hunks| -> Result<_> {
         let (bytes, digest) = disk::load(path)?;
-        Ok((patch::apply(&Document::decode(&bytes)?, hunks)?, digest))
+        let splice = patch::apply(&Document::decode(&bytes)?, hunks)?;
+        Ok((splice.applied_to(bytes), digest))
     };
     Ok(match action {
         Action::Add(content) => create(path, content.clone())?,

@@ -5,11 +5,11 @@ use std::ops::Range;
 use deepreef_sdk::{FailureKind, Result};
 
 use super::Hunk;
-use crate::document::Document;
+use crate::document::{Document, Splice};
 use crate::excerpt;
 use crate::matching::{self, Blanks};
 
-pub fn apply(document: &Document, hunks: &[Hunk]) -> Result<Vec<u8>> {
+pub fn apply(document: &Document, hunks: &[Hunk]) -> Result<Splice> {
     let text = &*document.text;
     let mut changes = Vec::new();
     let mut cursor = 0;

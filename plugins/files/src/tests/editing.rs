@@ -9,7 +9,7 @@ use crate::document::Document;
 use crate::edit::edit;
 
 fn edited(file: &[u8], old: &str, new: &str) -> Result<Vec<u8>> {
-    Ok(edit(&Document::decode(file)?, old, new, false)?.bytes)
+    Ok(edit(&Document::decode(file)?, old, new, false)?.splice.applied_to(file.into()))
 }
 
 #[track_caller]
@@ -69,7 +69,13 @@ fn overwriting_keeps_the_files_form() {
     ];
     for (file, content, expected) in cases {
         assert_eq!(
-            shown(&Document::decode(file).unwrap().overwrite(content).unwrap()),
+            shown(
+                &Document::decode(file)
+                    .unwrap()
+                    .overwrite(content)
+                    .unwrap()
+                    .applied_to(file.into())
+            ),
             shown(expected)
         );
     }
@@ -111,8 +117,9 @@ fn a_failed_match_shows_the_real_lines() {
 
 #[test]
 fn replace_all_replaces_each_once() {
-    let edited = edit(&Document::decode(b"aaa\r\naa\n").unwrap(), "aa", "b\nc", true).unwrap();
-    assert_eq!(shown(&edited.bytes), shown(b"b\r\nca\r\nb\nc\n"));
+    let file = b"aaa\r\naa\n";
+    let edited = edit(&Document::decode(file).unwrap(), "aa", "b\nc", true).unwrap();
+    assert_eq!(shown(&edited.splice.applied_to(file.into())), shown(b"b\r\nca\r\nb\nc\n"));
     assert_eq!(edited.place, "in 2 places");
 }
 

@@ -8,7 +8,7 @@ fn patched(file: &[u8], hunks: &str) -> Result<Vec<u8>> {
     let files =
         patch::parse(&format!("*** Begin Patch\n*** Update File: a\n{hunks}\n*** End Patch"))?;
     let Action::Update { hunks, .. } = &files[0].action else { panic!("not an update") };
-    patch::apply(&Document::decode(file)?, hunks)
+    Ok(patch::apply(&Document::decode(file)?, hunks)?.applied_to(file.into()))
 }
 
 fn summaries(patch: &str) -> Vec<String> {

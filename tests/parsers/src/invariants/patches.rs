@@ -78,7 +78,7 @@ fn an_envelope_needs_its_end_and_keeps_the_encoding(dice: &mut Dice) {
 fn patched(file: &[u8], patch: &str) -> Option<Vec<u8>> {
     match &patch::parse(patch).ok()?[..] {
         [patch::FilePatch { action: Action::Update { hunks, .. }, .. }] => {
-            patch::apply(&Document::decode(file).ok()?, hunks).ok()
+            Some(patch::apply(&Document::decode(file).ok()?, hunks).ok()?.applied_to(file.into()))
         }
         _ => None,
     }
