@@ -242,7 +242,10 @@ fn listings_and_the_overview_show_the_project() {
         "{}",
         results[1]
     );
-    assert_has(&results[2], "Cargo.toml");
+    assert_has(
+        &results[2],
+        "not ignored: 4, 2 .rs, 1 .md, 1 .toml\nCargo.toml\nsrc/ (3)\nsrc/deep/ (1)",
+    );
 }
 
 #[test]
@@ -260,4 +263,29 @@ fn a_protected_files_mode_is_protected_too() {
     let flags = ["--protect", "test", "--check", "true", "Do it."];
     let run = lab.file("test", "x").auto_with(&flags, [shell("chmod +x test")]);
     assert_has(run.requests.last().unwrap().last(), "rotected");
+}
+
+#[test]
+fn a_file_hundreds_of_folders_deep_is_written_and_a_deeper_one_refused() {
+    let lab = Lab::new();
+    let [deep, too_deep] = [300, 2100].map(|depth| "d/".repeat(depth) + "f");
+    let results = lab.auto([write(&deep, "one"), edit(&deep, "one", "two"), write(&too_deep, "")]);
+    assert_eq!(lab.bytes(&deep), b"two");
+    assert_has(&results[2], "too long");
+}
+
+#[test]
+fn a_large_file_is_patched_between_small_ones_and_comes_back_whole() {
+    let lab = Lab::new();
+    let filler = "an ordinary line\n".repeat(100_000);
+    let large = |middle: &str| format!("{filler}{middle}\n{filler}");
+    lab.file("a", "old\n").file("large", large("old")).file("z", "old\n");
+    let update = |path| format!("*** Update File: {path}\n@@\n-old\n+newer\n");
+    let patch =
+        format!("*** Begin Patch\n{}*** End Patch", ["a", "large", "z"].map(update).concat());
+    let original = lab.snapshot();
+    lab.auto([call("apply_patch", json!({ "patch": patch }))]);
+    assert!(lab.bytes("large") == large("newer").as_bytes());
+    assert_has(&lab.deepreef(&["undo", "--yes"]).ok().stdout, "@@ -99998,7 +99998,7 @@");
+    assert!(lab.snapshot() == original);
 }

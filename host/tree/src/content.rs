@@ -1,6 +1,6 @@
 //! What a path holds, in full ([`Content`]) and in brief ([`Version`]).
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 /// Identifies a run of bytes (BLAKE3).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -55,7 +55,13 @@ impl PartialEq for Form {
 pub struct Content {
     pub form: Form,
     /// A file's contents or a link's target. Empty for a folder.
+    #[serde(serialize_with = "in_one_piece")]
     pub bytes: Vec<u8>,
+}
+
+/// By itself, serde writes a byte at a time.
+fn in_one_piece<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(bytes)
 }
 
 impl Content {

@@ -12,7 +12,6 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::steps::{Batch, temporary_prefix};
-use crate::transaction::unchanged;
 use crate::tree::parent_of;
 use crate::{At, Content, Error, Result, Step, Transaction, Tree, record};
 
@@ -56,7 +55,8 @@ impl Journal {
             [step] => !step.is_in_place() && (step.after.is_none() || !step.vacates()),
             _ => false,
         };
-        let folders = steps.iter().flat_map(|step| step.path.ancestors().skip(1));
+        // A temporary file lies in the nearest folder that is not itself a step.
+        let folders = steps.iter().map(|step| parent_of(&step.path));
         let entry = Entry {
             tag: fastrand::u64(..),
             folders: folders.map(Into::into).collect(),
@@ -92,15 +92,15 @@ impl Journal {
         self.remove_temporaries(entry);
         let mut reversed = Vec::new();
         for step in entry.steps.iter() {
-            let now = match unchanged(&self.tree, &step.path) {
+            let mut now = match Step::starting_at(&self.tree, &step.path) {
                 Err(Error::NotAFile(_) | Error::TooLarge { .. }) => continue,
                 now => now?,
             };
             // Anything else is not this transaction's doing, and stays.
             if now.before != step.before && is_result_of(step, now.before.as_ref()) {
-                let (after, all_names) = (step.before.clone(), step.all_names);
-                let attributes = step.attributes.clone();
-                reversed.push(Step { after, all_names, attributes, ..now });
+                now.end_with(step.before.clone());
+                (now.all_names, now.attributes) = (step.all_names, step.attributes.clone());
+                reversed.push(now);
             }
         }
         // Nothing can be put back into a folder that has since been removed.

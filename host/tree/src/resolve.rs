@@ -1,13 +1,14 @@
 //! From a path as someone wrote it to the real path that permission is decided on.
 
 use std::ffi::OsString;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use rustix::io::Errno;
 
 use crate::{At, Error, Result, Tree};
 
-/// As in Linux.
+/// As in Linux. No command could name a file whose whole path is longer.
 const MAX_LINKS: usize = 40;
 const MAX_LENGTH: usize = 4096;
 
@@ -23,11 +24,12 @@ impl Tree {
     }
 
     fn follow(&self, path: &Path, follow_last: bool) -> Result<PathBuf> {
-        if path.as_os_str().len() > MAX_LENGTH {
+        if self.path().join(path).as_os_str().len() >= MAX_LENGTH {
             return Err(Errno::NAMETOOLONG).at(path);
         }
-        let mut reached = self.path().to_owned();
-        let mut ahead: Vec<OsString> = path.iter().rev().map(Into::into).collect();
+        let (mut reached, rest) =
+            self.past_plain_folders(path).unwrap_or_else(|| (self.path().to_owned(), path));
+        let mut ahead: Vec<OsString> = rest.iter().rev().map(Into::into).collect();
         let (mut links, mut given) = (0, ahead.len());
         while let Some(name) = ahead.pop() {
             // A link's target is exact. Only the names of `path` itself were ever text.
@@ -54,6 +56,20 @@ impl Tree {
         }
         let inside = reached.strip_prefix(self.path());
         inside.map(Into::into).map_err(|_| Error::Outside(path.into()))
+    }
+
+    /// The folder and the name of `path`, if one look shows that the folder needs no resolving. A
+    /// look at each of its names takes time with the square of the depth.
+    fn past_plain_folders<'a>(&self, path: &'a Path) -> Option<(PathBuf, &'a Path)> {
+        let tops = [self.location(), self.path(), Path::new(".")];
+        let inside = tops.iter().find_map(|top| path.strip_prefix(top).ok()).unwrap_or(path);
+        let (folder, name) = (inside.parent()?, inside.file_name()?);
+        let text = folder.to_str()?;
+        // Opening it refuses `..` and links.
+        let is_plain = !text.is_empty()
+            && !text.contains(char::REPLACEMENT_CHARACTER)
+            && self.folder(folder).err().is_none_or(|error| error.kind() == ErrorKind::NotFound);
+        is_plain.then(|| (self.path().iter().chain(folder).collect(), name.as_ref()))
     }
 
     /// Listings show U+FFFD for the bytes of a name that are not UTF-8. This is the way back.

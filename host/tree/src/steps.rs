@@ -8,6 +8,7 @@ use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use cap_std::fs::{OpenOptions, OpenOptionsExt};
 use rustix::fs::{Mode, OFlags, RenameFlags};
@@ -16,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::attributes::Attributes;
 use crate::tree::{name_of, parent_of};
-use crate::{At, Content, Error, Form, Result, Tree, record};
+use crate::{At, Content, Error, Form, Result, Tree, Version, record};
 
 /// How the names of a transaction's temporary files start.
 pub const TEMPORARY_PREFIX: &str = ".deepreef-tmp-";
@@ -31,9 +32,36 @@ pub struct Step {
     pub(crate) links: u64,
     pub(crate) all_names: bool,
     pub(crate) attributes: Option<Attributes>,
+    /// Of `before` and `after`, so that each is hashed once, whoever asks.
+    #[serde(skip)]
+    versions: [OnceLock<Option<Version>>; 2],
 }
 
 impl Step {
+    /// From what is at `path` now to nothing.
+    pub(crate) fn starting_at(tree: &Tree, path: &Path) -> Result<Self> {
+        let before = tree.content(path)?;
+        let (mut links, mut attributes) = (1, None);
+        if is(&before, Form::is_file) {
+            let (file, stat) = tree.open_file(path)?;
+            (links, attributes) = (stat.links, Some(Attributes::of(&file).at(path)?));
+        }
+        let (after, all_names, versions) = Default::default();
+        Ok(Self { path: path.into(), before, after, links, all_names, attributes, versions })
+    }
+
+    pub(crate) fn end_with(&mut self, after: Option<Content>) {
+        (self.after, self.versions[1]) = (after, OnceLock::new());
+    }
+
+    pub fn version_before(&self) -> Option<Version> {
+        *self.versions[0].get_or_init(|| self.before.as_ref().map(Content::version))
+    }
+
+    pub fn version_after(&self) -> Option<Version> {
+        *self.versions[1].get_or_init(|| self.after.as_ref().map(Content::version))
+    }
+
     /// Whether the file has other hard links that change with it.
     pub fn changes_other_names(&self) -> bool {
         self.links > 1 && self.is_in_place()
@@ -94,10 +122,10 @@ impl<'a> Batch<'a> {
     pub fn verify(&self) -> Result<()> {
         for (step, _) in &self.steps {
             let stat = self.tree.stat(&step.path)?;
-            let content = stat.map(|stat| self.tree.content_of(&step.path, &stat)).transpose()?;
+            let version = stat.map(|stat| self.tree.version_of(&step.path, &stat)).transpose()?;
             let has_new_name = step.all_names && stat.is_some_and(|stat| stat.links > step.links);
-            let is_made = is(&content, Form::is_folder) && content == step.after;
-            if !is_made && (content != step.before || has_new_name) {
+            let is_made = is(&step.after, Form::is_folder) && version == step.version_after();
+            if !is_made && (version != step.version_before() || has_new_name) {
                 return Err(Error::Changed(step.path.clone()));
             }
         }

@@ -8,7 +8,6 @@ use std::sync::LazyLock;
 use rustix::fs::{Access, AtFlags, Mode};
 use rustix::io::Errno;
 
-use crate::attributes::Attributes;
 use crate::tree::name_of;
 use crate::{At, Content, Digest, Error, Form, Result, Step, Tree, Version, unified_diff};
 
@@ -54,12 +53,13 @@ pub struct Transaction {
 impl Transaction {
     /// Each change sees the ones before it. Nothing is written.
     pub fn prepare(tree: &Tree, changes: Vec<Change>) -> Result<Self> {
-        let mut draft = Draft { tree, steps: BTreeMap::new() };
+        let mut draft = Draft { tree, slots: BTreeMap::new() };
         for change in changes {
             draft.add(change)?;
         }
         draft.add_folders()?;
-        Ok(Self { steps: draft.steps.into_values().filter(|it| it.before != it.after).collect() })
+        let steps = draft.slots.into_values().filter(|slot| slot.is_set).map(|slot| slot.step);
+        Ok(Self { steps: steps.filter(|step| step.before != step.after).collect() })
     }
 
     /// In path order, with the folders that will be made.
@@ -76,7 +76,30 @@ impl Transaction {
 
 struct Draft<'a> {
     tree: &'a Tree,
-    steps: BTreeMap<PathBuf, Step>,
+    slots: BTreeMap<PathBuf, Slot>,
+}
+
+/// A path as the changes so far have left it.
+struct Slot {
+    step: Step,
+    /// Until then the path holds the step's `before`, which can be too large to copy to `after`.
+    is_set: bool,
+}
+
+impl Slot {
+    fn content(&self) -> Option<&Content> {
+        if self.is_set { &self.step.after } else { &self.step.before }.as_ref()
+    }
+
+    fn version(&self) -> Option<Version> {
+        if self.is_set { self.step.version_after() } else { self.step.version_before() }
+    }
+
+    fn set(&mut self, content: Option<Content>) -> &mut Step {
+        self.is_set = true;
+        self.step.end_with(content);
+        &mut self.step
+    }
 }
 
 impl Draft<'_> {
@@ -87,25 +110,31 @@ impl Draft<'_> {
                 self.create(&path, Content { form, bytes: contents })?;
             }
             Change::Replace { path, expected, contents } => {
-                let old = self.take(&path, expected)?;
-                let new = self.rewritten(&path, old, contents)?;
+                let form = self.expect(&path, expected)?;
+                let new = self.rewritten(&path, form, contents)?;
+                self.slot(&path)?.set(None);
                 self.create(&path, new)?.all_names = true;
             }
-            Change::Delete { path, expected } => drop(self.take(&path, expected)?),
+            Change::Delete { path, expected } => {
+                self.expect(&path, expected)?;
+                self.slot(&path)?.set(None);
+            }
             Change::Move { source, expected, destination, contents } => {
-                let mut content = self.take(&source, expected)?;
-                if let Some(contents) = contents {
-                    content = self.rewritten(&source, content, contents)?;
-                }
-                let attributes = self.step(&source)?.attributes.clone();
+                let form = self.expect(&source, expected)?;
+                let content = match contents {
+                    Some(contents) => self.rewritten(&source, form, contents)?,
+                    None => (self.slot(&source)?.content().cloned())
+                        .ok_or_else(|| Error::NotFound(source.clone()))?,
+                };
+                let attributes = self.slot(&source)?.set(None).attributes.clone();
                 self.create(&destination, content)?.attributes = attributes;
             }
             Change::Set { path, expected, content, all_names } => {
-                let step = self.step(&path)?;
-                if step.after.as_ref().map(Content::version) != expected {
+                let slot = self.slot(&path)?;
+                if slot.version() != expected {
                     return Err(Error::Changed(path));
                 }
-                (step.after, step.all_names) = (content, all_names);
+                slot.set(content).all_names = all_names;
             }
         }
         Ok(())
@@ -115,31 +144,32 @@ impl Draft<'_> {
         if content.bytes.len() as u64 > Tree::MAX_CONTENT {
             return Err(Error::TooLarge { path: path.into(), limit: Tree::MAX_CONTENT });
         }
-        let step = self.step(path)?;
-        match step.after.replace(content) {
-            None => Ok(step),
+        let slot = self.slot(path)?;
+        match slot.content() {
+            None => Ok(slot.set(Some(content))),
             Some(_) => Err(Error::Exists(path.into())),
         }
     }
 
-    fn take(&mut self, path: &Path, expected: Digest) -> Result<Content> {
+    fn expect(&mut self, path: &Path, expected: Digest) -> Result<Form> {
         let tree = self.tree;
-        let content = self.step(path)?.after.take().ok_or_else(|| Error::NotFound(path.into()))?;
+        let Version { form, digest } =
+            self.slot(path)?.version().ok_or_else(|| Error::NotFound(path.into()))?;
         let leads_to_expected = || {
             let target = tree.resolve(path).and_then(|real| tree.read(&real, Tree::MAX_CONTENT));
             target.is_ok_and(|bytes| Digest::of(&bytes) == expected)
         };
-        match content.form {
+        match form {
             Form::Folder { .. } => Err(Error::NotAFile(path.into())),
-            _ if Digest::of(&content.bytes) == expected => Ok(content),
-            Form::Link if leads_to_expected() => Ok(content),
+            _ if digest == expected => Ok(form),
+            Form::Link if leads_to_expected() => Ok(form),
             _ => Err(Error::Changed(path.into())),
         }
     }
 
     /// A rename would replace a file that may not be written, so that is checked here.
-    fn rewritten(&self, path: &Path, old: Content, bytes: Vec<u8>) -> Result<Content> {
-        let Form::File { mode } = old.form else { return Err(Error::NotAFile(path.into())) };
+    fn rewritten(&self, path: &Path, form: Form, bytes: Vec<u8>) -> Result<Content> {
+        let Form::File { mode } = form else { return Err(Error::NotAFile(path.into())) };
         let is_refused = self.tree.parent(path).is_ok_and(|parent| {
             rustix::fs::accessat(parent, name_of(path), Access::WRITE_OK, AtFlags::empty())
                 == Err(Errno::ACCESS)
@@ -147,44 +177,34 @@ impl Draft<'_> {
         if mode & 0o222 == 0 || is_refused {
             return Err(Error::ReadOnly(path.into()));
         }
-        Ok(Content { bytes, ..old })
+        Ok(Content { form, bytes })
     }
 
     fn add_folders(&mut self) -> Result<()> {
-        let wanted = self.steps.values().filter(|step| step.after.is_some());
-        for path in wanted.map(|step| step.path.clone()).collect::<Vec<_>>() {
+        let wanted = self.slots.values().filter(|slot| slot.content().is_some());
+        for path in wanted.map(|slot| slot.step.path.clone()).collect::<Vec<_>>() {
             for folder in path.ancestors().skip(1) {
                 let new = Content { form: Form::Folder { mode: 0o777 & !*UMASK }, bytes: vec![] };
-                let step = self.step(folder)?;
-                if !step.after.get_or_insert(new).form.is_folder() {
-                    return Err(Errno::NOTDIR).at(folder);
-                }
-                if step.before == step.after {
-                    break;
+                let slot = self.slot(folder)?;
+                match slot.content() {
+                    None => _ = slot.set(Some(new)),
+                    // It is on disk, or its own folders are seen to.
+                    Some(content) if content.form.is_folder() => break,
+                    Some(_) => return Err(Errno::NOTDIR).at(folder),
                 }
             }
         }
         Ok(())
     }
 
-    fn step(&mut self, path: &Path) -> Result<&mut Step> {
-        Ok(match self.steps.entry(path.into()) {
+    fn slot(&mut self, path: &Path) -> Result<&mut Slot> {
+        Ok(match self.slots.entry(path.into()) {
             Entry::Occupied(entry) => entry.into_mut(),
-            Entry::Vacant(entry) => entry.insert(unchanged(self.tree, path)?),
+            Entry::Vacant(entry) => {
+                entry.insert(Slot { step: Step::starting_at(self.tree, path)?, is_set: false })
+            }
         })
     }
-}
-
-/// A step that leaves `path` as it is now.
-pub(crate) fn unchanged(tree: &Tree, path: &Path) -> Result<Step> {
-    let before = tree.content(path)?;
-    let (mut links, mut attributes) = (1, None);
-    if before.as_ref().is_some_and(|content| content.form.is_file()) {
-        let (file, stat) = tree.open_file(path)?;
-        (links, attributes) = (stat.links, Some(Attributes::of(&file).at(path)?));
-    }
-    let after = before.clone();
-    Ok(Step { path: path.into(), before, after, links, all_names: false, attributes })
 }
 
 /// It can only be read by setting it. A file that another thread makes meanwhile is private.

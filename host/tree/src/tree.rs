@@ -16,7 +16,7 @@ use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 
 use crate::tracked::Indexes;
-use crate::{At, Content, Error, Form, Ignores, Kind, Result, Stat};
+use crate::{At, Content, Error, Form, Ignores, Kind, Result, Stat, Version};
 
 /// Cheap to clone.
 #[derive(Clone, Debug)]
@@ -128,6 +128,17 @@ impl Tree {
             Form::Folder { .. } => Vec::new(),
         };
         Ok(Content { form, bytes })
+    }
+
+    /// The version of [`Self::content_of`], without holding the file in memory.
+    pub fn version_of(&self, path: &Path, stat: &Stat) -> Result<Version> {
+        let Some(form @ Form::File { .. }) = stat.form().filter(|_| stat.size <= Self::MAX_CONTENT)
+        else {
+            return Ok(self.content_of(path, stat)?.version());
+        };
+        let mut hasher = blake3::Hasher::new();
+        hasher.update_reader(self.open_file(path)?.0.take(Self::MAX_CONTENT + 1)).at(path)?;
+        Ok(Version { form, digest: hasher.finalize().into() })
     }
 
     /// The value of an extended attribute of a folder, if it is set and is one byte long.

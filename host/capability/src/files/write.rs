@@ -108,10 +108,10 @@ impl Call {
     /// The agent's own edit never makes a file stale, and never passes for having read it.
     fn advance_seen(&self, step: &Step) {
         let mut seen = self.world.seen.lock();
-        let before = step.before.as_ref().map(|before| Digest::of(&before.bytes));
-        match &step.after {
+        let before = step.version_before().map(|before| before.digest);
+        match step.version_after() {
             Some(after) if before.is_none() || seen.get(&step.path) == before.as_ref() => {
-                seen.insert(step.path.clone(), Digest::of(&after.bytes));
+                seen.insert(step.path.clone(), after.digest);
             }
             Some(_) => {}
             None => drop(seen.remove(&step.path)),

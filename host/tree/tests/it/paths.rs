@@ -100,3 +100,19 @@ fn a_walk_keeps_tracked_files_and_shows_a_folder_that_is_named() {
         assert_eq!([walked(""), walked("out")], ["out a kept out.log", "a kept x y"], "{init}");
     }
 }
+
+#[test]
+fn a_path_may_be_as_long_as_the_system_allows_with_the_workspaces_own() {
+    let scratch = Scratch::new(&[]);
+    let room = 4095 - scratch.tree.path().as_os_str().len() - 1;
+    let longest = "d/".repeat((room - 1) / 2) + &"f".repeat(2 - room % 2);
+    assert_eq!(scratch.tree.resolve(&longest).unwrap().as_os_str(), longest.as_str());
+    assert!(scratch.tree.resolve(longest + "f").unwrap_err().to_string().contains("too long"));
+}
+
+#[test]
+fn a_path_in_a_copy_that_lies_inside_the_workspace_names_the_workspaces_file() {
+    let scratch = Scratch::new(&[("state/copy/a/f", "")]);
+    let copy = scratch.tree.copied_to(&scratch.at("state/copy")).unwrap();
+    assert_eq!(copy.resolve(copy.location().join("a/f")).unwrap().as_os_str(), "a/f");
+}

@@ -115,3 +115,34 @@ fn diffs_show_text_and_modes_and_only_name_binary_files() {
     );
     assert!(diff(file(0o644, b"\xFF\xFEa\0"), file(0o644, b"\xFF\xFEb\0")).contains("\n+b\n"));
 }
+
+#[test]
+fn a_diff_far_inside_a_long_file_has_its_true_line_numbers() {
+    let old = String::from_iter((1..=20_000).map(|line| format!("é{line}\n")));
+    let diff = |from: &str, to: &str| {
+        let file = |text: &str| Content { form: Form::File { mode: 0o644 }, bytes: text.into() };
+        let new = old.replacen(from, to, 1);
+        let diff = unified_diff("f".as_ref(), Some(&file(&old)), Some(&file(&new)));
+        diff.split_once("+++ b/f\n").unwrap().1.replace('é', "")
+    };
+    assert_eq!(
+        diff("é9000\n", "a\nb\n"),
+        "@@ -8997,7 +8997,8 @@\n 8997\n 8998\n 8999\n-9000\n+a\n+b\n 9001\n 9002\n 9003\n"
+    );
+    assert_eq!(diff("é1\n", ""), "@@ -1,4 +1,3 @@\n-1\n 2\n 3\n 4\n");
+    assert_eq!(diff("é20000\n", ""), "@@ -19997,4 +19997,3 @@\n 19997\n 19998\n 19999\n-20000\n");
+    assert!(diff(&old, "").starts_with("@@ -1,20000 +0,0 @@\n-1\n"));
+}
+
+#[test]
+fn a_large_file_that_changes_by_a_byte_before_the_commit_is_left_alone() {
+    let old = "x".repeat(1 << 20);
+    let scratch = Scratch::new(&[("f", &old)]);
+    let expected = Digest::of(old.as_bytes());
+    let change = Change::Replace { path: "f".into(), expected, contents: "new".into() };
+    let transaction = Transaction::prepare(&scratch.tree, vec![change]).unwrap();
+    let theirs = format!("{}y", &old[1..]);
+    scratch.write("f", &theirs);
+    assert!(matches!(scratch.journal().commit(&transaction), Err(Error::Changed(_))));
+    assert!(scratch.read("f") == theirs);
+}
