@@ -8,16 +8,18 @@ use deepreef_protocol::{AssistantMessage, Message, ToolSpec};
 const FRAMING: u64 = 6;
 const IMAGE: u64 = 1500;
 
-/// In tenths of a token: ASCII runs at three to four bytes a token, CJK at one a character.
-fn tenths(byte: u8) -> u8 {
-    if byte.is_ascii() { 3 } else { 4 }
+/// ASCII runs at three to four bytes a token, CJK at one a character.
+pub fn of_text(text: &str) -> u64 {
+    (3 * text.len() as u64 + bytes_beyond_ascii(text)).div_ceil(10)
 }
 
-pub fn of_text(text: &str) -> u64 {
-    // Blocks whose sum fits a byte, so that this vectorises.
-    let blocks =
-        text.as_bytes().chunks(32).map(|block| block.iter().map(|&b| tenths(b)).sum::<u8>());
-    blocks.map(u64::from).sum::<u64>().div_ceil(10)
+/// Eight at a time, since resuming weighs a whole session and this crate is not vectorised.
+fn bytes_beyond_ascii(text: &str) -> u64 {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    let (words, rest) = text.as_bytes().as_chunks();
+    // Multiplying sums the bytes into the highest.
+    let count = |word: &[u8; 8]| ((u64::from_ne_bytes(*word) >> 7) & ONES).wrapping_mul(ONES) >> 56;
+    words.iter().map(count).chain(rest.iter().map(|byte| u64::from(byte >> 7))).sum()
 }
 
 pub fn of_reply(message: &AssistantMessage) -> u64 {
@@ -77,6 +79,7 @@ mod tests {
     fn cjk_costs_at_least_a_token_a_character() {
         assert!(of_text(&"語".repeat(100)) >= 100);
         assert_eq!(of_text(&"abcd ".repeat(100)), 150);
+        assert_eq!(of_text(&"a語".repeat(101)), (101 * (3 + 3 * 4_u64)).div_ceil(10));
     }
 
     #[test]
