@@ -1,6 +1,9 @@
 //! A session on its way out. Events are redacted as they come in, so no format can forget to.
 
-use deepreef_protocol::{Event, inert};
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use deepreef_protocol::{Action, Event, EventKind, ToolFinished, inert};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -35,6 +38,8 @@ pub struct Export {
     /// JSON keeps every event, and the other formats only the story.
     events: Vec<Box<RawValue>>,
     story: Story,
+    /// The calls that started a command.
+    commands: HashSet<String>,
     lost: usize,
 }
 
@@ -54,15 +59,38 @@ pub(crate) struct Report {
 
 impl Export {
     pub fn new(format: Format, redactor: Redactor) -> Self {
-        Self { format, redactor, events: Vec::new(), story: Story::default(), lost: 0 }
+        let (events, story, commands, lost) = Default::default();
+        Self { format, redactor, events, story, commands, lost }
     }
 
     pub fn add(&mut self, event: &Event) {
-        match self.redactor.event(event) {
+        let event = self.without_what_was_read(event);
+        match self.redactor.event(&event) {
             Some(event) if self.format == Format::Json => self.events.extend(to_raw_value(&event)),
             Some(event) => self.story.add(event),
             None => self.lost += 1,
         }
+    }
+
+    /// A story holds no result but a command's or a failure. The others are most of a log to redact.
+    fn without_what_was_read<'e>(&mut self, event: &'e Event) -> Cow<'e, Event> {
+        match &event.kind {
+            _ if self.format == Format::Json => {}
+            EventKind::Effect { call_id, effect }
+                if matches!(effect.action, Action::Started { .. }) =>
+            {
+                self.commands.insert(call_id.clone());
+            }
+            EventKind::ToolFinished(it)
+                if it.error.is_none() && !self.commands.contains(&it.call_id) =>
+            {
+                let kind =
+                    EventKind::ToolFinished(ToolFinished { text: String::new(), ..it.clone() });
+                return Cow::Owned(Event { kind, ..*event });
+            }
+            _ => {}
+        }
+        Cow::Borrowed(event)
     }
 
     pub fn finish(mut self, mut about: About) -> serde_json::Result<String> {
