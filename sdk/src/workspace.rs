@@ -5,7 +5,7 @@
 
 use crate::{FailureKind, Result};
 
-import!(workspace: File, apply, last_seen, mark_seen, open, scan, scan_for, stat, walk);
+import!(workspace: File, apply, file_paths, last_seen, mark_seen, open, scan, scan_for, stat, walk);
 
 /// All of a UTF-8 file, without its byte-order mark.
 pub fn read_to_string(path: &str) -> Result<String> {

@@ -14,6 +14,7 @@ fn a_bad_key_or_value_is_an_error_with_file_and_line() {
         ("providers.p.api_key = 'sk-pasted-0123456789'", "api_key_env"),
         ("jail.read = ['relative']", "starts with /"),
         ("not toml", ""),
+        (r"permissions.deny = ['read(keys\prod.txt)']", "not by a backslash"),
         ("permissions.mode = “ask”", "curly quote"),
         ("permissions.mode\u{a0}= 'ask'", "no-break space"),
     ] {
@@ -109,4 +110,17 @@ fn path_follows_deepreef_home_and_edit_checks_what_was_saved() {
         &run(&["config", "edit"], "echo 'oops = 1' >>").exits(2).stderr,
         "unknown field `oops`",
     );
+}
+
+#[test]
+fn a_plugins_settings_are_faulted_with_file_and_line() {
+    let lab = Lab::new();
+    let validate = |line: &str| {
+        put(&lab.state.join("config.toml"), format!("\n\n{line}"));
+        lab.deepreef(&["config", "validate"])
+    };
+    let stderr = validate("settings.web.search_url = 'example.invalid'").exits(2).stderr;
+    assert_has(&stderr, "config.toml:3: settings.web.search_url must start with http://");
+    let stderr = validate("settings.webb.search = 'brave'").ok().stderr;
+    assert_has(&stderr, "config.toml:3: settings.webb is ignored");
 }

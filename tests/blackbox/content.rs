@@ -212,6 +212,8 @@ static KIT: LazyLock<Kit> = LazyLock::new(|| {
         ("commands/other:fix.md", "x"),
         ("more/deep/where.md", "In ${CLAUDE_PLUGIN_ROOT}: $ARGUMENTS"),
         ("rules/tabs.md", "Use tabs."),
+        ("agents/guide.md", &page("Knows ${CLAUDE_PLUGIN_ROOT}", "Guide.")),
+        ("skills/tour/SKILL.md", &page("Shows ${CLAUDE_PLUGIN_ROOT}", "Tour.")),
         ("agents/critic.md", "---\ndescription: Finds fault\ntools: Read, Grep\n---\nBe harsh."),
         ("skills/greet/SKILL.md", &page("Greets", "Run hello.sh")),
         ("skills/greet/hello.sh", "#!/bin/sh\necho hello from the kit"),
@@ -292,6 +294,9 @@ fn a_packs_rules_skills_profiles_and_hooks_work_until_it_is_removed() {
         lab.auto_with(&["Do it."], [skill("greet"), write("frozen", "x"), write("a", "x")]).ok();
     for line in ["Use tabs.", "- greet: Greets", "- critic: Finds fault", "our own layout"] {
         assert_has(&run.requests[0].text(), line);
+    }
+    for line in ["- guide: Knows", "- tour: Shows"] {
+        assert_has(&run.requests[0].text(), &format!("{line} {}/skills/", lab.state.display()));
     }
     assert_has(&run.results()[0], "Its files: hello.sh");
     assert_has(&run.results()[1], "It is frozen.");

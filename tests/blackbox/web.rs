@@ -302,3 +302,14 @@ fn a_rule_with_a_port_opens_no_other_local_server() {
     assert_eq!(body(&results[0]), "hello");
     assert_has(&results[1], PRIVATE);
 }
+
+#[test]
+fn a_compressed_body_is_named_and_not_shown() {
+    let coded = |coding: &str| response_of(200, &format!("Content-Encoding: {coding}\r\n"), "body");
+    let site = Site::start(vec![("/search", coded("GZIP")), ("/plain", coded("identity"))]);
+    let (lab, url) = (Lab::new(), site.url(""));
+    lab.config(&format!("settings.web = {{ search = 'searxng', search_url = '{url}' }}"));
+    let results = lab.auto([fetch(&site.url("/search")), search("a"), fetch(&site.url("/plain"))]);
+    results[..2].iter().for_each(|result| assert_has(result, "200 with a body compressed as gzip"));
+    assert_eq!(body(&results[2]), "body");
+}

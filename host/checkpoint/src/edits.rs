@@ -28,8 +28,8 @@ impl From<&Step> for Edit {
     fn from(step: &Step) -> Self {
         Self {
             path: step.path.clone(),
-            before: Snapshot::of(step.before.as_ref()),
-            after: Snapshot::of(step.after.as_ref()),
+            before: step.version_before().map_or(Snapshot::Absent, Snapshot::Known),
+            after: step.version_after().map_or(Snapshot::Absent, Snapshot::Known),
             all_names: step.changes_other_names(),
             is_ignored: false,
         }

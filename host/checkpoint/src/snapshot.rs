@@ -65,8 +65,7 @@ pub struct Present {
 impl Present {
     pub fn at(tree: &Tree, path: &Path) -> Result<Self> {
         let stat = tree.stat(path)?;
-        let content = stat.and_then(|stat| tree.content_of(path, &stat).ok());
-        Ok(Self { stat, version: content.map(|content| content.version()) })
+        Ok(Self { stat, version: stat.and_then(|stat| tree.version_of(path, &stat).ok()) })
     }
 
     pub fn is(&self, snapshot: Snapshot) -> bool {

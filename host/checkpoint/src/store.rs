@@ -88,6 +88,14 @@ impl Store {
         if self.blobs.contains_key(&digest) {
             return Ok(());
         }
+        if bytes.len() >= BATCH {
+            // A batch by itself, and so not worth a copy.
+            self.flush()?;
+            let listing = vec![(digest, bytes.len() as u64)];
+            let start = self.write(&listing, bytes)?;
+            self.register(start, listing);
+            return Ok(());
+        }
         self.blobs.insert(digest, (u64::MAX, bytes.len() as u64));
         self.listing.push((digest, bytes.len() as u64));
         self.bytes.extend_from_slice(bytes);
@@ -98,14 +106,8 @@ impl Store {
         if self.listing.is_empty() {
             return Ok(());
         }
-        let header = record::encode(&self.path, VERSION, &self.listing)?;
-        let start = self.end + header.len() as u64;
-        let written = self.file.write_all_at(&header, self.end);
-        let written = written.and_then(|()| self.file.write_all_at(&self.bytes, start));
-        // Half a batch is no use, and may have taken the last of the disk.
-        written.inspect_err(|_| drop(self.file.set_len(self.end))).at(&self.path)?;
+        let start = self.write(&self.listing, &self.bytes)?;
         self.bytes.clear();
-        self.bytes.shrink_to(2 * BATCH);
         let listing = std::mem::take(&mut self.listing);
         self.register(start, listing);
         Ok(())
@@ -132,6 +134,17 @@ impl Store {
         fs::rename(&next.path, &self.path).at(&self.path)?;
         *self = Self { path: self.path.clone(), ..next };
         Ok(())
+    }
+
+    /// Appends a batch, and gives where its bytes start.
+    fn write(&self, listing: &Listing, bytes: &[u8]) -> Result<u64> {
+        let header = record::encode(&self.path, VERSION, listing)?;
+        let start = self.end + header.len() as u64;
+        let written = self.file.write_all_at(&header, self.end);
+        let written = written.and_then(|()| self.file.write_all_at(bytes, start));
+        // Half a batch is no use, and may have taken the last of the disk.
+        written.inspect_err(|_| drop(self.file.set_len(self.end))).at(&self.path)?;
+        Ok(start)
     }
 
     fn open(path: PathBuf, cap: u64) -> Result<Self> {

@@ -1,6 +1,6 @@
 //! Names in the config that no plugin has: a rule would guard nothing, and a setting do nothing.
 
-use deepreef_config::Loaded;
+use deepreef_config::{Config, Home, Loaded};
 use deepreef_engine::misspells;
 use deepreef_permission::Rule;
 use deepreef_protocol::FAMILY_SEPARATOR;
@@ -19,6 +19,7 @@ pub fn check(place: &Place, loaded: &Loaded, roll: &Roll, notify: impl Fn(String
             None => {}
         }
     }
+    check_tables(&place.home, &loaded.config, &roll.plugins, notify)?;
     check_rules(place, loaded, &roll.plugins)
 }
 
@@ -30,6 +31,33 @@ fn unknown_setting(place: &Place, loaded: &Loaded, plugin: &Plugin) -> Option<St
     Some(format!(
         "{source}: settings.{name} has an unknown key `{key}`; that plugin takes: {known}"
     ))
+}
+
+/// Of a setting's value, the host knows only whether it must be an address.
+fn check_tables(
+    home: &Home,
+    config: &Config,
+    plugins: &[Plugin],
+    notify: impl Fn(String),
+) -> Result {
+    for (name, table) in &config.settings {
+        let placed = |key: String| format!("{}: {key}", Loaded::locate(home, &key));
+        let Some(plugin) = plugins.iter().find(|plugin| plugin.name() == name) else {
+            let table = placed(format!("settings.{name}"));
+            notify(format!("{table} is ignored, since no plugin here has that name."));
+            continue;
+        };
+        let is_address = |text: &str| text.starts_with("http://") || text.starts_with("https://");
+        for key in plugin.descriptor.manifest.http.iter().flat_map(|http| &http.origin_settings) {
+            if table.get(key).is_some_and(|value| !value.as_str().is_some_and(is_address)) {
+                let setting = placed(format!("settings.{name}.{key}"));
+                return Err(Failure::usage(format!(
+                    "{setting} must start with http:// or https://"
+                )));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn check_rules(place: &Place, loaded: &Loaded, plugins: &[Plugin]) -> Result {

@@ -283,6 +283,12 @@ pub fn of_project(text: &str) -> Result<ProjectServers, Fault> {
     let mut project = ProjectServers::default();
     let no_hooks = "`hooks` is ignored: hooks belong in .deepreef/config.toml";
     project.ignored.extend(hooks.map(|_| no_hooks.to_owned()));
+    if servers.is_empty()
+        && text.contains(':')
+        && !["\"mcpServers\"", "\"servers\"", "\"hooks\""].iter().any(|key| text.contains(key))
+    {
+        project.ignored.push("it has no server, since it has no key `mcpServers`".to_owned());
+    }
     for (name, server) in servers {
         let name = name_like(&name);
         if let Some(key) = server.unkept_limit() {

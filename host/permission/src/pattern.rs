@@ -19,6 +19,12 @@ impl PathGlob {
         if text.starts_with("~/") || text.split('/').any(|name| name == "..") {
             return Err("a glob is relative to the workspace and cannot leave it".to_owned());
         }
+        // As an escape it would be pointless, and a rule with it would guard nothing.
+        let starts_name =
+            |rest: &str| rest.starts_with(|c: char| c.is_alphanumeric() || "._".contains(c));
+        if text.replace(r"\\", "").split('\\').skip(1).any(starts_name) {
+            return Err("the parts of a path are divided by `/`, not by a backslash".to_owned());
+        }
         let gitignore = match text {
             "." | "./" | "/" => "**",
             _ if text.starts_with("./") => &text[1..],

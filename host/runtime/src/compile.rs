@@ -14,7 +14,7 @@ use crate::error::at;
 use crate::instance::{Export, Mount, Recipe};
 use crate::manifest::{self, NAME_RULE, is_name};
 use crate::watchdog::Watchdog;
-use crate::{Manifest, PluginError, assets, linker};
+use crate::{Manifest, PluginError, assets, interfaces, linker};
 
 pub const DESCRIBE_TIME: Duration = Duration::from_secs(10);
 pub const DESCRIBE_MEMORY: usize = 512 << 20;
@@ -56,7 +56,7 @@ pub async fn compile(wasm: &[u8], target: Option<&str>) -> Result<Compiled, Plug
     let engine = linker::engine(target)?;
     let component = Component::from_binary(&engine, wasm)?;
     let pre = linker::link(&linker::linker(&engine)?, &component, &manifest)?;
-    let exports = linker::exports(&component, &manifest)?;
+    let exports = interfaces::exports(wasm, &manifest)?;
     let exports = |name: &str| exports.iter().any(|export| export == name);
 
     let assets = manifest::section(wasm, assets::SECTION)?;

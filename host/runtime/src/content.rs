@@ -115,14 +115,16 @@ impl Host {
             for catalog in [found, descriptor.catalog.clone()] {
                 for skill in catalog.skills {
                     if skills.iter().all(|(known, _)| known.name != skill.name) {
-                        skills.push((skill, index));
+                        let description = rooted(&skill.description);
+                        skills.push((SkillSummary { description, ..skill }, index));
                     }
                 }
                 all.rules.extend(catalog.rules.iter().map(|rule| rooted(rule)));
                 for profile in catalog.profiles {
                     if all.profiles.iter().all(|known| known.name != profile.name) {
+                        let description = rooted(&profile.description);
                         let prompt = rooted(&profile.prompt);
-                        all.profiles.push(AgentProfile { prompt, ..profile });
+                        all.profiles.push(AgentProfile { description, prompt, ..profile });
                     }
                 }
             }

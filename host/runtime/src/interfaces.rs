@@ -69,16 +69,13 @@ pub fn interfaces(wasm: &[u8]) -> Result<(Vec<String>, Vec<String>), PluginError
 }
 
 /// The interfaces of ours that a component exports, having checked that they are what its manifest needs.
-pub fn our_exports<'a>(
-    all: impl Iterator<Item = &'a str>,
-    manifest: &Manifest,
-) -> Result<Vec<String>, PluginError> {
+pub fn exports(wasm: &[u8], manifest: &Manifest) -> Result<Vec<String>, PluginError> {
     let mut exports = Vec::new();
-    for export in all {
-        match our_name(export) {
+    for export in interfaces(wasm)?.1 {
+        match our_name(&export) {
             Some(name) if EXPORTS.contains(&name) => exports.push(name.to_owned()),
             _ if export.starts_with("deepreef:") => {
-                return Err(PluginError::UnknownInterface { verb: "exports", name: export.into() });
+                return Err(PluginError::UnknownInterface { verb: "exports", name: export });
             }
             _ => {}
         }

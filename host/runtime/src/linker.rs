@@ -73,8 +73,3 @@ pub fn link(
     }
     linker.instantiate_pre(component).map_err(|error| PluginError::Unlinkable(format!("{error:#}")))
 }
-
-pub fn exports(component: &Component, manifest: &Manifest) -> Result<Vec<String>, PluginError> {
-    let kind = component.component_type();
-    interfaces::our_exports(kind.exports(component.engine()).map(|(name, _)| name), manifest)
-}

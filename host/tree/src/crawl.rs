@@ -24,7 +24,7 @@ const MAX_THREADS: usize = 12;
 /// One thread's use of the files.
 pub trait Visitor: Send {
     /// Gets the name of every entry, of whatever kind, before any is opened.
-    fn notice(&mut self, _: &Path) -> ControlFlow<()> {
+    fn notice(&mut self, _: &Path, _is_folder: bool) -> ControlFlow<()> {
         ControlFlow::Continue(())
     }
 
@@ -71,7 +71,7 @@ impl Tree {
             // On another thread like any visit, since the caller's may be unable to run a visitor.
             return thread::scope(|scope| {
                 scope.spawn(move || {
-                    if visitor.notice(start).is_continue()
+                    if visitor.notice(start, false).is_continue()
                         && visitor.wants(start, || self.stat(start).ok()?)
                     {
                         _ = visitor.visit(start, self.open_file(start));
@@ -165,7 +165,9 @@ impl Crawl<'_> {
                 _ if is_ignored
                     .as_ref()
                     .is_some_and(|is_ignored| is_ignored(&path, kind == Kind::Folder)) => {}
-                _ if visitor.notice(&path).is_break() => return Ok(ControlFlow::Break(())),
+                _ if visitor.notice(&path, kind == Kind::Folder).is_break() => {
+                    return Ok(ControlFlow::Break(()));
+                }
                 Kind::Folder => jobs.push(Job::Folder { path, depth: depth - 1 }),
                 Kind::File => files.push(path),
                 Kind::Link | Kind::Other => {}

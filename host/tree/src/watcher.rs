@@ -108,8 +108,16 @@ impl<S: Scope> Watcher<S> {
         }
         self.gone_edges = if is_first { Vec::new() } else { self.take_gone_edges(&suspects) };
         self.events.take_if(|events| events.is_exhausted());
-        let absorb = |(path, stat)| self.absorb(path, stat, now, old_scope.as_ref());
-        found.into_iter().filter_map(absorb).collect()
+        let mut seen = Vec::new();
+        let absorb = |(path, stat)| self.absorb(path, stat, now, old_scope.as_ref(), &mut seen);
+        let sightings = found.into_iter().filter_map(absorb).collect();
+        // Made at once from paths in order, a map takes half the room and few comparisons.
+        if is_first {
+            self.known = seen.into_iter().collect();
+        } else {
+            self.known.extend(seen);
+        }
+        sightings
     }
 
     fn suspects(&mut self) -> BTreeSet<PathBuf> {
@@ -185,7 +193,10 @@ impl<S: Scope> Watcher<S> {
             self.follows(&path, is_folder).then_some(())?;
             Some((path, Some(entry.metadata().ok()?.into())))
         });
-        followed.collect()
+        // This leaves each level of the tree in order, so that sorting them all is a short merge.
+        let mut followed = Vec::from_iter(followed);
+        followed.sort_unstable_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
+        followed
     }
 
     fn known_below<'a>(&'a self, top: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
@@ -223,6 +234,7 @@ impl<S: Scope> Watcher<S> {
         stat: Option<Stat>,
         now: SystemTime,
         old_scope: Option<&S>,
+        to_know: &mut Vec<(PathBuf, Seen)>,
     ) -> Option<Sighting> {
         let is_folder = stat.is_some_and(|stat| stat.kind == Kind::Folder);
         let is_pinned = self.pinned.contains(&path);
@@ -243,9 +255,9 @@ impl<S: Scope> Watcher<S> {
         }
         let seen = stat.map(|stat| Seen { stat, is_settled: stat.is_settled_at(now), is_reported });
         match seen {
-            Some(seen) => self.known.insert(path.clone(), seen),
-            None => self.known.remove(&path),
-        };
+            Some(seen) => to_know.push((path.clone(), seen)),
+            None => _ = self.known.remove(&path),
+        }
         let is_revealed =
             !was_reported && old_scope.is_some_and(|old| !old.includes(&path, is_folder));
         (is_reported && path.parent().is_some()).then_some(Sighting { path, stat, is_revealed })

@@ -27,7 +27,7 @@ pub fn entries(listing: &Listing) -> Option<String> {
     (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
-pub fn overview<'a>(files: impl Iterator<Item = &'a str>, omitted: u64) -> String {
+pub fn overview<'a>(files: impl Iterator<Item = &'a str>, is_cut: bool) -> String {
     const MAX_TYPES: usize = 8;
     const MAX_LINES: usize = 100;
     let mut total = 0;
@@ -61,7 +61,7 @@ pub fn overview<'a>(files: impl Iterator<Item = &'a str>, omitted: u64) -> Strin
         0 => (*place).to_owned(),
         _ => format!("{place} ({count})"),
     }));
-    if places.len() > MAX_LINES || omitted > 0 {
+    if places.len() > MAX_LINES || is_cut {
         lines
             .push("[There is more than is shown and counted here. Use list_directory.]".to_owned());
     }

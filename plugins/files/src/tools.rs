@@ -1,6 +1,6 @@
 //! The tools. Their doc comments go to the model with every request, so each word has to earn its place.
 
-use deepreef_sdk::workspace::{self, Change, Creation, Deletion, EntryKind, Move, Replacement};
+use deepreef_sdk::workspace::{self, Change, Creation, Deletion, Move, Replacement, Selection};
 use deepreef_sdk::{FailureKind, Result, tool};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -182,9 +182,11 @@ pub struct Nothing {}
 /// Summarise the project: its file types, and its folders two levels deep.
 #[tool(read_only)]
 pub fn workspace_overview(_: Nothing) -> Result<String> {
-    let found = disk::descendants(".", None, false, 100_000)?;
-    let files = found.entries.iter().filter(|entry| entry.kind != EntryKind::Directory);
-    let overview = listing::overview(files.map(|entry| entry.path.as_str()), found.omitted);
+    const LIMIT: u32 = 100_000;
+    let all = Selection { path: ".".to_owned(), glob: None, depth: None, ignored: false };
+    let files = workspace::file_paths(&all, LIMIT)?;
+    let overview =
+        listing::overview(files.iter().map(String::as_str), files.len() == LIMIT as usize);
     Ok(match &crate::testing::likely_commands(|path| workspace::stat(path).is_ok())[..] {
         [] => overview,
         commands => format!("Tests probably run with: {}\n{overview}", commands.join(", or ")),

@@ -2,13 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use deepreef_sdk::Result;
 use deepreef_sdk::http::{self, Request, Response, SecretHeader};
+use deepreef_sdk::{FailureKind, Result};
 use encoding_rs::{Encoding, UTF_8};
 
 const MAX_MIB: usize = 5;
 /// For the headers, and then again for the body.
 const TIME: Duration = Duration::from_secs(20);
+const COMPRESSIONS: [&str; 6] = ["gzip", "x-gzip", "deflate", "br", "zstd", "compress"];
 
 pub struct Body {
     pub text: String,
@@ -27,6 +28,14 @@ pub fn media_type(response: &Response) -> String {
 }
 
 pub fn read(response: &Response) -> Result<Body> {
+    let codings = response.header("content-encoding").unwrap_or_default().to_ascii_lowercase();
+    if let Some(coding) = codings.split([',', ' ']).find(|coding| COMPRESSIONS.contains(coding)) {
+        return Err(FailureKind::Failed.because(format!(
+            "The server answered {} with a body compressed as {coding}, which was not asked for \
+             and cannot be read.",
+            response.status()
+        )));
+    }
     let (mut bytes, deadline) = (Vec::new(), Instant::now() + TIME);
     let cut = loop {
         if bytes.len() > MAX_MIB << 20 {

@@ -47,6 +47,13 @@ pub fn walk(selection: &Selection, limit: u32) -> Result<Listing> {
     Ok(Listing { entries, omitted })
 }
 
+/// The paths of up to `limit` entries that are not folders.
+pub fn file_paths(selection: &Selection, limit: u32) -> Result<Vec<String>> {
+    let entries = walk(selection, u32::MAX)?.entries.into_iter();
+    let files = entries.filter(|entry| entry.kind != EntryKind::Directory);
+    Ok(files.take(limit as usize).map(|entry| entry.path).collect())
+}
+
 /// Hands the selected text files to this plugin's scanner. Findings are kept until their text
 /// reaches `keep_bytes`.
 pub fn scan(selection: &Selection, query: &str, keep_bytes: u32) -> Result<ScanReport> {

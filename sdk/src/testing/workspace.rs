@@ -8,7 +8,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
 use super::state::{failed, with};
-pub use super::walk::{scan, scan_for, walk};
+pub use super::walk::{file_paths, scan, scan_for, walk};
 use crate::workspace::{Change, Digest, Entry, EntryKind};
 use crate::{Failure, FailureKind, Result};
 

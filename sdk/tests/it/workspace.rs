@@ -94,6 +94,10 @@ fn a_walk_follows_its_selection_and_the_ignore_files() {
     );
     assert_eq!(paths(src(), 9), "src/b.rs +0");
     assert_eq!(paths(Selection { ignored: true, ..src() }, 9), "src/b.rs src/c.log +0");
+    assert_eq!(
+        workspace::file_paths(&everything(), 9).unwrap(),
+        [".gitignore", "a.rs", "src/b.rs"]
+    );
 }
 
 struct Word(String);

@@ -82,6 +82,7 @@ fn an_editor_goes_on_after_each() {
         mend(&lab);
         lab.server.script("worker", [say("Mended.")]);
         assert_has(&editor.turn("Again"), "Mended.");
+        assert_eq!(lab.session(), editor.session);
     }
 }
 

@@ -91,6 +91,14 @@ fn a_state_folder_that_is_full_from_the_start_is_named_and_left_clean() {
 }
 
 #[test]
+fn doctor_names_a_full_state_folder() {
+    let script = r#"mkdir state; mount -t tmpfs -o size=64k none state; cp home/.deepreef/* state
+        cat /dev/zero > state/fill; DEEPREEF_HOME=state "$0" -C work doctor"#;
+    let Some(run) = with_own_mounts(&Lab::new(), script) else { return };
+    assert_has(&run.exits(1).stdout, "state: No space left on device");
+}
+
+#[test]
 fn a_read_only_home_without_a_state_folder_says_what_to_set() {
     let script = r#"mount -t tmpfs -o ro none home; unset DEEPREEF_HOME; "$0" -C work config path"#;
     let Some(run) = with_own_mounts(&Lab::new(), script) else { return };

@@ -47,3 +47,23 @@ fn input_without_end_is_refused() {
         assert_has(&run.stderr, &format!("limit of {limit}"));
     }
 }
+
+#[test]
+fn an_mcp_json_with_its_servers_under_another_key_says_so() {
+    let server = json!({ "db": { "command": "true" } });
+    for file in [json!({ "mcpservers": server }), server] {
+        let run = Lab::new().file(".mcp.json", file.to_string()).auto_with(&["Do it."], []);
+        assert_has(&run.ok().stderr, "it has no key `mcpServers`");
+    }
+}
+
+#[test]
+fn changed_lines_that_look_like_a_files_header_are_lines() {
+    let lab = Lab::new();
+    lab.file("f", "-- a\nkeep\nx\n").file("g", "1\n");
+    // The second hunk is miscounted, and what follows it is a header all the same.
+    let patch = "--- a/f\n+++ b/f\n@@ -1 +1 @@\n--- a\n+++ b\n@@ -3,2 +3,2 @@\n-x\n+y\n\
+                 --- a/g\n+++ b/g\n@@ -1 +1 @@\n-1\n+2\n";
+    let results = lab.auto([call("apply_patch", json!({ "patch": patch }))]);
+    assert_eq!([lab.text("f"), lab.text("g")], ["++ b\nkeep\ny\n", "2\n"], "{results:?}");
+}

@@ -44,13 +44,17 @@ impl Filter {
 struct Lister<'a> {
     call: &'a Call,
     filter: &'a Filter,
+    wants_folders: bool,
     own: Vec<PathBuf>,
     all: &'a Mutex<Vec<PathBuf>>,
 }
 
 impl Visitor for Lister<'_> {
-    fn notice(&mut self, path: &Path) -> ControlFlow<()> {
-        if self.filter.admits(path) && self.call.may_read(&name(path), false) {
+    fn notice(&mut self, path: &Path, is_folder: bool) -> ControlFlow<()> {
+        if (self.wants_folders || !is_folder)
+            && self.filter.admits(path)
+            && self.call.may_read(&name(path), false)
+        {
             self.own.push(path.to_owned());
         }
         if self.call.abort.is_cancelled() {
@@ -89,9 +93,30 @@ impl Call {
 
     /// The first `limit` entries in path order, and how many more there are.
     pub async fn walk(&self, selection: &Selection, limit: usize) -> Result<(Vec<Entry>, u64)> {
+        let (mut paths, omitted) = self.first_paths(selection, limit, true).await?;
+        paths.sort_unstable();
+        let entries = in_parallel(&paths, |path| {
+            let Stat { kind, size, .. } = self.world.tree.stat(path).ok()??;
+            Some(Entry { path: name(path).into_owned(), kind, size })
+        });
+        Ok((entries.into_iter().flatten().collect(), omitted as u64))
+    }
+
+    /// The first `limit` entries that are not folders, in no order.
+    pub async fn file_paths(&self, selection: &Selection, limit: usize) -> Result<Vec<String>> {
+        let (paths, _) = self.first_paths(selection, limit, false).await?;
+        Ok(paths.into_iter().map(|path| name(&path).into_owned()).collect())
+    }
+
+    async fn first_paths(
+        &self,
+        selection: &Selection,
+        limit: usize,
+        wants_folders: bool,
+    ) -> Result<(Vec<PathBuf>, usize)> {
         let (filter, all) = (&self.select(selection).await?, Mutex::default());
         let (tree, depth) = (&self.world.tree, selection.depth.unwrap_or(usize::MAX));
-        let lister = || Lister { call: self, filter, own: Vec::new(), all: &all };
+        let lister = || Lister { call: self, filter, wants_folders, own: Vec::new(), all: &all };
         tree.crawl(&filter.base, selection.ignored, depth, lister);
         self.check_abort()?;
 
@@ -101,12 +126,7 @@ impl Call {
             paths.select_nth_unstable(limit);
             paths.truncate(limit);
         }
-        paths.sort_unstable();
-        let entries = in_parallel(&paths, |path| {
-            let Stat { kind, size, .. } = tree.stat(path).ok()??;
-            Some(Entry { path: name(path).into_owned(), kind, size })
-        });
-        Ok((entries.into_iter().flatten().collect(), omitted as u64))
+        Ok((paths, omitted))
     }
 
     pub(super) fn check_abort(&self) -> Result<()> {

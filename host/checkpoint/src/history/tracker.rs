@@ -17,7 +17,7 @@ use crate::log::{Log, remove_if_present};
 use crate::snapshot::{Fingerprint, MAX_FILE, Snapshot};
 use crate::store::Store;
 
-/// What earlier processes read: path, stat and snapshot.
+/// What earlier processes read: path, stat and snapshot, in order of the paths' bytes.
 type Cache = Vec<(OsString, Stat, Snapshot)>;
 
 pub struct Tracker {
@@ -134,22 +134,23 @@ impl Tracker {
             watcher.pin(path.as_ref());
         }
         let sightings = watcher.changes();
-        let cache: HashMap<_, _> = (self.read_cache().into_iter())
-            .filter(|(.., snapshot)| store.has(*snapshot))
-            .map(|(path, stat, snapshot)| (path, (stat, snapshot)))
-            .collect();
+        let mut cache = self.read_cache();
+        cache.retain(|(.., snapshot)| store.has(*snapshot));
         let cached = |sighting: &Sighting| {
-            let (stat, snapshot) = cache.get(sighting.path.as_os_str())?;
+            let place = cache.binary_search_by_key(&sighting.path.as_os_str(), |(path, ..)| path);
+            let (_, stat, snapshot) = &cache[place.ok()?];
             (sighting.stat == Some(*stat)).then_some(*snapshot)
         };
         self.watcher = Some(watcher);
         let (files, outcome) = self.read(&sightings, store, now, cached, false);
         outcome.inspect_err(|_| self.watcher = None)?;
 
-        let mut is_cache_stale = false;
+        let is_news =
+            |(sighting, file): (_, &File)| file.is_cacheable() && cached(sighting).is_none();
+        let is_cache_stale = sightings.iter().zip(&files).any(is_news);
+        drop(cache);
         self.files.reserve(files.len());
         for (sighting, file) in sightings.into_iter().zip(files) {
-            is_cache_stale |= file.is_cacheable() && cached(&sighting).is_none();
             // Coming to know a file is not a change to it.
             if !file.is_ignored && !self.files.contains_key(sighting.path.as_os_str()) {
                 self.fingerprint.shift(&sighting.path, file.snapshot, Snapshot::Absent);
@@ -321,9 +322,10 @@ impl Tracker {
     }
 
     fn write_cache(&self) -> Result<()> {
-        let cache: Cache = (self.files.iter().filter(|(_, file)| file.is_cacheable()))
+        let mut cache: Cache = (self.files.iter().filter(|(_, file)| file.is_cacheable()))
             .filter_map(|(path, file)| Some((path.clone(), file.stat?, file.snapshot)))
             .collect();
+        cache.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         remove_if_present(&self.cache)?;
         Ok(Log::new(self.cache.clone()).append(&cache)?)
     }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::{fmt, fs};
 
 use deepreef_protocol::Gist;
-use deepreef_tree::{At, Digest, Transaction};
+use deepreef_tree::{At, Transaction};
 use serde::{Deserialize, Serialize};
 
 use super::History;
@@ -95,8 +95,10 @@ impl History {
                 return pass_on().and(Err(Error::NothingCovered));
             }
             // What is about to be overwritten is kept whatever the cap, for the way back.
-            for content in plan.transaction.steps().iter().filter_map(|it| it.before.as_ref()) {
-                state.store.put(Digest::of(&content.bytes), &content.bytes)?;
+            for step in plan.transaction.steps() {
+                if let Some((version, content)) = step.version_before().zip(step.before.as_ref()) {
+                    state.store.put(version.digest, &content.bytes)?;
+                }
             }
             state.store.sync()?;
             state.journal.commit(&plan.transaction).map_err(|error| match &error {

@@ -27,6 +27,7 @@ pub async fn run(place: &Place) -> Result {
         Err(failure) => (None, Err(failure)),
     };
     report("config", found);
+    report("state", state(place.home.path()));
     let trust = if place.trust == Trust::Trusted {
         "trusted".to_owned()
     } else {
@@ -75,4 +76,13 @@ fn jail(place: &Place, config: &Config) -> Result<String> {
         lines.push(format!("Commands ask first, unless you accept this tier: {accept}."));
     }
     Ok(lines.join("\n"))
+}
+
+fn state(folder: &std::path::Path) -> Result<String> {
+    let probe = folder.join(format!("probe-{}", std::process::id()));
+    let written = std::fs::write(&probe, "probe");
+    std::fs::remove_file(probe).ok();
+    let folder = folder.display();
+    written.map_err(|error| Failure::failed(format!("cannot write in {folder}: {error}")))?;
+    Ok(folder.to_string())
 }

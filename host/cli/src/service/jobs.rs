@@ -65,7 +65,7 @@ impl Service {
         let said = loop {
             tokio::select! {
                 said = &mut performing => break said,
-                operation = operations.recv(), if !(session.is_cancelled() && operations.is_closed()) => {
+                operation = self.next_operation(operations), if !(session.is_cancelled() && operations.is_closed()) => {
                     self.during(&session, operation.unwrap_or(Operation::Cancel));
                 }
             }

@@ -18,6 +18,7 @@ use deepreef_protocol::{
     CommandSummary, Gap, Mode, Operation, Refusal, RefusalKind, Remark, Task, Update, first_word,
 };
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::task::JoinHandle;
 
 use crate::args::RunArgs;
 use crate::failure::{Exit, Failure, Result};
@@ -37,6 +38,8 @@ pub enum Client {
     /// Also recalls earlier prompts, and asks about a weaker jail before the first command.
     Terminal,
 }
+
+type Tried = Result<(Tier, Vec<Gap>), String>;
 
 pub struct Service {
     place: Place,
@@ -60,7 +63,11 @@ pub struct Service {
     session: Option<Arc<Session>>,
     is_busy: bool,
     /// The tier and the promises that it cannot keep, or why there is none.
-    jail: Option<Result<(Tier, Vec<Gap>), String>>,
+    jail: Option<Tried>,
+    /// What will tell that, while it is under way.
+    trial: Option<JoinHandle<Tried>>,
+    /// Saves the latest prompt to the history.
+    remembering: Option<JoinHandle<()>>,
     proposal: Option<revisions::Proposal>,
     files: queries::FileIndex,
     /// Operations that came while one was being prepared.
@@ -96,6 +103,8 @@ impl Service {
             session: None,
             is_busy: false,
             jail: None,
+            trial: None,
+            remembering: None,
             proposal: None,
             files: queries::FileIndex::default(),
             backlog: VecDeque::new(),
@@ -112,12 +121,12 @@ impl Service {
         self.loaded.ignored.iter().for_each(|note| self.notify(note));
         if self.client == Client::Terminal {
             self.report(self.send_history());
-            self.try_jail().await;
+            self.try_jail();
         }
         loop {
             let next = match self.backlog.pop_front() {
                 Some(operation) => Some(operation),
-                None => operations.recv().await,
+                None => self.next_operation(&mut operations).await,
             };
             let Some(operation) = next else { break };
             let changes_status = !matches!(
@@ -136,6 +145,9 @@ impl Service {
         }
         self.drop_rig();
         self.close_retired().await;
+        // The trial has a temp folder to remove.
+        finish(self.trial).await;
+        finish(self.remembering).await;
     }
 
     async fn close_retired(&mut self) {
@@ -197,19 +209,22 @@ impl Service {
         }
     }
 
-    fn remember(&self, operation: &Operation) {
+    /// On the side and in order, since it syncs twice and the request need not wait for that.
+    fn remember(&mut self, operation: &Operation) {
         let typed = match operation {
             Operation::Start(task) => task.prompt.as_ref().map(|prompt| prompt.text.clone()),
             Operation::Steer(message) => Some(message.text.clone()),
             Operation::Shell(line) => Some(format!("!{line}")),
             _ => None,
         };
-        if let Some(Err(error)) = typed
-            .filter(|_| self.client == Client::Terminal)
-            .map(|typed| self.prompts().add(&typed))
-        {
-            tracing::warn!(%error, "cannot remember the prompt");
-        }
+        let Some(typed) = typed.filter(|_| self.client == Client::Terminal) else { return };
+        let (prompts, earlier) = (self.prompts(), self.remembering.take());
+        self.remembering = Some(tokio::spawn(async move {
+            finish(earlier).await;
+            if let Ok(Err(error)) = tokio::task::spawn_blocking(move || prompts.add(&typed)).await {
+                tracing::warn!(%error, "cannot remember the prompt");
+            }
+        }));
     }
 
     fn prompts(&self) -> Prompts {
@@ -259,6 +274,12 @@ impl From<Refusal> for Failure {
             RefusalKind::Failed => Exit::Failed,
         };
         Self { exit, message }
+    }
+}
+
+async fn finish<T>(task: Option<JoinHandle<T>>) {
+    if let Some(task) = task {
+        task.await.ok();
     }
 }
 

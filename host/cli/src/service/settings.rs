@@ -4,10 +4,11 @@ use deepreef_config::{Agent, Declared, Grants, TrustStore, WeakTier, save_settin
 use deepreef_engine::Stored;
 use deepreef_jail::{Jail, Tier};
 use deepreef_protocol::{
-    AgentStatus, Change, ClientServer, Gist, GoalChange, JailStatus, Mode, Role, Secret, Status,
-    Trust, Update, Way,
+    AgentStatus, Change, ClientServer, Gist, GoalChange, JailStatus, Mode, Operation, Role, Secret,
+    Status, Trust, Update, Way,
 };
 use serde::Serialize;
+use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::Service;
 use super::choices::Choices;
@@ -72,17 +73,29 @@ impl Service {
     }
 
     /// Learns the tier before the first command does, so that the user can be asked about it once.
-    pub(super) async fn try_jail(&mut self) {
+    pub(super) fn try_jail(&mut self) {
         let layout = layout(&self.place.home, &self.place.workspace, &self.loaded.config);
-        let tried = tokio::task::spawn_blocking(|| {
-            Jail::start(layout).map(|jail| (jail.tier(), jail.gaps()))
-        })
-        .await;
-        self.jail = Some(match tried {
-            Ok(jail) => jail.map_err(|error| error.to_string()),
-            Err(error) => Err(error.to_string()),
-        });
-        self.send_status();
+        self.trial = Some(tokio::task::spawn_blocking(|| {
+            let jail = Jail::start(layout).map_err(|error| error.to_string())?;
+            Ok((jail.tier(), jail.gaps()))
+        }));
+    }
+
+    /// Meanwhile it passes on what the jail's trial finds, which nothing waits for.
+    pub(super) async fn next_operation(
+        &mut self,
+        operations: &mut UnboundedReceiver<Operation>,
+    ) -> Option<Operation> {
+        if let Some(trial) = &mut self.trial {
+            let tried = tokio::select! {
+                biased;
+                tried = trial => tried.unwrap_or_else(|error| Err(error.to_string())),
+                operation = operations.recv() => return operation,
+            };
+            (self.trial, self.jail) = (None, Some(tried));
+            self.send_status();
+        }
+        operations.recv().await
     }
 
     pub(super) fn configure(&mut self, change: Change, save: bool) -> Result {

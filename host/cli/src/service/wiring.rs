@@ -108,7 +108,12 @@ impl Service {
         };
         match &mut self.open {
             Some(open) => Ok(open.update(info).map(|()| &*open)?),
-            slot => Ok(slot.insert(self.place.store().create(self.reserved.take(), info)?)),
+            slot => {
+                // An editor keeps its id if this fails.
+                let open = self.place.store().create(self.reserved.clone(), info)?;
+                self.reserved = None;
+                Ok(slot.insert(open))
+            }
         }
     }
 

@@ -29,6 +29,10 @@ impl Host for State {
         }))
     }
 
+    async fn file_paths(&mut self, selection: Selection, limit: u32) -> Answer<Vec<String>> {
+        answer(self.reach()?.call.file_paths(&selection.into(), limit as usize).await)
+    }
+
     async fn scan(
         &mut self,
         selection: Selection,

@@ -37,11 +37,13 @@ pub fn parse(mut lines: &[&str]) -> Result<Vec<FilePatch>> {
         let (old, new, body) = match names(lines) {
             Some((old, new)) => {
                 lines = &lines[2..];
-                (
-                    old,
-                    new,
-                    take_until(&mut lines, |rest| starts_file(rest) || rest[0].starts_with("```")),
-                )
+                let all = lines;
+                let ends = |rest: &[&str]| {
+                    rest[0].starts_with("```")
+                        || starts_file(rest)
+                            && !is_end_of_hunk(&all[..all.len() - rest.len()], rest)
+                };
+                (old, new, take_until(&mut lines, ends))
             }
             None => {
                 let names = names_from_git(first, headers);
@@ -78,6 +80,20 @@ fn names<'a>(lines: &[&'a str]) -> Option<(&'a str, &'a str)> {
     let bare =
         |name: &'a str, prefix| name.strip_prefix(prefix).or((name == NO_FILE).then_some(name));
     hunk.starts_with("@@").then(|| bare(old, "a/").zip(bare(new, "b/")).unwrap_or((old, new)))
+}
+
+/// Changing `-- a` to `++ b` just before the next hunk looks like a file's header. Models miscount,
+/// so it takes both names that differ, and counts that leave room for exactly these two lines.
+fn is_end_of_hunk(before: &[&str], rest: &[&str]) -> bool {
+    let Some(start) = before.iter().rposition(|line| line.starts_with("@@")) else { return false };
+    let lacks_one = |range: &str, other: char| {
+        let seen = before[start + 1..].iter().filter(|line| !line.starts_with([other, '\\']));
+        range.split_once(',').map_or(Ok(1), |(_, count)| count.parse()) == Ok(seen.count() + 1)
+    };
+    let mut ranges = before[start].split(' ').skip(1);
+    names(rest).is_some_and(|(old, new)| old != new && old != NO_FILE && new != NO_FILE)
+        && ranges.next().is_some_and(|old| lacks_one(old, '+'))
+        && ranges.next().is_some_and(|new| lacks_one(new, '-'))
 }
 
 /// Git writes no hunk for a plain move or an empty file.

@@ -38,7 +38,7 @@ fn a_listing_marks_folders_and_says_what_it_left_out() {
 fn an_overview_counts_types_and_two_levels_of_folders() {
     let files = [".gitignore", "README.md", "src/a/b/c.rs", "src/lib.rs"];
     assert_eq!(
-        listing::overview(files.into_iter(), 0),
+        listing::overview(files.into_iter(), false),
         "Files that are not ignored: 4, 2 .rs, 1 .md\n.gitignore\nREADME.md\nsrc/ (2)\nsrc/a/ (1)"
     );
 }
