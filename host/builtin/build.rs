@@ -29,7 +29,8 @@ const PLUGINS: &[&str] = &[
 const PACK_READER: &str = "pack";
 const PACK: &str = "essentials";
 /// What the native code depends on besides the `.wasm` and wasmtime's own version.
-const COMPILER: [&str; 2] = ["host/runtime/src/linker.rs", "host/runtime/src/compile.rs"];
+const COMPILER: [&str; 3] =
+    ["host/runtime/src/linker.rs", "host/runtime/src/interfaces.rs", "host/runtime/src/compile.rs"];
 
 fn main() -> Result<()> {
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..");

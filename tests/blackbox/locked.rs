@@ -185,3 +185,32 @@ fn a_tracked_file_is_applied_though_a_rule_ignores_it() {
         assert_eq!(lab.text("x.log"), "new");
     });
 }
+
+#[test]
+fn apply_takes_the_last_session_and_only_names_an_older_one() {
+    let lab = Lab::new();
+    lab.play(&["run", "Turned down."], [write("junk", "x")]).ok();
+    lab.play(&["run", "Wanted."], [write("good", "x")]).ok();
+    assert_has(&lab.deepreef(&["apply", "--yes"]).ok().stdout, "Wanted.");
+    assert_has(&lab.deepreef(&["apply", "--yes"]).ok().stdout, "An older one, \"Turned down.\"");
+    assert!(lab.has("good") && !lab.has("junk"));
+}
+
+#[test]
+fn the_next_run_starts_from_the_user_s_version_of_an_applied_file() {
+    on_each_copy(|lab| {
+        let script = [write("f", "one\n"), write("gone", "x"), write(".npmrc", "fund=false\n")];
+        lab.play(&["run", "Go."], script).ok();
+        lab.deepreef(&["apply", "--yes"]).ok();
+        lab.file("f", "one\ntwo\n").file(".npmrc", "//host/:_authToken=abcdef123456\n");
+        std::fs::remove_file(lab.work.join("gone")).unwrap();
+
+        let script = [shell("cat f .npmrc gone"), edit("f", "two", "three")];
+        let shown = lab.play(&["run", "--continue", "More."], script).ok().results().concat();
+        assert_has(&shown, "one\ntwo");
+        assert_lacks(&shown, "abcdef123456");
+        lab.deepreef(&["apply", "--yes"]).ok();
+        assert_eq!((lab.text("f"), lab.has("gone")), ("one\nthree\n".to_owned(), false));
+        assert_has(&lab.text(".npmrc"), "abcdef123456");
+    });
+}

@@ -35,6 +35,7 @@ mod providers;
 mod reports;
 mod search;
 mod sessions;
+mod slips;
 mod stepping;
 mod stress;
 mod team;

@@ -89,6 +89,27 @@ fn what_a_killed_run_did_cannot_be_verified_from_another_mode() {
 }
 
 #[test]
+fn what_a_killed_command_did_in_the_private_copy_still_counts() {
+    let lab = project();
+    lab.server.script("worker", [shell("echo true > tests/t.sh; exec sleep 60.0173")]);
+    let agent = lab.command(&["run", "--check", CHECK, "Mend f."]).spawn().unwrap();
+    let copy_has_it = |file: &str| {
+        let copies = lab.state.join("sessions").read_dir().into_iter().flatten().flatten();
+        copies
+            .map(|it| it.path().join(file))
+            .any(|it| std::fs::read(it).is_ok_and(|it| it == b"true\n"))
+    };
+    eventually("the command", || {
+        ["private/upper/tests/t.sh", "private/files/tests/t.sh"].into_iter().any(copy_has_it)
+    });
+    signal(&agent, Signal::KILL);
+    lab.finish(agent);
+    eventually("its end", || !is_running("60.0173"));
+    let run = lab.play(&["run", "--json", "--continue"], [write("other", "x")]);
+    assert_ends(run, "unchecked", "tests/t.sh was itself changed");
+}
+
+#[test]
 fn a_check_that_changes_what_it_passed_on_runs_again() {
     let lab = project();
     let spoiling = format!("{CHECK} && echo spoilt > f");

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use deepreef_protocol::{
     BoxFuture, Caller, CancellationToken, ChangedFile, Check, CheckRun, CheckSource, CheckStatus,
     FileDiff, Gist, Mode, Remark, ToolErrorKind, Workbench, WorkbenchError,
 };
-use deepreef_tree::Ignores;
+use deepreef_tree::{Content, Ignores};
 use tokio::runtime::Handle;
 
 use crate::call::Owner;
@@ -42,6 +43,10 @@ impl Workbench for Bench {
         let World { recorder, session_id, .. } = &*self.0;
         let task = Task { session: session_id.clone(), number: task, label: label.to_owned() };
         recorder.begin_run(&task).map_err(broken)?;
+        let may_read = |path: &Path, content: &Content| {
+            self.may_read(path, self.0.secrets.would_be_secret(path, &content.bytes))
+        };
+        recorder.follow_user(&may_read).map_err(broken)?;
         if resumed {
             recorder.recall_earlier_runs().map_err(broken)?;
         }
@@ -104,12 +109,7 @@ impl Workbench for Bench {
             // A model reads these, so they hold nothing that a tool could not have read.
             let is_secret =
                 contents.any(|content| world.secrets.would_be_secret(&change.path, &content.bytes));
-            let is_readable = world.gate.policy().may_read(
-                "read_file",
-                &full_grant(),
-                &name(&change.path),
-                is_secret,
-            );
+            let is_readable = self.may_read(&change.path, is_secret);
             let diff = if is_readable { change.diff() } else { String::new() };
             let before = change.before.content().map(|content| &content.bytes[..]);
             let before = before.filter(|bytes| is_readable && bytes.len() <= TEXT_BYTES);
@@ -160,6 +160,10 @@ impl Workbench for Bench {
 }
 
 impl Bench {
+    fn may_read(&self, path: &Path, is_secret: bool) -> bool {
+        self.0.gate.policy().may_read("read_file", &full_grant(), &name(path), is_secret)
+    }
+
     fn run(
         &self,
         command: Command,

@@ -47,6 +47,12 @@ pub trait Recorder: Send + Sync {
     /// transaction that a killed process left half done.
     fn begin_run(&self, task: &Task) -> Result<()>;
 
+    /// Brings a copy up to date with what the user has made of the files that were applied. The
+    /// real folder needs nothing.
+    fn follow_user(&self, _may_read: &dyn Fn(&Path, &Content) -> bool) -> Result<()> {
+        Ok(())
+    }
+
     /// Counts what the task changed in earlier runs among its changes. It follows `begin_run`.
     fn recall_earlier_runs(&self) -> Result<()>;
 

@@ -9,6 +9,7 @@ mod interactive;
 mod jail;
 mod logging;
 mod place;
+mod proposal;
 mod providers;
 mod roster;
 mod service;

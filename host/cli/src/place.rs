@@ -74,7 +74,7 @@ impl Place {
 
     /// This folder's sessions, the last used first.
     pub fn sessions(&self) -> Result<impl Iterator<Item = Stored>> {
-        Ok(self.store().into_recent()?.filter(|session| self.owns(session)))
+        Ok(self.store().into_recent()?.flatten().filter(|session| self.owns(session)))
     }
 
     /// The session with this id, or else this folder's last.

@@ -19,8 +19,39 @@ pub fn check(place: &Place, loaded: &Loaded, roll: &Roll, notify: impl Fn(String
             None => {}
         }
     }
+    check_names(loaded, roll, &notify)?;
     check_tables(&place.home, &loaded.config, &roll.plugins, notify)?;
     check_rules(place, loaded, &roll.plugins)
+}
+
+fn check_names(loaded: &Loaded, roll: &Roll, notify: impl Fn(String)) -> Result {
+    let tools =
+        || roll.plugins.iter().flat_map(|it| &it.descriptor.tools).map(|it| it.name.as_str());
+    let is_unknown = |name: &&str| {
+        !name.contains(FAMILY_SEPARATOR) && !tools().any(|it| it.eq_ignore_ascii_case(name))
+    };
+    for name in loaded.config.tools.pin.iter().map(String::as_str).filter(is_unknown) {
+        notify(format!("tools.pin names {name}, which no plugin here has."));
+    }
+    let backend = &loaded.config.memory.backend;
+    if roll.named(backend).is_none() {
+        notify(format!(
+            "Nothing is remembered, since memory.backend names {backend}, which is not installed."
+        ));
+    }
+    for hook in &loaded.declarations {
+        let named = hook.tools.iter().flat_map(|tools| tools.split(['|', ','])).map(str::trim);
+        let is_plain = |name: &&str| name.chars().all(|c| c.is_ascii_lowercase() || c == '_');
+        for name in named.filter(is_plain).filter(is_unknown) {
+            if let Some(meant) = tools().find(|tool| misspells(name, tool)) {
+                return Err(Failure::usage(format!(
+                    "hooks.{} would never run, since no tool is named `{name}`. Is it `{meant}`?",
+                    hook.name
+                )));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn unknown_setting(place: &Place, loaded: &Loaded, plugin: &Plugin) -> Option<String> {

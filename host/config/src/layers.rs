@@ -69,7 +69,7 @@ impl Loaded {
                 loaded.ignored.push(format!("{error}. It is ignored."));
                 None
             });
-            match text.map(|text| declared::of_project(&text)) {
+            match text.map(|text| crate::mcp_json::of_project(&text)) {
                 Some(Ok(servers)) => {
                     loaded.declare(servers.declarations);
                     loaded.config.permissions.deny.extend(servers.deny);
@@ -113,6 +113,16 @@ impl Loaded {
             let (ours, theirs) = (&mut self.config.permissions, &layer.config.permissions);
             ours.ask.extend(theirs.ask.iter().flat_map(|rule| seen_from(&below, rule)));
             ours.deny.extend(theirs.deny.iter().flat_map(|rule| seen_from(&below, rule)));
+            for glob in &layer.config.workflow.protect {
+                self.config.workflow.protect.push(glob.clone());
+                self.config.workflow.protect.extend(rebased(&below, glob));
+            }
+            let guards = layer.config.hooks.len() + layer.config.workflow.checks.len();
+            if folder != workspace && guards > 0 {
+                let path = layer.path.display();
+                self.ignored
+                    .push(format!("{path}: its checks and hooks run only from that project's top"));
+            }
             if layer.keys().iter().any(|(key, _)| key == "permissions.mode")
                 && strictness(theirs.mode) > strictness(ours.mode)
             {
@@ -181,25 +191,28 @@ impl Loaded {
             &mut workflow.continuations,
             wanted.continuations,
         );
-        workflow.protect.extend(wanted.protect);
+
         self.project_checks = wanted.checks;
     }
 }
 
 /// A rule of a repository's, and the same rule for a workspace that is its subfolder `below`.
 fn seen_from(below: &str, rule: &Rule) -> Vec<Rule> {
-    let rebased = || {
+    let moved = || {
         let text = rule.to_string();
         let (name, pattern) = text.strip_suffix(')')?.split_once('(')?;
-        let (pattern, below) = (
-            Path::new(pattern.trim_start_matches(['.', '/'])),
-            Path::new(below.trim_start_matches('.')),
-        );
-        let covers_all = below.starts_with(pattern.to_str()?.trim_end_matches("/**"));
-        let rest = if covers_all { "**" } else { pattern.strip_prefix(below).ok()?.to_str()? };
-        format!("{name}(/{rest})").parse().ok()
+        format!("{name}({})", rebased(below, pattern)?).parse().ok()
     };
-    [Some(rule.clone()), rebased().filter(|_| !below.is_empty())].into_iter().flatten().collect()
+    [Some(rule.clone()), moved()].into_iter().flatten().collect()
+}
+
+/// A glob of a folder's as it reads from the subfolder `below`, if that is another.
+fn rebased(below: &str, glob: &str) -> Option<String> {
+    let pattern = Path::new(glob.trim_start_matches(['.', '/']));
+    let folder = Path::new(below.trim_start_matches('.'));
+    let covers_all = folder.starts_with(pattern.to_str()?.trim_end_matches("/**"));
+    let rest = if covers_all { "**" } else { pattern.strip_prefix(folder).ok()?.to_str()? };
+    (!below.is_empty()).then(|| format!("/{rest}"))
 }
 
 fn is_under(key: &str, table: &str) -> bool {

@@ -184,6 +184,11 @@ impl Run {
         Ok(reply)
     }
 
+    /// A question has found nobody to answer it.
+    pub fn awaits_user(&self) -> bool {
+        self.unanswered.lock().is_some()
+    }
+
     pub fn take_approval_wait(&self, call_id: &str) -> Duration {
         self.approval_waits.lock().remove(call_id).unwrap_or_default()
     }

@@ -16,6 +16,9 @@ impl PathGlob {
         if text.starts_with('!') {
             return Err("a glob cannot be negated".to_owned());
         }
+        if text.starts_with(['"', '\'']) {
+            return Err("a glob takes no quotes".to_owned());
+        }
         if text.starts_with("~/") || text.split('/').any(|name| name == "..") {
             return Err("a glob is relative to the workspace and cannot leave it".to_owned());
         }

@@ -85,6 +85,13 @@ impl Rule {
         self.effect.is_none().then_some(self.name.as_str())
     }
 
+    /// The same rule by a relative path, if it names a place in `workspace` by an absolute one.
+    pub fn within(&self, workspace: &str) -> Option<Self> {
+        let rest = self.pattern.as_ref()?.text.strip_prefix(workspace)?;
+        let rest = if rest.is_empty() { "/" } else { rest };
+        rest.starts_with('/').then(|| format!("{}({rest})", self.name).parse().ok())?
+    }
+
     /// The rule for an effect, if the pattern can be written as one.
     pub(crate) fn for_effect(kind: Kind, pattern: &str) -> Option<Self> {
         format!("{}({pattern})", kind.name()).parse().ok()

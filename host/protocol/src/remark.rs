@@ -137,7 +137,7 @@ pub enum Gist {
     EmptyReply,
     #[error("the goal went on by itself {times} times and is not complete")]
     WentOn { times: u32 },
-    #[error("reached the limit of {limit} steps")]
+    #[error("reached the limit of {limit} step{}", if *limit == 1 { "" } else { "s" })]
     StepsSpent { limit: u32 },
     #[error("the token budget is spent: {used} of {limit}")]
     TokensSpent { used: u64, limit: u64 },

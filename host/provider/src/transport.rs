@@ -158,8 +158,10 @@ fn http_client(endpoint: &Endpoint) -> Result<reqwest::Client, Failure> {
     }
     let mut headers = HeaderMap::new();
     if let Some(key) = &endpoint.key {
-        let mut value = HeaderValue::try_from(format!("Bearer {}", key.expose()))
-            .map_err(|_| Failure::new(Kind::BadKey, "the key holds a control character"))?;
+        let mut value =
+            HeaderValue::try_from(format!("Bearer {}", key.expose())).map_err(|_| {
+                Failure::new(Kind::BadKey, "the key holds a character that is not printable ASCII")
+            })?;
         value.set_sensitive(true);
         headers.insert(AUTHORIZATION, value);
     }

@@ -44,14 +44,15 @@ pub fn alias(tool: &str) -> String {
     }
 }
 
-/// Plain names with `|` between them match whole, and anything else is searched for.
+/// Plain names with `|` between them match whole in any case, and anything else is searched for.
 pub fn matches(pattern: &str, tool: &str) -> Result<bool> {
     let names = [tool, &alias(tool)];
     if ["", "*"].contains(&pattern) {
         return Ok(true);
     }
     if pattern.chars().all(|c| c.is_ascii_alphanumeric() || "_-|, ".contains(c)) {
-        return Ok(pattern.split(['|', ',']).any(|name| names.contains(&name.trim())));
+        let is_ours = |name: &str| names.iter().any(|ours| ours.eq_ignore_ascii_case(name.trim()));
+        return Ok(pattern.split(['|', ',']).any(is_ours));
     }
     let regex = Regex::new(pattern).map_err(|error| {
         FailureKind::InvalidArguments
@@ -145,6 +146,7 @@ mod tests {
     fn a_pattern_matches_either_name() {
         for (pattern, tool, is_match) in [
             ("Bash", "run_command", true),
+            ("bash", "run_command", true),
             ("Edit|Write", "apply_patch", true),
             ("Edit|Write", "notebook_edit", false),
             ("write_file, Read", "read_file", true),

@@ -13,6 +13,7 @@ pub fn run(arguments: &str) -> Result<String> {
     match (verb, rest.trim()) {
         ("save", text) => match first_word(text) {
             ("--user", text) => entries::save(Scope::User, text, "user"),
+            ("--", text) => entries::save(Scope::Project, text, "user"),
             _ => entries::save(Scope::Project, text, "user"),
         },
         ("search", query) => entries::search(query, None, None),

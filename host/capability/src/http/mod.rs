@@ -126,7 +126,7 @@ impl Call {
             None => {
                 let permit = self
                     .permit(Effect::Host { name: host, port, is_named }, || Subject::Url {
-                        url: url.to_string(),
+                        url: without_password(url),
                     })
                     .await?;
                 self.record(
@@ -177,4 +177,11 @@ fn invalid(message: String) -> ToolError {
 /// Without the URL, which may hold a secret.
 fn broken(error: reqwest::Error) -> ToolError {
     failed(format!("The request failed: {}.", root_cause(&error.without_url())))
+}
+
+/// An approval is logged, and the password may be from the user's settings.
+fn without_password(url: &Url) -> String {
+    let mut shown = url.clone();
+    shown.set_password(url.password().map(|_| "redacted")).ok();
+    shown.into()
 }

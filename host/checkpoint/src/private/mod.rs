@@ -2,6 +2,7 @@
 //! only as a patch.
 
 mod bases;
+mod between;
 mod patch;
 mod plain;
 mod run;
@@ -14,7 +15,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use deepreef_protocol::ChangedFile;
-use deepreef_tree::{At, Journal, Scope, Secrets, Transaction, Tree};
+use deepreef_tree::{At, Content, Journal, Scope, Secrets, Transaction, Tree};
 use parking_lot::{Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 
@@ -224,7 +225,12 @@ impl Recorder for PrivateCopy {
     }
 
     fn recall_earlier_runs(&self) -> Result<()> {
-        self.locked(|state| state.run.catch_up())
+        self.locked(|state| state.run.catch_up())?;
+        self.take_in_unlogged()
+    }
+
+    fn follow_user(&self, may_read: &dyn Fn(&Path, &Content) -> bool) -> Result<()> {
+        self.take_in_edits(may_read)
     }
 
     fn end_run(&self) -> Result<Vec<PathBuf>> {

@@ -1,14 +1,18 @@
 //! What the current task has changed in the copy, logged so that a later run can go on with it.
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 use crate::Result;
 use crate::edits::{Author, Edit, Nets};
 use crate::log::Log;
+use crate::snapshot::Snapshot;
+
+/// It names its task.
+type Entry = (u32, Author, Vec<Edit>);
 
 pub struct Run {
-    /// Each entry names its task.
-    log: Log<(u32, Author, Vec<Edit>)>,
+    log: Log<Entry>,
     task: u32,
     pub nets: Nets,
     pub commands: usize,
@@ -33,6 +37,16 @@ impl Run {
             self.nets.add(edits, *author);
         }
         Ok(())
+    }
+
+    /// What each path was last logged to hold, by whichever task.
+    pub fn last_states(&self) -> Result<HashMap<PathBuf, Snapshot>> {
+        let entries = Log::<Entry>::new(self.log.path().into()).read()?;
+        Ok(entries
+            .into_iter()
+            .flat_map(|entry| entry.2)
+            .map(|edit| (edit.path, edit.after))
+            .collect())
     }
 
     pub fn add(&mut self, edits: &[Edit], author: Author) -> Result<()> {

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use deepreef_config::{Config, Home, Loaded};
+use deepreef_protocol::REDACTED;
+use deepreef_report::{Redactor, names_a_credential};
 
 use crate::args::{ConfigCommand, Template, WhichConfig};
 use crate::failure::{Failure, Result};
@@ -48,7 +50,33 @@ pub fn run(place: &Place, command: ConfigCommand) -> Result {
 pub fn printed(loaded: &Loaded) -> Result<toml::Table> {
     let mut config = loaded.config.clone();
     config.workflow.checks.extend_from_slice(&loaded.project_checks);
-    toml::Table::try_from(config).map_err(Failure::failed)
+    let mut table = toml::Table::try_from(config).map_err(Failure::failed)?;
+    let redactor = Redactor::new(Vec::new(), Vec::new());
+    for name in ["settings", "mcp", "lsp", "hooks"] {
+        table.get_mut(name).into_iter().for_each(|free_text| redact(free_text, &redactor));
+    }
+    Ok(table)
+}
+
+/// Here a credential is known only by its shape, or by the key or flag before it.
+fn redact(value: &mut toml::Value, redactor: &Redactor) {
+    let hide = |label: &str, value: &mut toml::Value| match value {
+        toml::Value::String(text) if names_a_credential(label) => REDACTED.clone_into(text),
+        value => redact(value, redactor),
+    };
+    match value {
+        toml::Value::String(text) => *text = redactor.text(text),
+        toml::Value::Table(table) => table.iter_mut().for_each(|(key, value)| hide(key, value)),
+        toml::Value::Array(items) => {
+            let mut flag = String::new();
+            for item in items {
+                let next = item.as_str().filter(|it| it.starts_with('-') && !it.contains('='));
+                let next = next.unwrap_or_default().trim_start_matches('-').to_owned();
+                hide(&std::mem::replace(&mut flag, next), item);
+            }
+        }
+        _ => {}
+    }
 }
 
 /// The config in force, once every provider that it names is known to exist.
@@ -59,7 +87,11 @@ pub fn validate(place: &Place) -> Result<Config> {
     for id in providers.configured() {
         providers.locate(id)?;
     }
-    typos::check(place, &loaded, &Roster::new(place).read(config, drop)?, note)?;
+    let roll = Roster::new(place).read(config, drop)?;
+    typos::check(place, &loaded, &roll, note)?;
+    if let Some(name) = config.plugins.required.iter().find(|name| roll.named(name).is_none()) {
+        return Err(Failure::usage(format!("the plugin {name} is required, and is not installed")));
+    }
     Ok(loaded.config)
 }
 
@@ -96,6 +128,12 @@ fn init(place: &Place, which: &WhichConfig, template: Option<Template>) -> Resul
         ),
     };
     let path = path_to_write(place, which)?;
+    if path.exists() {
+        let path = path.display();
+        return Err(Failure::usage(format!(
+            "{path} exists already; `deepreef config edit` opens it"
+        )));
+    }
     let write = || {
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         File::create_new(&path)?.write_all([head, body, last].concat().as_bytes())
@@ -119,7 +157,8 @@ fn edit(place: &Place, which: &WhichConfig) -> Result {
     shell.args(["-c", &format!("{editor} \"$1\""), "sh"]).arg(&path).current_dir(place.home.path());
     match shell.status() {
         Ok(status) if status.success() => {
-            place.config_with(which.project.then_some(&place.workspace)).map(drop)
+            place.config_with(which.project.then_some(&place.workspace))?;
+            validate(place).map(drop)
         }
         Ok(status) => Err(Failure::failed(format!("{editor} failed ({status})"))),
         Err(error) => Err(Failure::failed(format!("cannot start {editor}: {error}"))),

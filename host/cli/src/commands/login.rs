@@ -34,7 +34,7 @@ pub fn run(place: &Place, provider: &str, remove: bool) -> Result {
 }
 
 fn piped_key() -> io::Result<String> {
-    let (mut line, mut input) = (String::new(), io::stdin().lock().take(KEY_KIB << 10));
+    let (mut line, mut input) = (String::new(), io::stdin().lock().take((KEY_KIB << 10) + 2));
     input.read_line(&mut line)?;
     if input.limit() == 0 {
         return Err(io::Error::other(format!("it is longer than the limit of {KEY_KIB} KiB")));

@@ -6,7 +6,7 @@ use super::render::Tone;
 
 const FILES_SHOWN: usize = 20;
 
-pub fn lines(finished: &RunFinished, session: &str) -> Vec<(Tone, String)> {
+pub fn lines(finished: &RunFinished, session: &str, has_asked: bool) -> Vec<(Tone, String)> {
     let RunFinished { status, reason, outcome, receipt, .. } = finished;
     let tone = match outcome {
         Some(Outcome::Verified) => Tone::Good,
@@ -45,7 +45,7 @@ pub fn lines(finished: &RunFinished, session: &str) -> Vec<(Tone, String)> {
     let steps = if receipt.steps == 1 { "step" } else { "steps" };
     let seconds = receipt.duration_ms as f64 / 1000.0;
     row(&"session", format!("{session}, {} {steps}, {seconds:.1} s", receipt.steps));
-    if *status == RunStatus::NeedsUser {
+    if *status == RunStatus::NeedsUser && has_asked {
         row(&"next", "deepreef run --continue \"your answer\"".to_owned());
     }
     [vec![(tone, format!("\n{}: {reason}", finished.headline()))], rows].concat()

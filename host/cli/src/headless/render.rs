@@ -31,6 +31,8 @@ pub struct Renderer {
     colours: bool,
     is_mid_line: bool,
     is_mid_run: bool,
+    /// The run asked a question, which a prompt can answer.
+    has_asked: bool,
     last_said: String,
     session: String,
     /// What each running call is about.
@@ -56,6 +58,7 @@ impl Renderer {
             colours: false,
             is_mid_line: false,
             is_mid_run: false,
+            has_asked: false,
             last_said: String::new(),
             session: String::new(),
             running: HashMap::new(),
@@ -96,8 +99,11 @@ impl Renderer {
                     &format!("  {answer}"),
                 );
             }
-            EventKind::QuestionAsked { question, .. } if self.is_saved => {
-                self.line(Tone::Doubtful, &format!("? {question}"));
+            EventKind::QuestionAsked { question, .. } => {
+                self.has_asked = true;
+                if self.is_saved {
+                    self.line(Tone::Doubtful, &format!("? {question}"));
+                }
             }
             EventKind::TextDelta { agent, text } if self.streams_for(*agent) => {
                 terminal::write(io::stdout(), &inert(text));
@@ -169,7 +175,8 @@ impl Renderer {
         if !answer.is_empty() && !was_streamed {
             terminal::say(answer);
         }
-        for (tone, line) in receipt::lines(finished, &self.session) {
+        let has_asked = std::mem::take(&mut self.has_asked);
+        for (tone, line) in receipt::lines(finished, &self.session, has_asked) {
             self.line(tone, &line);
         }
     }

@@ -10,9 +10,9 @@ use deepreef_protocol::{
 };
 
 use crate::args::Terms;
-use crate::commands::undo::has_unapplied_changes;
 use crate::failure::{Exit, Failure, Result};
 use crate::place::Place;
+use crate::proposal::has_unapplied_changes;
 
 #[derive(Clone, Default)]
 pub struct Choices {
@@ -73,6 +73,9 @@ impl Choices {
 
     /// A mistyped `--protect` would guard nothing, and the run could still end as verified.
     pub fn check_protected(&self, place: &Place, session: Option<&Stored>) -> Result {
+        if !self.protect.is_empty() && self.protect.iter().all(|glob| glob.starts_with('!')) {
+            return Err(Failure::usage("--protect has only exceptions, so it protects nothing"));
+        }
         for glob in self.protect.iter().filter(|glob| !glob.starts_with('!')) {
             // An earlier run may have deleted the very files that are to be put back.
             let goal = session.map(Stored::goal).transpose()?.flatten();

@@ -17,9 +17,9 @@ use nucleo_matcher::Matcher;
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 
 use super::Service;
-use crate::commands::undo::Proposal;
 use crate::commands::{config, plugin};
 use crate::failure::{Exit, Failure, Result};
+use crate::proposal::Proposal;
 use crate::providers::Providers;
 use crate::roster::Roster;
 
@@ -72,7 +72,7 @@ impl Service {
                 });
             }
             Query::Sessions => listed(self.place.sessions()?),
-            Query::AllSessions => listed(self.place.store().into_recent()?),
+            Query::AllSessions => listed(self.place.store().into_recent()?.flatten()),
             Query::Prompts => Update::Prompts(self.prompts().all()?),
             Query::Diff => Update::Diff(self.diff()?),
             Query::Context => match &self.session {

@@ -3,8 +3,8 @@
 use deepreef_protocol::{Gist, Revision, Update};
 
 use super::Service;
-pub(super) use crate::commands::undo::Proposal;
 use crate::failure::{Exit, Failure, Result};
+pub(super) use crate::proposal::Proposal;
 
 impl Service {
     pub(super) fn propose(&mut self, revision: Revision) -> Result {

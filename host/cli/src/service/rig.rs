@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use deepreef_capability::{Setup, World};
 use deepreef_config::{Config, Loaded, key_from_env};
-use deepreef_permission::{Confinement, Policy};
+use deepreef_permission::{Confinement, Policy, Rule};
 use deepreef_protocol::Mode;
 use deepreef_runtime::{HeldSecret, Limits, PluginToolbox, Stamp};
 
@@ -39,13 +39,21 @@ impl Rig {
         let (config, roster) = (&loaded.config, Roster::new(place));
         let (stamp, plugins) = (roll.stamp.clone(), roll.into_enabled());
         let rules = config.permissions.clone();
+        let workspace = place.workspace.to_string_lossy();
+        let by_either_path = |rules: Vec<Rule>| {
+            rules
+                .into_iter()
+                .flat_map(|rule| [rule.within(&workspace), Some(rule)])
+                .flatten()
+                .collect()
+        };
         let setup = Setup {
             layout: layout(&place.home, &place.workspace, config),
             accepted: accepted_tier(config),
             policy: Policy {
                 allow: rules.allow,
-                ask: rules.ask,
-                deny: rules.deny,
+                ask: by_either_path(rules.ask),
+                deny: by_either_path(rules.deny),
                 ..Policy::new(mode, Confinement::Full)
             },
             session_id: id.to_owned(),

@@ -13,8 +13,8 @@ use deepreef_tree::git_config;
 
 use super::Service;
 use super::rig::Rig;
-use crate::commands::undo::discard_copy;
 use crate::failure::{Exit, Failure, Result};
+use crate::proposal::discard_copy;
 use crate::providers::Providers;
 use crate::roster::Roster;
 

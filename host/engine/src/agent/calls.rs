@@ -24,6 +24,7 @@ const SUPERVISOR_READ_TOKENS: u64 = 2000;
 
 const OVERVIEW_TOKENS: u64 = 600;
 
+const NOT_ANSWERED: &str = "Not run: the question before it has no answer yet.";
 const NOT_APPROVED: &str = "Not run: it was cancelled while it waited for approval.";
 
 struct Planned<'a> {
@@ -126,9 +127,11 @@ impl Agent {
             self.record(EventKind::ToolStarted(ToolStarted { agent, call_id, tool, arguments }));
         }
         let (may_act, access) = (self.run.may_act().is_ok(), Access::new(self, call_id));
+        let is_premature = planned.may_write() && self.run.awaits_user();
         async move {
             let mut outcome: ToolOutcome = match &planned.resolved {
                 _ if !may_act => Err(ToolErrorKind::Cancelled.because(NOT_RUN)).into(),
+                _ if is_premature => Err(ToolErrorKind::Skipped.because(NOT_ANSWERED)).into(),
                 Ok(Resolved::Tool(tool, arguments)) => access.invoke(tool, arguments).await,
                 Ok(Resolved::Usage(text)) => Ok(text.clone()).into(),
                 Ok(Resolved::Submission(_)) => {

@@ -79,7 +79,7 @@ fn to_json(contents: impl Serialize) -> io::Result<Vec<u8>> {
 }
 
 /// What a list of sessions needs, kept apart from the log so that listing reads no logs.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct SessionInfo {
     pub workspace: String,
     pub title: String,
@@ -132,25 +132,34 @@ impl SessionStore {
         Ok(open)
     }
 
-    /// The sessions that can be read, the last used first. Each is read only when it is reached.
-    pub fn into_recent(self) -> Result<impl Iterator<Item = Stored>, StoreError> {
+    /// Every session or why it cannot be read, the last used first. Each is read when it is reached.
+    pub fn into_recent(
+        self,
+    ) -> Result<impl Iterator<Item = Result<Stored, StoreError>>, StoreError> {
         let mut ids: Vec<_> = self.ids()?.into_iter().map(|id| (self.updated(&id), id)).collect();
         ids.sort_unstable_by(|a, b| b.cmp(a));
-        Ok(ids.into_iter().filter_map(move |(_, id)| self.load(id).ok()))
-    }
-
-    /// Every session in no order, or why it cannot be read.
-    pub fn all(&self) -> Result<impl Iterator<Item = Result<Stored, StoreError>>, StoreError> {
-        let loaded = self.ids()?.into_iter().map(|id| self.load(id));
+        let loaded = ids.into_iter().map(move |(_, id)| self.load(id));
         Ok(loaded.filter(|loaded| !matches!(loaded, Err(StoreError::Unknown(_)))))
     }
 
     /// The session with this id, or with the only id that starts so.
     pub fn find(&self, prefix: &str) -> Result<Stored, StoreError> {
-        let mut matches = self.ids()?.into_iter().filter(|id| id.starts_with(prefix));
+        self.load(self.complete(prefix)?)
+    }
+
+    /// As [`Self::find`], with nothing read. It serves to delete a session that is damaged.
+    pub fn find_unread(&self, prefix: &str) -> Result<Stored, StoreError> {
+        let id = self.complete(prefix)?;
+        let (folder, updated) = (self.folder.join(&id), self.updated(&id));
+        Ok(Stored { id, folder, updated, info: SessionInfo::default() })
+    }
+
+    fn complete(&self, prefix: &str) -> Result<String, StoreError> {
+        let fits = |id: &String| !prefix.is_empty() && id.starts_with(prefix);
+        let mut matches = self.ids()?.into_iter().filter(fits);
         match (matches.next(), matches.next()) {
-            (Some(id), None) if !prefix.is_empty() => self.load(id),
-            (Some(_), _) => Err(StoreError::Ambiguous(prefix.to_owned())),
+            (Some(id), None) => Ok(id),
+            (Some(_), Some(_)) => Err(StoreError::Ambiguous(prefix.to_owned())),
             (None, _) => Err(StoreError::Unknown(prefix.to_owned())),
         }
     }

@@ -38,8 +38,9 @@ pub struct Call {
 
 impl Call {
     pub fn of_tool(started: ToolStarted, look: Look) -> Self {
+        let subject = started.gist();
         let ToolStarted { agent, call_id, tool, arguments } = started;
-        let call = Self::new(&call_id, verb(&tool, look.words), &subject(&arguments), look.now);
+        let call = Self::new(&call_id, verb(&tool, look.words), &subject, look.now);
         Self { agent: Some(agent), arguments, ..call }
     }
 
@@ -213,15 +214,5 @@ fn verb<'a>(tool: &'a str, words: &Words) -> &'a str {
         "run_command" => words.call_run,
         "explore" | "delegate" | "followup_task" => words.call_delegate,
         other => other,
-    }
-}
-
-/// The argument that says most about a call.
-fn subject(arguments: &Value) -> String {
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let keys = ["command", "pattern", "glob", "path", "task", "question", "url", "name", "id"];
-    match keys.iter().find_map(|key| arguments.get(key).filter(|value| !value.is_null())) {
-        Some(Value::Array(words)) => words.iter().map(text).collect::<Vec<_>>().join(" "),
-        other => other.map(text).unwrap_or_default(),
     }
 }

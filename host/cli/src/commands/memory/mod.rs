@@ -20,7 +20,7 @@ pub async fn run(place: &Place, command: MemoryCommand) -> Result {
     let is_verbatim = matches!(command, MemoryCommand::Export) && !io::stdout().is_terminal();
     let arguments = match command {
         MemoryCommand::Save { user, text } => {
-            format!("save {}{}", if user { "--user " } else { "" }, text.join(" "))
+            format!("save {} {}", if user { "--user" } else { "--" }, text.join(" "))
         }
         MemoryCommand::Recall { id } => format!("recall {id}"),
         MemoryCommand::Search { query } => format!("search {}", query.join(" ")),

@@ -18,6 +18,11 @@ pub fn run(here: &Path, folder: &Path, name: Option<String>, output: Option<Path
     let own_name = || real.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let name = name.or(described["name"].as_str().map(str::to_owned)).unwrap_or_else(own_name);
 
+    if deepreef_builtin::plugins().map_err(Failure::failed)?.iter().any(|it| it.name() == name) {
+        return Err(failed(format!(
+            "a built-in plugin is called {name}; choose another with --name"
+        )));
+    }
     let wasm = deepreef_runtime::pack(
         deepreef_builtin::PACK_READER,
         &real,

@@ -8,18 +8,18 @@ mod stats;
 use deepreef_engine::{GoalRecord, OpenSession, Stored};
 use deepreef_protocol::{Budget, Event, GoalChange, GoalStatus};
 
-use super::undo::{discard_copy, has_unapplied_changes};
 use crate::args::{GoalCommand, SessionCommand};
 use crate::failure::{Failure, Result};
 use crate::headless::{bill, print_json};
 use crate::place::Place;
+use crate::proposal::{discard_copy, has_unapplied_changes};
 use crate::terminal::{note, say};
 
 pub fn run(place: &Place, command: SessionCommand) -> Result {
     match command {
         SessionCommand::List { all } => {
-            for session in place.store().into_recent()?.filter(|session| all || place.owns(session))
-            {
+            let readable = place.store().into_recent()?.filter_map(|it| it.map_err(note).ok());
+            for session in readable.filter(|session| all || place.owns(session)) {
                 let Stored { id, info, updated, .. } = session;
                 let updated =
                     jiff::Timestamp::try_from(updated).unwrap_or_default().strftime("%F %R UTC");
@@ -41,7 +41,8 @@ pub fn run(place: &Place, command: SessionCommand) -> Result {
             say(place.store().fork(&session)?.id);
         }
         SessionCommand::Delete { id, force } => {
-            let session = place.store().find(&id)?.open()?;
+            let store = place.store();
+            let session = if force { store.find_unread(&id) } else { store.find(&id) }?.open()?;
             if !force {
                 refuse_if_unapplied(place, &session.stored, "--force deletes them too")?;
             }

@@ -17,7 +17,7 @@ pub fn run(place: &Place, all: bool, json: bool) -> Result {
         }
         Ok(())
     };
-    for session in place.store().all()? {
+    for session in place.store().into_recent()? {
         if let Err(failure) = session.map_err(Failure::from).and_then(&mut count) {
             note(format_args!("Left out a session: {}", failure.message));
         }

@@ -1,0 +1,107 @@
+//! Config and commands as people really get them slightly wrong. Each works, or says why not.
+
+use crate::support::*;
+
+#[test]
+fn a_deny_rule_holds_by_an_absolute_path_and_takes_no_quotes() {
+    let lab = Lab::new();
+    lab.file("customers/a", "Private.").file("b", "Public.");
+    lab.config(&format!("permissions.deny = ['read({}/customers/)']", lab.work.display()));
+    let results = lab.auto([read("customers/a"), read("b")]).concat();
+    assert_lacks(&results, "Private.");
+    assert_has(&results, "Public.");
+
+    lab.config(r#"permissions.deny = ['read("customers/")']"#);
+    assert_has(&lab.deepreef(&["config", "validate"]).exits(2).stderr, "no quotes");
+}
+
+#[test]
+fn the_root_s_protection_holds_from_a_subfolder_and_its_other_guards_are_named() {
+    let lab = Lab::new();
+    let config = "workflow = { protect = ['sub/tests/**'], checks = ['true'] }";
+    lab.file(".deepreef/config.toml", config).file("sub/tests/t", "old").commit_all();
+    lab.deepreef(&["trust", "add"]).ok();
+    let run = lab.play(&["-C", "sub", "run", "--mode", "auto", "Go."], [write("tests/t", "new")]);
+    assert_has(&run.stderr, "checks and hooks run only from");
+    assert_has(&run.results()[0], "protected");
+}
+
+#[test]
+fn a_name_that_nothing_has_is_pointed_out() {
+    let guard = "hooks.guard = { command = 'false', on = ['before-tool'], tools = 'run_comand' }";
+    for (config, status, says) in [
+        (guard, 2, "Is it `run_command`?"),
+        ("plugins.required = ['nope']", 2, "not installed"),
+        ("tools.pin = ['nope']", 0, "tools.pin names nope"),
+        ("memory.backend = 'nope'", 0, "Nothing is remembered"),
+    ] {
+        let lab = Lab::new();
+        assert_has(
+            &lab.config(config).deepreef(&["config", "validate"]).exits(status).stderr,
+            says,
+        );
+        lab.run(lab.command(&["config", "edit"]).env("VISUAL", "true")).exits(status);
+    }
+}
+
+#[test]
+fn a_password_in_free_text_is_neither_printed_nor_logged() {
+    let lab = Lab::new();
+    let site = Site::hello();
+    let url = site.url("").replace("://", "://me:hunter2pw@");
+    lab.config(&format!(
+        "settings.web = {{ search = 'searxng', search_url = '{url}' }}
+        permissions.ask = ['host(127.0.0.1)']"
+    ));
+    let run = lab.auto_with(&["--json", "Go."], [call("web_search", json!({ "query": "q" }))]);
+    assert_eq!(run.events_of("approval_requested").len(), 1);
+    assert_lacks(&run.stdout, "hunter2pw");
+
+    lab.config(&format!(
+        "settings.web.search_url = '{url}'
+        mcp.docs.command = ['serve', '--api-key', 'opensesame', '--port', '1234']"
+    ));
+    let printed = lab.deepreef(&["config", "print"]).ok().stdout;
+    ["hunter2pw", "opensesame"].into_iter().for_each(|secret| assert_lacks(&printed, secret));
+    assert_has(&printed, "1234");
+}
+
+#[test]
+fn a_damaged_session_is_named_and_can_be_deleted() {
+    let lab = Lab::new();
+    lab.auto([]);
+    let (id, info) = (lab.session(), lab.session_file("session.json"));
+    assert_has(&lab.deepreef(&["session", "delete", ""]).exits(2).stderr, "no session has");
+    put(&info, "{");
+    assert_has(&lab.deepreef(&["session", "list"]).ok().stderr, "is damaged");
+    lab.deepreef(&["session", "delete", "--force", &id]).ok();
+    assert!(!info.exists());
+}
+
+#[test]
+fn a_write_does_not_run_ahead_of_an_unanswered_question() {
+    let lab = Lab::new();
+    let ask = call("ask_user", json!({ "question": "May I?" }));
+    let run = lab.auto_with(&["Go."], [together([ask, write("f", "x")])]).exits(3);
+    assert!(!lab.has("f"));
+    assert_has(&run.stderr, "your answer");
+
+    lab.config("permissions.deny = ['run_command(false)']");
+    assert_lacks(&lab.auto_with(&["--check", "false", "Go."], []).exits(3).stderr, "your answer");
+}
+
+#[test]
+fn a_command_that_could_do_nothing_useful_says_so() {
+    let lab = Lab::new();
+    lab.file("team/rules/a.md", "Be brief.");
+    assert_has(&lab.deepreef(&["plugin", "pack", "team"]).exits(1).stderr, "--name");
+    assert_has(&lab.deepreef(&["config", "init"]).exits(2).stderr, "config edit");
+    assert_has(&lab.auto_with(&["--protect", "!a", "Go."], []).exits(2).stderr, "protects nothing");
+}
+
+#[test]
+fn a_note_may_begin_like_a_flag() {
+    let lab = Lab::new();
+    lab.deepreef(&["memory", "save", "--", "--user installs are banned"]).ok();
+    assert_has(&lab.deepreef(&["memory", "export"]).ok().stdout, "--user installs are banned");
+}
