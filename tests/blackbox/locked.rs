@@ -193,6 +193,8 @@ fn apply_takes_the_last_session_and_only_names_an_older_one() {
     lab.play(&["run", "Wanted."], [write("good", "x")]).ok();
     assert_has(&lab.deepreef(&["apply", "--yes"]).ok().stdout, "Wanted.");
     assert_has(&lab.deepreef(&["apply", "--yes"]).ok().stdout, "An older one, \"Turned down.\"");
+    lab.play(&["run", "Only a question."], []).ok();
+    assert_has(&lab.deepreef(&["apply", "--yes"]).ok().stdout, "nothing to apply");
     assert!(lab.has("good") && !lab.has("junk"));
 }
 

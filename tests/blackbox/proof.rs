@@ -36,7 +36,7 @@ fn assert_ends(run: Run, outcome: &str, reason: &str) {
 fn a_hint_after_a_failure_keeps_the_checks_and_the_protection() {
     let lab = project();
     lab.auto_with(&["--check", CHECK, "--protect", "tests/**", "Mend f."], []).exits(1);
-    let script = [write("tests/t.sh", "true"), fix()];
+    let script = [edit("tests/t.sh", "good", "bad"), fix()];
     let run = lab.auto_with(&["--json", "--continue", "Try harder."], script);
     assert_has(&run.results().concat(), "protected");
     assert_ends(run, "verified", CHECK);

@@ -152,12 +152,3 @@ fn a_session_keeps_a_careful_mode_but_not_auto() {
         );
     }
 }
-
-#[test]
-fn apply_finds_the_last_session_that_has_changes() {
-    let lab = Lab::new();
-    lab.play(&["run", "Write."], [write("f", "x")]).ok();
-    lab.play(&["run", "Only look."], []).ok();
-    lab.deepreef(&["apply", "--yes"]).ok();
-    assert!(lab.has("f"));
-}

@@ -1,5 +1,6 @@
 //! Config and commands as people really get them slightly wrong. Each works, or says why not.
 
+use crate::support::site::Site;
 use crate::support::*;
 
 #[test]
@@ -21,7 +22,8 @@ fn the_root_s_protection_holds_from_a_subfolder_and_its_other_guards_are_named()
     let config = "workflow = { protect = ['sub/tests/**'], checks = ['true'] }";
     lab.file(".deepreef/config.toml", config).file("sub/tests/t", "old").commit_all();
     lab.deepreef(&["trust", "add"]).ok();
-    let run = lab.play(&["-C", "sub", "run", "--mode", "auto", "Go."], [write("tests/t", "new")]);
+    let run =
+        lab.play(&["-C", "sub", "run", "--mode", "auto", "Go."], [edit("tests/t", "old", "new")]);
     assert_has(&run.stderr, "checks and hooks run only from");
     assert_has(&run.results()[0], "protected");
 }

@@ -8,7 +8,7 @@ use toml::de::{DeTable, DeValue};
 
 use crate::stored::{self, FORMAT};
 use crate::trust::repository_root;
-use crate::{Agent, Config, ConfigError, Declared, Home, declared};
+use crate::{Agent, Config, ConfigError, Declared, Home, mcp_json};
 
 /// All that a project may set. None of it names an endpoint, a key or a grant.
 const PROJECT_KEYS: &[&str] = &[
@@ -69,7 +69,7 @@ impl Loaded {
                 loaded.ignored.push(format!("{error}. It is ignored."));
                 None
             });
-            match text.map(|text| crate::mcp_json::of_project(&text)) {
+            match text.map(|text| mcp_json::of_project(&text)) {
                 Some(Ok(servers)) => {
                     loaded.declare(servers.declarations);
                     loaded.config.permissions.deny.extend(servers.deny);

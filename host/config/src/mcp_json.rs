@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use deepreef_permission::Rule;
-use deepreef_protocol::{Declaration, DeclaredKind, Declarer, FAMILY_SEPARATOR};
+use deepreef_protocol::{Declaration, DeclaredKind, FAMILY_SEPARATOR};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
