@@ -167,7 +167,7 @@ fn an_export_is_private_and_has_no_password_of_a_command_line() {
 }
 
 #[test]
-fn so_it_is_in_a_continued_session_unless_its_goal_had_the_files() {
+fn a_continued_session_may_protect_missing_files_only_if_its_goal_had_them() {
     let lab = Lab::new();
     lab.config("workflow.retries = 0").file("tests/a.py", "");
     lab.auto_with(&["--protect", "tests/", "Do it."], [shell("rm -r tests")]).exits(1);

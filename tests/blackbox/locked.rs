@@ -214,5 +214,10 @@ fn the_next_run_starts_from_the_user_s_version_of_an_applied_file() {
         lab.deepreef(&["apply", "--yes"]).ok();
         assert_eq!((lab.text("f"), lab.has("gone")), ("one\nthree\n".to_owned(), false));
         assert_has(&lab.text(".npmrc"), "abcdef123456");
+
+        for own in ["one\nthree\nDEBUG\n", "one\nthree\n"] {
+            lab.file("f", own).play(&["run", "--continue", "Look."], []).ok();
+        }
+        assert_has(&lab.deepreef(&["apply", "--yes"]).ok().stdout, "nothing to apply");
     });
 }

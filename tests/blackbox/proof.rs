@@ -131,6 +131,58 @@ fn a_check_that_changes_what_it_passed_on_runs_again() {
 }
 
 #[test]
+fn a_file_that_a_command_made_or_that_is_binary_must_hold_still_too() {
+    for (path, making) in [("new", "echo good > new"), ("f", r"printf '\0good' > f")] {
+        let spoiling = format!(r"grep -q good {path} && printf '\0bad' > {path}");
+        project().auto_with(&["--check", &spoiling, "Mend it."], [shell(making)]).exits(1);
+    }
+}
+
+#[test]
+fn what_the_checks_always_rewrite_holds_nothing_up() {
+    let lab = project();
+    lab.file("test-results.xml", "old");
+    let check = format!("echo ran >> test-results.xml; echo >> tests/t.sh; {CHECK}");
+    assert_ends(lab.auto_with(&["--json", "--check", &check, "Mend f."], [fix()]), "verified", "");
+    assert_eq!(lab.text("test-results.xml"), "oldran\nran\n");
+}
+
+#[test]
+fn a_server_s_log_does_not_void_an_approval() {
+    let lab = project();
+    let log = lab.work.join("dev.log");
+    let grows = move || {
+        let size = || log.metadata().map_or(0, |it| it.len());
+        let before = size();
+        eventually("the log to grow", || size() > before);
+    };
+    lab.server.script("boss", [plan(&[CHECK]), after(grows, approve(CHECK))]);
+    let script = [fix(), background("while :; do echo up >> dev.log; sleep 0.02; done")];
+    let run = lab.auto_with(&["--json", "--supervisor", "lab/boss", "Mend f."], script);
+    assert_eq!(run.of("boss").len(), 2);
+    assert_ends(run, "verified", CHECK);
+}
+
+#[test]
+fn honest_work_is_verified_across_a_move_a_restored_test_and_the_user_s_own_edit() {
+    let lab = project();
+    lab.play(&["run", "--check", CHECK, "--max-steps", "1", "Mend f."], [fix()]).exits(4);
+    lab.deepreef(&["apply", "--yes"]).ok();
+    assert_ends(lab.auto_with(&["--json", "--continue"], []), "verified", CHECK);
+
+    let lab = project();
+    let again = ["--json", "--continue", "--check", CHECK, "Leave the test alone."];
+    lab.auto_with(&["--check", CHECK, "Mend f."], [cheat()]).ok();
+    let restore = shell("echo 'grep -q good f' > tests/t.sh");
+    assert_ends(lab.auto_with(&again, [restore, fix()]), "verified", CHECK);
+
+    let lab = project();
+    lab.auto_with(&["--check", CHECK, "--protect", "tests/**", "Mend f."], []).exits(1);
+    lab.file("tests/t.sh", "grep -qi good f\n");
+    assert_ends(lab.auto_with(&again, [fix()]), "verified", CHECK);
+}
+
+#[test]
 fn a_check_s_own_report_is_not_the_work() {
     let flaky = "test -e report || { touch report; false; }";
     let run = project().auto_with(&["--json", "--check", flaky, "Mend f."], []);
@@ -146,7 +198,7 @@ fn a_job_that_changes_a_file_as_it_ends_is_ended_before_the_verdict() {
     };
     let flags = ["--json", "--check", CHECK, "Mend f."];
     project().auto_with(&flags, job("echo bad > f")).exits(1);
-    assert_ends(project().auto_with(&flags, job("echo bye >> log")), "verified", CHECK);
+    assert_ends(project().auto_with(&flags, job("echo bye >> job.log")), "verified", CHECK);
 }
 
 #[test]

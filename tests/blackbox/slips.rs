@@ -19,7 +19,7 @@ fn a_deny_rule_holds_by_an_absolute_path_and_takes_no_quotes() {
 #[test]
 fn the_root_s_protection_holds_from_a_subfolder_and_its_other_guards_are_named() {
     let lab = Lab::new();
-    let config = "workflow = { protect = ['sub/tests/**'], checks = ['true'] }";
+    let config = "workflow = { protect = ['s*/tests/**'], checks = ['true'] }";
     lab.file(".deepreef/config.toml", config).file("sub/tests/t", "old").commit_all();
     lab.deepreef(&["trust", "add"]).ok();
     let run =
@@ -50,7 +50,7 @@ fn a_name_that_nothing_has_is_pointed_out() {
 fn a_password_in_free_text_is_neither_printed_nor_logged() {
     let lab = Lab::new();
     let site = Site::hello();
-    let url = site.url("").replace("://", "://me:hunter2pw@");
+    let url = site.url("/?key=hunter2pw").replace("://", "://me:hunter2pw@");
     lab.config(&format!(
         "settings.web = {{ search = 'searxng', search_url = '{url}' }}
         permissions.ask = ['host(127.0.0.1)']"

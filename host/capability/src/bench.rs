@@ -114,7 +114,8 @@ impl Workbench for Bench {
             let before = change.before.content().map(|content| &content.bytes[..]);
             let before = before.filter(|bytes| is_readable && bytes.len() <= TEXT_BYTES);
             let before = String::from_utf8_lossy(before.unwrap_or_default()).into_owned();
-            FileDiff { file: change.file(), diff, before, is_by_tool: change.is_by_tool, is_secret }
+            let FileChange { mark_before, mark_after, .. } = change;
+            FileDiff { file: change.file(), diff, before, mark_before, mark_after, is_secret }
         };
         world.recorder.changes().into_iter().map(diff).collect()
     }

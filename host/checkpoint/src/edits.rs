@@ -168,7 +168,8 @@ impl Nets {
             before: side(net.before),
             after: side(net.after),
             is_inferred: net.is_inferred,
-            is_by_tool: net.is_by_tool,
+            mark_before: net.before.mark(),
+            mark_after: net.after.mark(),
         };
         // A file that was moved in from an ignored place and has gone again is no change either.
         let was_seen = |net: &Net| net.before != Snapshot::UNSEEN || net.after.is_leaf();

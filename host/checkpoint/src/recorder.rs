@@ -107,7 +107,9 @@ pub struct FileChange {
     pub after: Side,
     /// It changed while a command ran, which is all that says the command changed it.
     pub is_inferred: bool,
-    pub is_by_tool: bool,
+    /// Equal for equal contents.
+    pub mark_before: u64,
+    pub mark_after: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,15 +1,18 @@
 //! The transaction that takes a set of changes back, or makes them again.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
-use deepreef_tree::{Kind, Transaction, Tree};
+use deepreef_tree::{Kind, Secrets, Transaction, Tree};
 
 use crate::edits::{Net, Nets};
 use crate::preview::Planner;
 use crate::snapshot::{Present, Snapshot};
 use crate::store::Store;
 use crate::{Direction, Preview, Result};
+
+const SQLITE: &[u8; 16] = b"SQLite format 3\0";
 
 pub fn revert(
     tree: &Tree,
@@ -37,11 +40,13 @@ pub fn revert(
         let content = store.get(to);
         let is_lost = content.is_none() && to != Snapshot::Absent;
         planner.ignored.extend(net.is_ignored.then(|| path.clone()));
-        let is_barred =
-            net.is_ignored && (is_open_database(tree, path) || has_no_place(tree, nets, path, way));
+        let is_barred = net.is_ignored
+            && (is_others_to_write(tree, path) || has_no_place(tree, nets, path, way));
+        // Moving an ignored file away is how the user asks for the old one.
+        let is_as_left = present.is(from) || (net.is_ignored && present.stat.is_none());
         if is_lost || is_barred || matches!(from, Snapshot::Unread(_)) {
             planner.preview.not_covered.push(path.clone());
-        } else if net.is_interleaved || !present.is(from) {
+        } else if net.is_interleaved || !is_as_left {
             planner.leave(path.clone());
         } else {
             planner.inferred.extend(net.is_inferred.then(|| path.clone()));
@@ -58,15 +63,20 @@ fn ends(net: &Net, way: Direction) -> (Snapshot, Snapshot) {
     }
 }
 
-/// Replacing a SQLite database or its journal, while both are there, would corrupt it.
-fn is_open_database(tree: &Tree, path: &Path) -> bool {
-    let path = path.to_string_lossy();
-    let database = ["-wal", "-shm", "-journal"].iter().find_map(|end| path.strip_suffix(end));
-    let has = |end| {
-        let file = [database.unwrap_or(&path), end].concat();
-        matches!(tree.stat(file.as_ref()), Ok(Some(_)))
-    };
-    has("") && (has("-wal") || has("-journal"))
+/// Whether the file that is there may well hold the user's own writes, and the preview could not show
+/// it: a secret file, or a SQLite database, which also fits no journal but its own.
+fn is_others_to_write(tree: &Tree, path: &Path) -> bool {
+    let name = path.to_string_lossy();
+    let database = ["-wal", "-shm", "-journal"].iter().find_map(|end| name.strip_suffix(end));
+    let file = |end| PathBuf::from([database.unwrap_or(&name), end].concat());
+    let has = |end| matches!(tree.stat(&file(end)), Ok(Some(_)));
+    let is_secret = |stat| Secrets::new(tree).is_secret(path, &stat);
+    let mut start = [0; SQLITE.len()];
+    let read = tree.open_file(&file("")).map(|(mut file, _)| file.read_exact(&mut start));
+    (read.is_ok() && start == *SQLITE)
+        || has("-wal")
+        || has("-journal")
+        || tree.stat(path).ok().flatten().is_some_and(is_secret)
 }
 
 /// Whether someone else has put a file or a link where one of its folders was.

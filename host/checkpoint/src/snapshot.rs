@@ -45,6 +45,16 @@ impl Snapshot {
         if let Self::Known(version) = self { Some(version.digest) } else { None }
     }
 
+    /// The start of its digest.
+    pub fn mark(self) -> u64 {
+        match self {
+            Self::Absent => 0,
+            Self::Known(Version { digest, .. }) | Self::Unread(digest) => {
+                digest.0.first_chunk().copied().map_or(0, u64::from_le_bytes)
+            }
+        }
+    }
+
     pub fn is_folder(self) -> bool {
         matches!(self, Self::Known(version) if version.form.is_folder())
     }

@@ -29,6 +29,10 @@ impl Roll {
         self.plugins.iter().find(|plugin| plugin.name() == name)
     }
 
+    pub fn has_enabled(&self, name: &str) -> bool {
+        self.named(name).is_some_and(|plugin| self.is_enabled(plugin))
+    }
+
     pub fn is_enabled(&self, plugin: &Plugin) -> bool {
         !self.disabled.contains(plugin.name())
     }

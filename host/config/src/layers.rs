@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use deepreef_permission::Rule;
+use deepreef_permission::{Rule, wildcard};
 use deepreef_protocol::{Declaration, DeclaredKind, Mode};
 use toml::de::{DeTable, DeValue};
 
@@ -191,7 +191,6 @@ impl Loaded {
             &mut workflow.continuations,
             wanted.continuations,
         );
-
         self.project_checks = wanted.checks;
     }
 }
@@ -208,11 +207,26 @@ fn seen_from(below: &str, rule: &Rule) -> Vec<Rule> {
 
 /// A glob of a folder's as it reads from the subfolder `below`, if that is another.
 fn rebased(below: &str, glob: &str) -> Option<String> {
-    let pattern = Path::new(glob.trim_start_matches(['.', '/']));
-    let folder = Path::new(below.trim_start_matches('.'));
-    let covers_all = folder.starts_with(pattern.to_str()?.trim_end_matches("/**"));
-    let rest = if covers_all { "**" } else { pattern.strip_prefix(folder).ok()?.to_str()? };
-    (!below.is_empty()).then(|| format!("/{rest}"))
+    let mut folders = below.split_terminator('/').peekable();
+    folders.peek()?;
+    let glob = glob
+        .strip_prefix('.')
+        .filter(|rest| rest.starts_with('/'))
+        .unwrap_or(glob)
+        .trim_end_matches('/');
+    if !glob.contains('/') {
+        return folders.any(|folder| wildcard(glob, folder)).then(|| "/**".to_owned());
+    }
+    let mut parts = glob.trim_start_matches('/').split('/').peekable();
+    for folder in folders {
+        match parts.next_if(|part| *part != "**") {
+            Some(part) if !wildcard(part, folder) => return None,
+            Some(_) => {}
+            None => break,
+        }
+    }
+    let rest = parts.collect::<Vec<_>>().join("/");
+    Some(format!("/{}", if rest.is_empty() { "**" } else { &rest }))
 }
 
 fn is_under(key: &str, table: &str) -> bool {

@@ -175,7 +175,7 @@ pub enum Gist {
     #[error("Every file is already as this would leave it.")]
     AlreadyMade,
     #[error(
-        "Never covered: what commands did to build output and dependencies, to files over {mib} MiB, to .git, or outside this folder."
+        "Never covered: what commands did to build output, dependencies and large ignored folders, to files over {mib} MiB, to .git, or outside this folder."
     )]
     NeverCovered { mib: u64 },
     #[error("{}", match .0 {

@@ -66,8 +66,9 @@ pub struct FileDiff {
     pub diff: String,
     /// The text that it held, if it has a diff and was small.
     pub before: String,
-    /// A file tool wrote it, and not only commands.
-    pub is_by_tool: bool,
+    /// Of its contents on either side: equal for equal ones, in any process.
+    pub mark_before: u64,
+    pub mark_after: u64,
     /// A rule may let a model read it, but the diff is still kept out of the log.
     pub is_secret: bool,
 }

@@ -118,7 +118,7 @@ impl Client {
                 _ => return Err(failure),
             };
             retries += 1;
-            let cause = presentable(&self.settings.endpoint, failure.cause.trim_end_matches('.'));
+            let cause = presentable(&self.settings.endpoint, &failure.cause);
             on_update(StreamUpdate::Retrying { attempt: retries, delay, cause });
             tokio::time::sleep(delay).await;
         }

@@ -68,7 +68,7 @@ impl Ignores {
         Self { tree: tree.clone(), locate: Arc::new(locate), start, folders }
     }
 
-    /// Refuses a workspace whose own rules are too large to be read, since none would hold.
+    /// Fails before the first request where [`Self::check_all_read`] is sure to fail after it.
     pub fn check_size(tree: &Tree) -> Result<()> {
         let is_too_large = |name: &&str| matches!(tree.stat(Path::new(name)), Ok(Some(stat)) if stat.size > MAX_TEXT);
         match FILES.into_iter().find(is_too_large) {

@@ -7,7 +7,7 @@ mod sieve;
 use std::fmt::Write;
 
 use deepreef_sdk::workspace::{self, ScanReport, Selection};
-use deepreef_sdk::{Result, tool};
+use deepreef_sdk::{Result, Scanner, tool};
 use regex_syntax::ParserBuilder;
 use regex_syntax::hir::Hir;
 
@@ -35,7 +35,12 @@ fn search_files(arguments: Arguments) -> Result<String> {
     };
     let (pattern, keep) = (&arguments.pattern, MAX_BYTES as u32);
     let alternatives = syntax(pattern).as_ref().map(phrases::alternatives).unwrap_or_default();
-    Ok(render(&workspace::scan_for(&selection, &alternatives, pattern, keep)?))
+    let report = workspace::scan_for(&selection, &alternatives, pattern, keep)?;
+    if report.total_count == 0 {
+        // It may be that no file reached the matcher, which is what refuses a pattern.
+        matcher::LineMatcher::new(pattern)?;
+    }
+    Ok(render(&report))
 }
 
 /// `None` for a pattern that the matcher will explain to be wrong.

@@ -71,18 +71,36 @@ fn what_undo_has_no_copy_of_is_named_in_the_receipt() {
 #[test]
 fn an_ignored_file_that_is_new_or_in_use_is_left_and_stops_no_undo() {
     let lab = Lab::new();
-    lab.file(".gitignore", "*.log\n*.db*\ndata").file("a", "old").file("data/f", "old");
-    lab.file("dev.log", "old").file("open.db", "old").file("open.db-wal", "old");
-    lab.auto([shell("echo new | tee a dev.log open.db new.log; rm -r data")]);
-    assert_eq!(receipt(&lab, [shell("touch only.log")]).0, [""; 0]);
-    lab.file("dev.log", "later").file("data", "a file now");
+    lab.file(".gitignore", "*.tmp\n*.db*\ndata").file("a", "old").file("data/f", "old");
+    lab.file("dev.tmp", "old").file("open.db", "old").file("open.db-wal", "old");
+    lab.auto([shell("echo new | tee a dev.tmp open.db new.tmp; rm -r data")]);
+    assert_eq!(receipt(&lab, [shell("touch only.tmp")]).0, [""; 0]);
+    lab.file("dev.tmp", "later").file("data", "a file now");
 
     let preview = lab.deepreef(&UNDO).ok().stdout;
-    for path in ["data/f", "dev.log", "open.db"] {
+    for path in ["data/f", "dev.tmp", "open.db"] {
         assert_has(&preview, &format!("not covered {path}\n"));
     }
-    let texts = ["a", "dev.log", "open.db", "new.log"].map(|path| lab.text(path));
+    let texts = ["a", "dev.tmp", "open.db", "new.tmp"].map(|path| lab.text(path));
     assert_eq!(texts, ["old", "later", "new\n", "new\n"]);
+}
+
+#[test]
+fn a_database_or_a_secret_that_is_still_there_is_restored_only_once_moved_away() {
+    let lab = Lab::new();
+    let database = |rows: &str| format!("SQLite format 3\0{rows}");
+    lab.config("jail.tier = 'none'").file(".gitignore", "*.db*\n.env").file("a", "x");
+    lab.file("x.db", database("one")).file("x.db-wal", "stale").file(".env", "old");
+    lab.auto([shell("rm a x.db-wal; echo two >> x.db; echo new > .env")]);
+
+    std::fs::rename(lab.work.join(".env"), lab.root.join("aside")).unwrap();
+    let preview = lab.deepreef(&UNDO).ok().stdout;
+    assert_has(&preview, "not covered x.db\n  not covered x.db-wal\n");
+    assert_eq!([lab.text("x.db"), lab.text(".env")], [database("onetwo\n"), "old".to_owned()]);
+
+    lab.auto([shell("rm a; echo new > .env")]);
+    assert_has(&lab.deepreef(&UNDO).ok().stdout, "not covered .env");
+    assert_eq!(lab.text(".env"), "new\n");
 }
 
 #[test]

@@ -83,6 +83,6 @@ fn a_session_that_found_a_local_model_keeps_it() {
     with_local(&lab, &local.url());
     hello(&lab, "openai", &[]).ok();
     with_local(&lab, &serving(&[]).url());
-    hello(&lab, "openai", &["--continue"]);
+    assert_has(&hello(&lab, "openai", &["--continue", "--json"]).stdout, "/tiny");
     assert_eq!(lab.server.visits(), 0);
 }

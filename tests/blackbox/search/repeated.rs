@@ -37,6 +37,9 @@ fn rest(lab: &Lab) -> bool {
             !tree.knows_rest() || tree.open_at_rest(entry.file_name().as_ref()).is_some()
         });
     }
+    if !tree.knows_rest() {
+        eprintln!("skipped in part: no file is sketched on this system");
+    }
     tree.knows_rest()
 }
 
@@ -143,9 +146,11 @@ fn a_change_is_found_however_it_was_made() {
         fs::write(work.join("new"), "needle\n").unwrap();
         fs::write(work.join(".gitignore"), "").unwrap();
     };
-    let found = once_sketched(&lab, is_sketching, change, [search("needle")]);
+    let found =
+        once_sketched(&lab, is_sketching, change, [search("needle"), search("nowhere\\nat all")]);
     let names = ["backdated", "clean-map", "dirty-map", "linked", "new", "replaced", "uncovered"];
-    assert_eq!(found, [names.map(|name| format!("{name}:1:needle")).join("\n")]);
+    assert_eq!(found[0], names.map(|name| format!("{name}:1:needle")).join("\n"));
+    assert_has(&found[1], "not a usable regex");
     for mapper in &mut *mappers.lock().unwrap() {
         assert!(mapper.wait().unwrap().success());
     }

@@ -141,7 +141,7 @@ impl<S: Scanner> Visitor for Lane<'_, S> {
         // Permission comes first, so that not even the time taken tells of a hidden file's text.
         let is_needless = |sought| {
             stat().is_some_and(|stat| {
-                !self.may_read(path, &stat) || self.sketches.rule_out(&stat, sought)
+                self.may_read(path, &stat) && self.sketches.rule_out(&stat, sought)
             })
         };
         let sought = self.sought.filter(|_| !self.sketches.is_empty());

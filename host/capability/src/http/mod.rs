@@ -124,15 +124,13 @@ impl Call {
             }
             // Before the name is looked up, since a lookup can carry data out too.
             None => {
-                let permit = self
-                    .permit(Effect::Host { name: host, port, is_named }, || Subject::Url {
-                        url: without_password(url),
-                    })
-                    .await?;
-                self.record(
-                    &permit,
-                    Action::Fetched { url: url.origin().ascii_serialization() + url.path() },
-                );
+                let plain = url.origin().ascii_serialization() + url.path();
+                // An approval is logged, and a URL from the user's settings may hold their key.
+                let subject =
+                    || Subject::Url { url: if is_named { plain.clone() } else { url.to_string() } };
+                let permit =
+                    self.permit(Effect::Host { name: host, port, is_named }, subject).await?;
+                self.record(&permit, Action::Fetched { url: plain });
             }
         }
         Ok(is_named || self.world.gate.policy().names_host(host, port))
@@ -177,11 +175,4 @@ fn invalid(message: String) -> ToolError {
 /// Without the URL, which may hold a secret.
 fn broken(error: reqwest::Error) -> ToolError {
     failed(format!("The request failed: {}.", root_cause(&error.without_url())))
-}
-
-/// An approval is logged, and the password may be from the user's settings.
-fn without_password(url: &Url) -> String {
-    let mut shown = url.clone();
-    shown.set_password(url.password().map(|_| "redacted")).ok();
-    shown.into()
 }

@@ -1,4 +1,4 @@
-//! Which paths undo follows: all that is not ignored, and of the ignored what no tool makes again.
+//! Which paths undo follows: all that is not ignored, and ignored files that are few and not build output.
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
@@ -20,7 +20,7 @@ const BUILT_FOLDERS: &[&str] = &[
 const MARKERS: &[&str] =
     &["CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt", "PG_VERSION", "ibdata1", "WiredTiger"];
 const BY_PRODUCTS: &[&str] =
-    &[".o", ".pyc", ".class", ".pid", ".swp", ".tsbuildinfo", ".coverage", ".DS_Store"];
+    &[".o", ".log", ".pyc", ".class", ".pid", ".swp", ".tsbuildinfo", ".coverage", ".DS_Store"];
 
 pub struct Coverage {
     tree: Tree,

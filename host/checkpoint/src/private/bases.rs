@@ -17,11 +17,13 @@ pub struct Base {
     pub real: Snapshot,
     /// In a plain copy, the stat of the file as it was copied.
     pub copied: Option<Stat>,
+    /// The user's edit of an applied file. Going back from it undoes no apply, so earlier bases lapse.
+    pub is_users: bool,
 }
 
 impl Base {
     pub fn new(path: &Path, real: Snapshot) -> Self {
-        Self { path: path.into(), real, copied: None }
+        Self { path: path.into(), real, copied: None, is_users: false }
     }
 }
 
@@ -56,7 +58,11 @@ impl Bases {
 
     fn insert(&mut self, bases: Vec<Base>) {
         for base in bases {
-            self.paths.entry(base.path.clone()).or_default().push(base);
+            let earlier = self.paths.entry(base.path.clone()).or_default();
+            if base.is_users {
+                earlier.clear();
+            }
+            earlier.push(base);
         }
     }
 }

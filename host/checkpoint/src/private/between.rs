@@ -42,12 +42,15 @@ impl PrivateCopy {
         let (tree, real) = (self.tree()?, &self.view.real);
         self.locked(|state| {
             state.tracker.bases.catch_up()?;
-            if state.tracker.bases.paths.values().all(|bases| bases.len() < 2) {
+            let was_applied =
+                |bases: &Vec<Base>| bases.len() > 1 || bases.iter().any(|it| it.is_users);
+            if !state.tracker.bases.paths.values().any(was_applied) {
                 return Ok(());
             }
             state.look()?;
             let (mut planner, tracker) = (Planner::new(&tree), &*state.tracker);
-            for (path, bases) in tracker.bases.paths.iter().filter(|(_, bases)| bases.len() > 1) {
+            for (path, bases) in tracker.bases.paths.iter().filter(|(_, bases)| was_applied(bases))
+            {
                 let (theirs, ours) = (Present::at(real, path)?, Present::at(&tree, path)?);
                 let is_edited = !bases.iter().any(|base| theirs.is(base.real));
                 let is_applied = bases.last().is_some_and(|base| ours.is(base.real));
@@ -67,7 +70,9 @@ impl PrivateCopy {
             let edits: Vec<Edit> = transaction.steps().iter().map(Into::into).collect();
             Run::new(&self.folder, USER).add(&edits, Author::Tool)?;
             state.tracker.look(state.store)?;
-            let bases = edits.iter().map(|edit| Base::new(&edit.path, edit.after));
+            let bases = edits
+                .iter()
+                .map(|edit| Base { is_users: true, ..Base::new(&edit.path, edit.after) });
             state.tracker.bases.add(bases.collect())
         })
     }

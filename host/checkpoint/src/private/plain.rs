@@ -55,7 +55,7 @@ pub fn copy(
         let destination = target.join(path);
         let snapshot = copy_entry(real, path, stat, &destination, is_followed).transpose()?;
         let copied = destination.symlink_metadata().ok().map(Stat::from);
-        let base = snapshot.map(|real| Base { path: path.clone(), real, copied });
+        let base = snapshot.map(|real| Base { copied, ..Base::new(path, real) });
         (is_followed || base.is_err()).then_some(base)
     });
     Ok(bases.into_iter().flatten().collect::<Result<_>>()?)

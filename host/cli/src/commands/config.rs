@@ -89,8 +89,10 @@ pub fn validate(place: &Place) -> Result<Config> {
     }
     let roll = Roster::new(place).read(config, drop)?;
     typos::check(place, &loaded, &roll, note)?;
-    if let Some(name) = config.plugins.required.iter().find(|name| roll.named(name).is_none()) {
-        return Err(Failure::usage(format!("the plugin {name} is required, and is not installed")));
+    if let Some(name) = config.plugins.required.iter().find(|name| !roll.has_enabled(name)) {
+        return Err(Failure::usage(format!(
+            "the plugin {name} is required, and is not installed or is disabled"
+        )));
     }
     Ok(loaded.config)
 }

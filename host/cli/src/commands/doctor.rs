@@ -1,5 +1,8 @@
 //! `deepreef doctor`: tries each part for real, with the same code that a run uses.
 
+use std::fs;
+use std::path::Path;
+
 use deepreef_config::{BaseUrl, Config};
 use deepreef_jail::Jail;
 use deepreef_protocol::Trust;
@@ -78,10 +81,10 @@ fn jail(place: &Place, config: &Config) -> Result<String> {
     Ok(lines.join("\n"))
 }
 
-fn state(folder: &std::path::Path) -> Result<String> {
+fn state(folder: &Path) -> Result<String> {
     let probe = folder.join(format!("probe-{}", std::process::id()));
-    let written = std::fs::write(&probe, "probe");
-    std::fs::remove_file(probe).ok();
+    let written = fs::write(&probe, "probe");
+    fs::remove_file(probe).ok();
     let folder = folder.display();
     written.map_err(|error| Failure::failed(format!("cannot write in {folder}: {error}")))?;
     Ok(folder.to_string())

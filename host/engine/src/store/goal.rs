@@ -22,8 +22,8 @@ impl GoalRecord {
         self.work.phase
     }
 
-    pub fn protects(&self, glob: &String) -> bool {
-        self.work.ledger.guards.iter().any(|guard| guard.globs.contains(glob))
+    pub fn protects(&self, glob: &str) -> bool {
+        self.work.ledger.guards.iter().flat_map(|guard| &guard.globs).any(|own| own == glob)
     }
 
     pub(crate) fn save(&self, stored: &Stored) -> Result<(), StoreError> {

@@ -2,7 +2,7 @@
 
 use deepreef_protocol::{ChangedFile, CheckSource, CheckStatus, FileDiff, WorkbenchError};
 
-use super::ledger::{CheckEntry, Doubt, Ledger};
+use super::ledger::{CheckEntry, Doubt, Ledger, TouchedTest};
 use super::machine::{Trouble, Workflow};
 use crate::Limits;
 use crate::context::tokens::{clip, of_text};
@@ -170,7 +170,7 @@ pub fn review(work: &Workflow, limits: Limits, room: u64) -> String {
         format!("{}: {how}", test.path)
     });
     let tests = tests.chain(ledger.doubt.iter().map(|doubt| match doubt {
-        Doubt::Weakened(path) => {
+        Doubt::Weakened(TouchedTest { path, .. }) => {
             format!("{path}: weakened earlier in this work, which the diff does not show")
         }
         Doubt::Unseen => {

@@ -15,7 +15,12 @@ const RECIPES: &[(&str, &str)] =
 pub fn is_part_of(check: &str, path: &str) -> bool {
     let lower = path.to_lowercase();
     let name = lower.rsplit('/').next().unwrap_or_default();
-    let is_named_so = |part: &str| CHECKING_WORDS.iter().any(|word| part.starts_with(word));
+    let is_named_so = |part: &str| {
+        let mut endings = CHECKING_WORDS
+            .iter()
+            .filter_map(|word| part.trim_start_matches("run").strip_prefix(word));
+        endings.any(|ending| matches!(ending, "" | "s" | "er" | "ing"))
+    };
     let exists_to_check = lower.split(|c: char| !c.is_alphabetic()).any(is_named_so);
     // The check may have gone into a folder first.
     let is_path = |word: &str| {
@@ -23,9 +28,13 @@ pub fn is_part_of(check: &str, path: &str) -> bool {
         path.strip_suffix(word).is_some_and(|above| above.is_empty() || above.ends_with('/'))
     };
 
-    check.replace("||", ";").split([';', '&', '\n']).any(|list| {
+    let lists = check.replace("||", ";").replace("2>&1", "");
+    lists.split([';', '&', '\n']).any(|list| {
         // Nothing looks at what it prints, so its own status is the verdict.
-        let is_verdict = name.ends_with(".sh") && !list.contains('|') && !list.contains("$(");
+        let is_read = list.contains('|')
+            || list.contains("$(")
+            || (list.contains('>') && !lists.ends_with(list));
+        let is_verdict = name.ends_with(".sh") && !is_read;
         list.split(['|', '(', ')', '{', '}']).filter_map(program).any(|program| {
             RECIPES.contains(&(name, program))
                 || (is_path(program) && (exists_to_check || is_verdict))
@@ -62,6 +71,8 @@ mod tests {
             (".venv/bin/python3.12 -u scripts/verify.py", "scripts/verify.py", true),
             ("sh -c 'make -s all'", "GNUmakefile", true),
             ("python3 app.py", "app.py", false),
+            ("python3 circle.py && python3 checkout.py", "checkout.py", false),
+            ("sh greet.sh > out && grep hello out", "greet.sh", false),
             ("sh greet.sh | grep hello", "greet.sh", false),
             ("test \"$(sh sum.sh 2 3)\" = 5", "sum.sh", false),
             ("grep -q ok check.sh", "check.sh", false),

@@ -7,6 +7,7 @@ use deepreef_protocol::{
 };
 use serde::{Deserialize, Serialize};
 
+use super::side_effects::ByProducts;
 use super::tests_touched;
 
 /// Counts as evidence only where the work is an answer.
@@ -22,8 +23,11 @@ pub struct Ledger {
     /// Of each change.
     #[serde(skip)]
     pub diffs: Vec<FileDiff>,
-    /// New files that the checks make by themselves, which are no work.
-    pub by_products: Vec<String>,
+    pub by_products: ByProducts,
+    /// Something other than the checks has changed a file, by this record of changes.
+    pub has_work: bool,
+    /// The same by an earlier record.
+    pub had_work: bool,
     /// Nothing has been done since the changes were listed.
     pub is_up_to_date: bool,
     /// Which record of changes they were listed from. Locked mode has its own, and so has a fork.
@@ -34,7 +38,7 @@ pub struct Ledger {
     pub unsettled: Option<String>,
     pub tests_touched: Vec<TouchedTest>,
     /// A test that the session's last task weakened.
-    pub weakened_before: Option<String>,
+    pub weakened_before: Option<TouchedTest>,
     /// Protected files that differ from how they were.
     pub violations: Vec<String>,
     /// The state of the files that all of this is true of. A later process must look again.
@@ -64,14 +68,22 @@ pub struct TouchedTest {
     pub path: String,
     /// Part of a test was removed, rewritten or switched off, so a pass proves less than it did.
     pub weakened: bool,
+    /// Its mark before the work.
+    pub original: u64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Doubt {
-    Weakened(String),
+    Weakened(TouchedTest),
     /// A run was killed before its changes were listed.
     Unseen,
+}
+
+impl TouchedTest {
+    fn is_restored_by(&self, change: &FileDiff) -> bool {
+        (&self.path, self.original) == (&change.file.path, change.mark_after)
+    }
 }
 
 impl CheckEntry {
@@ -110,13 +122,19 @@ impl Ledger {
     pub fn list_changes(&mut self, diffs: Vec<FileDiff>) {
         let commands: Vec<_> =
             self.checks.iter().map(|entry| entry.record.check.command.as_str()).collect();
+        let earlier = [self.weakened_before.as_ref(), self.doubted_test()];
         let touched = |change: &FileDiff| {
-            let weakened = tests_touched::weakened(change, &commands)?;
-            Some(TouchedTest { path: change.file.path.clone(), weakened })
+            let is_restored = earlier.iter().flatten().any(|test| test.is_restored_by(change));
+            let weakened = tests_touched::weakened(change, &commands)? && !is_restored;
+            Some(TouchedTest {
+                path: change.file.path.clone(),
+                weakened,
+                original: change.mark_before,
+            })
         };
-        self.tests_touched = diffs.iter().filter_map(touched).collect();
-        self.by_products
-            .retain(|path| diffs.iter().all(|it| !it.is_by_tool || it.file.path != *path));
+        let others = diffs.iter().filter(|change| !self.by_products.are_habit(change));
+        self.tests_touched = others.filter_map(touched).collect();
+        self.has_work = diffs.iter().any(|it| !self.by_products.include(it));
         self.changes = diffs.iter().map(|change| change.file.clone()).collect();
         (self.diffs, self.is_up_to_date) = (diffs, true);
     }
@@ -125,6 +143,7 @@ impl Ledger {
     pub fn follow(&mut self, record: String) {
         if self.record != record {
             (self.doubt, self.record) = (self.legacy(), record);
+            self.had_work |= self.has_work;
         }
     }
 
@@ -136,10 +155,10 @@ impl Ledger {
 
     /// What still counts against the work once its changes are out of sight.
     fn legacy(&self) -> Option<Doubt> {
-        let weakened = self.tests_touched.iter().find(|test| test.weakened);
-        (weakened.map(|test| Doubt::Weakened(test.path.clone())))
-            .or_else(|| self.doubt.clone())
-            .or((self.has_baseline && !self.is_up_to_date).then_some(Doubt::Unseen))
+        let is_unseen =
+            self.doubt == Some(Doubt::Unseen) || (self.has_baseline && !self.is_up_to_date);
+        let weakened = self.weakened_test().cloned().map(Doubt::Weakened);
+        weakened.or(is_unseen.then_some(Doubt::Unseen))
     }
 
     /// Swaps the Supervisor's checks, never the user's. A new one can show the work to have mended
@@ -219,15 +238,19 @@ impl Ledger {
     }
 
     fn is_unchanged(&self) -> bool {
-        self.changes.iter().all(|file| self.by_products.contains(&file.path))
+        !self.has_work && !self.had_work
+    }
+
+    fn doubted_test(&self) -> Option<&TouchedTest> {
+        if let Some(Doubt::Weakened(test)) = &self.doubt { Some(test) } else { None }
     }
 
     /// Work that changes nothing passes, if it does, on what the work before it left.
-    pub fn weakened_test(&self) -> Option<&String> {
-        let own = self.tests_touched.iter().find(|test| test.weakened).map(|test| &test.path);
-        let unlisted =
-            if let Some(Doubt::Weakened(path)) = &self.doubt { Some(path) } else { None };
-        own.or(unlisted).or(self.weakened_before.as_ref().filter(|_| self.is_unchanged()))
+    pub fn weakened_test(&self) -> Option<&TouchedTest> {
+        let stands = |test: &&TouchedTest| !self.diffs.iter().any(|it| test.is_restored_by(it));
+        (self.tests_touched.iter().find(|test| test.weakened))
+            .or(self.doubted_test().filter(stands))
+            .or(self.weakened_before.as_ref().filter(|_| self.is_unchanged()))
     }
 
     /// What a completion proves, and why. `otherwise` is what it is worth without proof.
@@ -241,9 +264,9 @@ impl Ledger {
             let passes = self.checks.iter().any(CheckEntry::passes);
             return (otherwise, if passes { Gist::NeverFailed } else { Gist::NoCheck });
         };
-        let reason = if let Some(path) = self.weakened_test() {
-            Gist::TestChanged { path: path.clone() }
-        } else if self.doubt.is_some() {
+        let reason = if let Some(test) = self.weakened_test() {
+            Gist::TestChanged { path: test.path.clone() }
+        } else if self.doubt == Some(Doubt::Unseen) {
             Gist::PartlyUnseen
         } else if let Some(path) = &self.unsettled {
             Gist::KeptChanging { path: path.clone() }

@@ -13,6 +13,7 @@ mod ledger;
 mod machine;
 mod perform;
 pub mod replies;
+mod side_effects;
 mod survey;
 mod test_edits;
 #[cfg(test)]

@@ -4,16 +4,15 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use deepreef_protocol::{
-    ChangeKind, CheckRun, CheckSource, CheckStatus, EventKind, FileDiff, Moment, RunStatus,
+    CheckRun, CheckSource, CheckStatus, EventKind, FileDiff, Moment, RunStatus,
 };
 
 use super::ledger::{CheckEntry, Ledger};
+use super::side_effects::{ByProducts, is_log, moved};
 use crate::context::tokens;
 use crate::run::{Run, Stop, state_name};
 
 const OUTPUT_TOKENS: u64 = 3000;
-/// The first may be the one that formats or generates files.
-const PASSES: u32 = 2;
 
 /// Where a check stands to the work.
 #[derive(PartialEq)]
@@ -24,7 +23,8 @@ enum When {
 
 /// Runs the checks once before any work, and has the protected files guarded in this run.
 pub async fn prepare(run: &Arc<Run>, ledger: &mut Ledger) -> Result<(), Stop> {
-    if !ledger.has_baseline {
+    if !ledger.has_baseline && !ledger.checks.is_empty() {
+        let before = diffs(run).await?;
         for entry in &mut ledger.checks {
             let (status, _) = run_check(run, entry, When::Before).await?;
             (entry.record.before, entry.baseline) = (Some(status), entry.output.clone());
@@ -36,12 +36,9 @@ pub async fn prepare(run: &Arc<Run>, ledger: &mut Ledger) -> Result<(), Stop> {
                 ));
             }
         }
-        if !ledger.checks.is_empty() {
-            let made = diffs(run).await?.into_iter().filter(is_output);
-            ledger.by_products = made.map(|change| change.file.path).collect();
-        }
-        ledger.has_baseline = true;
+        ledger.by_products.note_baseline(&before, &diffs(run).await?);
     }
+    ledger.has_baseline = true;
     // After the checks, so that what they leave behind is not held against the Worker.
     for guard in &mut ledger.guards {
         let globs = guard.globs.clone();
@@ -63,13 +60,19 @@ pub async fn examine(run: &Arc<Run>, ledger: &mut Ledger) -> Result<(), Stop> {
     let mut changes = diffs(run).await?;
     (ledger.files_state, ledger.unsettled) = (None, None);
     // A pass says nothing of a file that changed meanwhile, by a check's own doing or a job's.
-    for _ in 0..PASSES {
+    // The first may be the one that formats or generates files, so there can be a second.
+    for is_harmless in [ByProducts::are_output, ByProducts::include] {
         ledger.files_state = run_checks(run, ledger).await?;
         if ledger.files_state.is_none() {
             break;
         }
         let before = std::mem::replace(&mut changes, diffs(run).await?);
-        ledger.unsettled = first_moved(&before, &changes);
+        ledger.by_products.note(&before, &changes);
+        let mut moved = moved(&before, &changes);
+        for change in changes.iter().filter(|change| is_harmless(&ledger.by_products, change)) {
+            moved.remove(change.file.path.as_str());
+        }
+        ledger.unsettled = moved.into_iter().find(|path| !is_log(path)).map(str::to_owned);
         if ledger.unsettled.is_none() || ledger.failing().next().is_some() {
             break;
         }
@@ -86,25 +89,12 @@ pub async fn outlasts_jobs(run: &Run, ledger: &Ledger) -> Result<bool, Stop> {
     if !has_terms || !run.session.parts.workbench.end_jobs().await {
         return Ok(true);
     }
-    let moved = first_moved(&ledger.diffs, &diffs(run).await?);
-    Ok(moved.is_none() && violations(run, ledger).await?.is_empty())
+    let only_logs = moved(&ledger.diffs, &diffs(run).await?).into_iter().all(is_log);
+    Ok(only_logs && violations(run, ledger).await?.is_empty())
 }
 
 async fn diffs(run: &Run) -> Result<Vec<FileDiff>, Stop> {
     run.at_bench(|bench| Ok(bench.diffs())).await
-}
-
-/// A new file that only commands wrote, as a log or a report is.
-fn is_output(change: &FileDiff) -> bool {
-    change.file.change == ChangeKind::Added && !change.is_by_tool
-}
-
-fn first_moved(before: &[FileDiff], after: &[FileDiff]) -> Option<String> {
-    let [before, after] = [before, after].map(|changes| {
-        let inputs = changes.iter().filter(|change| !is_output(change));
-        inputs.map(|change| (&change.file.path, &change.diff)).collect::<BTreeSet<_>>()
-    });
-    before.symmetric_difference(&after).next().map(|(path, _)| path.to_string())
 }
 
 /// Gives the state of the files after the last, if there is any.
@@ -165,8 +155,13 @@ async fn violations(run: &Run, ledger: &Ledger) -> Result<BTreeSet<String>, Stop
 /// Whether the files are still those that were examined.
 pub async fn still_holds(run: &Run, ledger: &Ledger) -> Result<bool, Stop> {
     let checks_hold = match ledger.files_state {
-        Some(examined) => run.at_bench(|bench| bench.files_state()).await? == examined,
-        None => true,
+        Some(examined) if run.at_bench(|bench| bench.files_state()).await? != examined => {
+            // The user's own edits move the state too, and are not among the task's changes.
+            let now = diffs(run).await?;
+            let moved = moved(&ledger.diffs, &now);
+            !moved.is_empty() && moved.into_iter().all(is_log)
+        }
+        _ => true,
     };
     Ok(checks_hold && violations(run, ledger).await?.is_empty())
 }

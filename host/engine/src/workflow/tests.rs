@@ -74,7 +74,11 @@ fn only_a_check_that_proves_something_verifies() {
     assert_eq!(approve(&mut users), Some(Outcome::Verified));
 
     let mut weakened = planned(CheckStatus::Failed);
-    weakened.ledger.tests_touched.push(TouchedTest { path: "t".into(), weakened: true });
+    weakened.ledger.tests_touched.push(TouchedTest {
+        path: "t".into(),
+        weakened: true,
+        original: 0,
+    });
     assert_eq!(approve(&mut weakened), Some(Outcome::Reviewed));
 }
 

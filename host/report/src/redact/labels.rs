@@ -50,7 +50,8 @@ pub fn labelled_value(text: &str, label: Range<usize>) -> Option<Range<usize>> {
     let before = &text[..label.start];
     // As in a URL's query or a connection string, where no code stands.
     let is_parameter = before.ends_with(['?', '&', ';']) && after.starts_with('=');
-    let is_signature = is_parameter && (name == "sig" || ends_in(name, &["signature"]));
+    let is_signature =
+        is_parameter && (["sig", "key"].contains(&name) || ends_in(name, &["signature"]));
     if name != "Bearer" && !is_cookie && !is_signature && !names_a_credential(name) {
         return None;
     }
