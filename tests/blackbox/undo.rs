@@ -122,12 +122,12 @@ fn a_command_cut_short_by_a_kill_is_undone_but_not_what_was_saved_afterwards() {
 #[test]
 fn a_tracked_file_is_never_ignored() {
     let lab = Lab::new();
-    lab.file("build/make.sh", "old").file("x.log", "old").commit_all();
-    lab.file(".gitignore", "build\n*.log").file("build/out", "old").file("y.log", "old");
+    lab.file("build/make.sh", "old").file("x.tmp", "old").commit_all();
+    lab.file(".gitignore", "build\n*.tmp").file("build/out", "old").file("y.tmp", "old");
     let search = call("search_files", json!({ "pattern": "old" }));
-    let results = lab.auto([search, shell("echo new | tee build/* *.log")]);
-    assert_eq!(results[0], "build/make.sh:1:old\nx.log:1:old");
+    let results = lab.auto([search, shell("echo new | tee build/* *.tmp")]);
+    assert_eq!(results[0], "build/make.sh:1:old\nx.tmp:1:old");
     lab.deepreef(&UNDO).ok();
-    let texts = ["build/make.sh", "x.log", "build/out", "y.log"].map(|path| lab.text(path));
+    let texts = ["build/make.sh", "x.tmp", "build/out", "y.tmp"].map(|path| lab.text(path));
     assert_eq!(texts, ["old", "old", "new\n", "old"]);
 }

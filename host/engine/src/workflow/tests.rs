@@ -26,6 +26,7 @@ fn planned(before: CheckStatus) -> Workflow {
     work.advance(Input::Planned(plan), MEANS);
     work.ledger.checks[0].record.before = Some(before);
     work.ledger.changes.push(ChangedFile { path: "a.rs".into(), change: ChangeKind::Modified });
+    work.ledger.has_work = true;
     work
 }
 
