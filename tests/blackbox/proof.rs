@@ -148,6 +148,18 @@ fn what_the_checks_always_rewrite_holds_nothing_up() {
 }
 
 #[test]
+fn a_report_holds_nothing_up_when_the_worker_runs_the_check_too() {
+    let check = format!("echo ran >> report.tap; {CHECK}");
+    let lab = project();
+    assert_ends(
+        lab.auto_with(&["--json", "--check", &check, "Mend f."], [fix(), shell(&check)]),
+        "verified",
+        "",
+    );
+    assert_eq!(lab.text("report.tap").lines().count(), 3);
+}
+
+#[test]
 fn a_server_s_log_does_not_void_an_approval() {
     let lab = project();
     let log = lab.work.join("dev.log");
@@ -164,7 +176,7 @@ fn a_server_s_log_does_not_void_an_approval() {
 }
 
 #[test]
-fn honest_work_is_verified_across_a_move_a_restored_test_and_the_user_s_own_edit() {
+fn honest_work_is_verified_across_a_move_and_with_a_restored_test() {
     let lab = project();
     lab.play(&["run", "--check", CHECK, "--max-steps", "1", "Mend f."], [fix()]).exits(4);
     lab.deepreef(&["apply", "--yes"]).ok();
@@ -175,11 +187,6 @@ fn honest_work_is_verified_across_a_move_a_restored_test_and_the_user_s_own_edit
     lab.auto_with(&["--check", CHECK, "Mend f."], [cheat()]).ok();
     let restore = shell("echo 'grep -q good f' > tests/t.sh");
     assert_ends(lab.auto_with(&again, [restore, fix()]), "verified", CHECK);
-
-    let lab = project();
-    lab.auto_with(&["--check", CHECK, "--protect", "tests/**", "Mend f."], []).exits(1);
-    lab.file("tests/t.sh", "grep -qi good f\n");
-    assert_ends(lab.auto_with(&again, [fix()]), "verified", CHECK);
 }
 
 #[test]

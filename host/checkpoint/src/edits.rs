@@ -111,10 +111,16 @@ impl Nets {
         edits
     }
 
-    /// Whatever ended up different, in path order. A new ignored file has lost nothing, and is left.
+    /// Whatever ended up different, in path order. An ignored file that is new, or a log that is still
+    /// there, has lost nothing, and is left.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&PathBuf, &Net)> {
-        let is_by_product = |net: &Net| net.is_ignored && net.before == Snapshot::Absent;
-        self.0.iter().filter(move |(_, net)| net.before != net.after && !is_by_product(net))
+        let is_by_product = |path: &Path, net: &Net| {
+            let is_log = net.after.is_leaf() && path.extension().is_some_and(|it| it == "log");
+            net.is_ignored && (net.before == Snapshot::Absent || is_log)
+        };
+        self.0
+            .iter()
+            .filter(move |(path, net)| net.before != net.after && !is_by_product(path, net))
     }
 
     pub fn get(&self, path: &Path) -> Option<&Net> {

@@ -22,6 +22,8 @@ pub struct Preview {
     pub conflicts: Vec<PathBuf>,
     /// Changed, but left as they are.
     pub not_covered: Vec<PathBuf>,
+    /// One of those would be restored if the user moved the present one away.
+    pub has_file_in_the_way: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -40,8 +40,12 @@ pub fn revert(
         let content = store.get(to);
         let is_lost = content.is_none() && to != Snapshot::Absent;
         planner.ignored.extend(net.is_ignored.then(|| path.clone()));
-        let is_barred = net.is_ignored
-            && (is_others_to_write(tree, path) || has_no_place(tree, nets, path, way));
+        // The journal that a database had goes back with it.
+        let follows =
+            present.stat.is_none() && nets.get(&database(path)).is_some_and(|it| !it.is_ignored);
+        let is_in_the_way = net.is_ignored && !follows && is_others_to_write(tree, path);
+        planner.preview.has_file_in_the_way |= is_in_the_way && !is_lost;
+        let is_barred = is_in_the_way || (net.is_ignored && has_no_place(tree, nets, path, way));
         // Moving an ignored file away is how the user asks for the old one.
         let is_as_left = present.is(from) || (net.is_ignored && present.stat.is_none());
         if is_lost || is_barred || matches!(from, Snapshot::Unread(_)) {
@@ -63,12 +67,16 @@ fn ends(net: &Net, way: Direction) -> (Snapshot, Snapshot) {
     }
 }
 
+/// The SQLite database whose journal `path` would be, or else `path` itself.
+fn database(path: &Path) -> PathBuf {
+    let stem = |end| path.to_str()?.strip_suffix(end);
+    ["-wal", "-shm", "-journal"].into_iter().find_map(stem).map_or(path, Path::new).into()
+}
+
 /// Whether the file that is there may well hold the user's own writes, and the preview could not show
 /// it: a secret file, or a SQLite database, which also fits no journal but its own.
 fn is_others_to_write(tree: &Tree, path: &Path) -> bool {
-    let name = path.to_string_lossy();
-    let database = ["-wal", "-shm", "-journal"].iter().find_map(|end| name.strip_suffix(end));
-    let file = |end| PathBuf::from([database.unwrap_or(&name), end].concat());
+    let file = |end: &str| PathBuf::from([&database(path).to_string_lossy(), end].concat());
     let has = |end| matches!(tree.stat(&file(end)), Ok(Some(_)));
     let is_secret = |stat| Secrets::new(tree).is_secret(path, &stat);
     let mut start = [0; SQLITE.len()];

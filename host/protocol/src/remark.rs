@@ -172,6 +172,10 @@ pub enum Gist {
     NotCovered { path: String },
     #[error("A command of this run had not ended. Its last changes may not be covered.")]
     Interrupted,
+    #[error(
+        "An ignored database or secret file is left, since you may have written it too. To get the old one, move this one away before you undo; if you have undone already, `--redo` first."
+    )]
+    InTheWay,
     #[error("Every file is already as this would leave it.")]
     AlreadyMade,
     #[error(

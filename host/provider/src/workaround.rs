@@ -17,6 +17,8 @@ pub enum Workaround {
     NoThinkingFields,
     NoStreamOptions,
     NoReasoningEcho,
+    /// Otherwise one image would fail every later request of its session.
+    NoImages,
 }
 
 impl Workaround {
@@ -41,6 +43,15 @@ impl Workaround {
         ),
         (Self::NoStreamOptions, &["stream_options"]),
         (Self::NoReasoningEcho, &["reasoning_content' is unsupported"]),
+        (
+            Self::NoImages,
+            &[
+                "image input is not",
+                "support image",
+                "not a multimodal",
+                "unknown variant `image_url`",
+            ],
+        ),
     ];
 
     pub fn answering(refusal: &str) -> Option<Self> {
@@ -50,7 +61,7 @@ impl Workaround {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Workarounds(u8);
+pub struct Workarounds(u16);
 
 impl Workarounds {
     pub fn has(self, workaround: Workaround) -> bool {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use deepreef_capability::{Aftermath, Authority};
 use deepreef_permission::Grant;
 use deepreef_protocol::{
-    Caller, CancellationToken, Declaration, SessionAccess, ToolError, ToolErrorKind,
+    Caller, CancellationToken, Declaration, DeclaredKind, SessionAccess, ToolError, ToolErrorKind,
 };
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use wasmtime::component::Instance;
@@ -204,7 +204,14 @@ impl Unit {
         });
 
         let (work, finishing) = (work(Arc::clone(&reach)), Arc::clone(&reach));
-        let work = async move { (work.await, finishing.call.finish().await) };
+        let is_servers_tool = reach.visit.tool.is_some()
+            && self.declaration.as_ref().is_some_and(|it| it.write && it.kind == DeclaredKind::Mcp);
+        let work = async move {
+            if is_servers_tool {
+                finishing.call.answer_for_server();
+            }
+            (work.await, finishing.call.finish().await)
+        };
         let watchdog = Watchdog { engine, abort, limit: limits.time };
         let watched = watchdog.run(|| reach.call.is_waiting(), work);
         let stop_in_time = async {

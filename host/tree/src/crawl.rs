@@ -145,10 +145,15 @@ impl Crawl<'_> {
         visitor: &mut impl Visitor,
     ) -> Result<ControlFlow<()>> {
         let descriptor = self.tree.folder(folder).at(folder)?;
+        let entries = Dir::new(descriptor.try_clone().at(folder)?).at(folder)?;
+        let entries = entries.collect::<Result<Vec<_>, _>>().at(folder)?;
+        // In either case, since the file system may not tell them apart.
+        let holds = |name: &str| {
+            entries.iter().any(|it| it.file_name().to_bytes().eq_ignore_ascii_case(name.as_bytes()))
+        };
         let (mut files, is_ignored) =
-            (Vec::new(), self.ignores.as_ref().map(|ignores| ignores.within(folder)));
-        for entry in Dir::new(descriptor.try_clone().at(folder)?).at(folder)? {
-            let entry = entry.at(folder)?;
+            (Vec::new(), self.ignores.as_ref().map(|ignores| ignores.within(folder, &holds)));
+        for entry in &entries {
             let name = OsStr::from_bytes(entry.file_name().to_bytes());
             if name == "." || name == ".." || name == ".git" {
                 continue;

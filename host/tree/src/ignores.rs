@@ -100,8 +100,13 @@ impl Ignores {
     }
 
     /// [`Self::matches`] for the entries of one folder, whose rules are then looked up once.
-    pub(crate) fn within(&self, folder: &Path) -> impl Fn(&Path, bool) -> bool {
-        let folder = self.folder(folder);
+    /// `holds` tells from its listing whether it has an entry, which spares looking for it.
+    pub(crate) fn within(
+        &self,
+        folder: &Path,
+        holds: &dyn Fn(&str) -> bool,
+    ) -> impl Fn(&Path, bool) -> bool + use<'_> {
+        let folder = self.folder_holding(folder, holds);
         move |path, is_folder| self.excludes(&folder, path, is_folder)
     }
 
@@ -127,6 +132,10 @@ impl Ignores {
     }
 
     fn folder(&self, path: &Path) -> Folder {
+        self.folder_holding(path, &|_| true)
+    }
+
+    fn folder_holding(&self, path: &Path, may_hold: &dyn Fn(&str) -> bool) -> Folder {
         let known = self.folders.read();
         if let Some(folder) = known.get(path.as_os_str()) {
             return folder.clone();
@@ -134,7 +143,7 @@ impl Ignores {
         drop(known);
 
         let absolute: PathBuf = self.tree.path().join(path).components().collect();
-        let git = git_folder(&self.tree.location().join(path));
+        let git = may_hold(".git").then(|| git_folder(&self.tree.location().join(path))).flatten();
         let (inherited, repository, is_ruled_out) = match (git, path.parent()) {
             (Some(git), _) => {
                 (self.repository_rules(&absolute, &git), repository(&absolute, git), false)
@@ -155,11 +164,12 @@ impl Ignores {
             }
         };
         let is_ignored = self.is_ignored(path, true);
-        let read = |file: PathBuf| {
+        let read = |name: &str| {
+            let file = may_hold(name).then(|| path.join(name))?;
             let text = read_rules(&(self.locate)(&file)?, &file)?;
             (text.is_ok() || !is_ignored).then_some(text)
         };
-        let rules = self.layer(inherited, &absolute, FILES.map(|name| read(path.join(name))));
+        let rules = self.layer(inherited, &absolute, FILES.map(read));
         let folder = Folder { is_ignored, is_ruled_out, rules, repository };
         let mut known = self.folders.write();
         known.insert(path.into(), folder.clone());

@@ -99,8 +99,21 @@ fn a_database_or_a_secret_that_is_still_there_is_restored_only_once_moved_away()
     assert_eq!([lab.text("x.db"), lab.text(".env")], [database("onetwo\n"), "old".to_owned()]);
 
     lab.auto([shell("rm a; echo new > .env")]);
-    assert_has(&lab.deepreef(&UNDO).ok().stdout, "not covered .env");
+    assert_has(&lab.deepreef(&UNDO).ok().stdout, "move this one away");
     assert_eq!(lab.text(".env"), "new\n");
+}
+
+#[test]
+fn a_journal_goes_back_with_its_database_and_a_log_only_if_it_was_deleted() {
+    let lab = Lab::new();
+    lab.file(".gitignore", "*-wal\n*.log")
+        .file("x.db", "SQLite format 3\0")
+        .file("x.db-wal", "rows");
+    lab.file("gone.log", "old").file("growing.log", "old");
+    lab.auto([shell("cat x.db-wal >> x.db; rm x.db-wal gone.log; echo er >> growing.log")]);
+    lab.deepreef(&UNDO).ok();
+    let texts = ["x.db", "x.db-wal", "gone.log", "growing.log"].map(|path| lab.text(path));
+    assert_eq!(texts, ["SQLite format 3\0", "rows", "old", "older\n"]);
 }
 
 #[test]

@@ -187,6 +187,15 @@ fn a_server_that_can_change_things_asks_outside_auto_mode() {
 }
 
 #[test]
+fn what_a_tool_writes_is_undone() {
+    let lab = serving(&[], "write = true");
+    lab.file("inside", "old").auto([call("s__write", json!({ "path": "inside" }))]);
+    assert_ne!(lab.text("inside"), "old");
+    lab.deepreef(&["undo", "--yes"]).ok();
+    assert_eq!(lab.text("inside"), "old");
+}
+
+#[test]
 fn in_auto_mode_only_the_network_asks() {
     assert_eq!(serving(&[], "write = true").auto([add()]), ["5"]);
     assert_has(&serving(&[], "network = true").auto([add()])[0], "Its server uses the network");

@@ -171,6 +171,14 @@ impl Call {
         Ok((child, spec))
     }
 
+    /// Counts what changes until the call ends as its doing, though a running server makes the changes.
+    pub fn answer_for_server(&self) {
+        if !self.world.is_read_only() {
+            // After a failure they still count as the server's, and the receipt says `no undo`.
+            self.foreground.lock().is_window_open = self.world.recorder.before_command().is_ok();
+        }
+    }
+
     /// Records what the call's commands changed, once none is running. What changes after this is
     /// somebody else's, and undo leaves it alone.
     pub(crate) fn close_idle_window(&self) -> Result<()> {

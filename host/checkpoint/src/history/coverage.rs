@@ -20,7 +20,7 @@ const BUILT_FOLDERS: &[&str] = &[
 const MARKERS: &[&str] =
     &["CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt", "PG_VERSION", "ibdata1", "WiredTiger"];
 const BY_PRODUCTS: &[&str] =
-    &[".o", ".log", ".pyc", ".class", ".pid", ".swp", ".tsbuildinfo", ".coverage", ".DS_Store"];
+    &[".o", ".pyc", ".class", ".pid", ".swp", ".tsbuildinfo", ".coverage", ".DS_Store"];
 
 pub struct Coverage {
     tree: Tree,

@@ -45,7 +45,8 @@ impl Plan {
     pub fn caveats(&self) -> impl Iterator<Item = Gist> {
         let interrupted = self.is_interrupted.then_some(Gist::Interrupted);
         let never = Gist::NeverCovered { mib: MAX_FILE >> 20 };
-        [self.is_made().then_some(Gist::AlreadyMade), interrupted, Some(never)]
+        let in_the_way = self.preview.has_file_in_the_way.then_some(Gist::InTheWay);
+        [self.is_made().then_some(Gist::AlreadyMade), in_the_way, interrupted, Some(never)]
             .into_iter()
             .flatten()
     }

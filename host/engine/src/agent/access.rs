@@ -76,7 +76,9 @@ impl Access {
             .iter()
             .find(|profile| profile.name == name);
         found.ok_or_else(|| {
-            ToolErrorKind::NotFound.because(format!("There is no profile named {name}."))
+            ToolErrorKind::NotFound.because(format!(
+                "There is no profile named {name}. Leave it out, or to only read, use `explore`."
+            ))
         })
     }
 
@@ -186,6 +188,10 @@ impl SessionAccess for Access {
                 Turn::Said(text) => text,
                 Turn::Submitted(reply) => reply.to_string(),
                 Turn::Stalled { reason, summary } => {
+                    self.run
+                        .session
+                        .journal
+                        .notice(format!("The subagent {id} stalled: {reason}."));
                     format!("It did not finish: {reason}.\n{summary}")
                 }
             };

@@ -53,7 +53,7 @@ pub const INTERRUPTED: &str = "Your last reply was cut off, or the arguments of 
 pub const CUT_BY_LIMIT: &str = "Your last reply was cut off by the output limit. A call that it cut \
 short was not run. Go on from there, in smaller pieces.";
 pub const STRAY_CALL: &str = "Your last reply held a tool call that was malformed or named no tool \
-you have, so it was not run. Make the call again, properly.";
+you have, so that one was not run. Make it again, properly.";
 pub const REPEATING: &str =
     "Your last reply kept repeating itself and was dropped. Take one concrete next step, briefly.";
 pub const NOTHING_NEW: &str =

@@ -148,10 +148,6 @@ impl Workflow {
             (self.round, self.retries, self.setbacks) = (1, 0, 0);
             self.blockers.clear();
             self.trouble = None;
-            if self.ledger.violations.is_empty() {
-                // It ended with them intact, so any change since then is the user's.
-                self.ledger.guards.iter_mut().for_each(|guard| guard.digests = None);
-            }
             let unplanned = self.judge == Judge::Supervisor && self.plan.is_none();
             self.phase = if unplanned { Phase::SupervisorAnalyse } else { Phase::WorkerDo };
         }

@@ -41,8 +41,22 @@ impl ByProducts {
 
     /// Whether no check can have passed on what it held before.
     pub fn are_output(&self, change: &FileDiff) -> bool {
-        self.are_habit(change) || (self.include(change) && change.file.change == ChangeKind::Added)
+        self.are_habit(change) || (is_new(change) && self.are_written(change))
     }
+
+    /// Whether it may change in pass after pass, as a report or a server's data does.
+    pub fn may_recur(&self, change: &FileDiff) -> bool {
+        is_new(change) || self.are_written(change)
+    }
+
+    /// Whether the checks write it, whoever else has run them.
+    fn are_written(&self, change: &FileDiff) -> bool {
+        self.include(change) || self.from_baseline.contains(&change.file.path)
+    }
+}
+
+fn is_new(change: &FileDiff) -> bool {
+    change.file.change == ChangeKind::Added
 }
 
 pub fn is_log(path: &str) -> bool {

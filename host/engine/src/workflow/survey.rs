@@ -61,7 +61,7 @@ pub async fn examine(run: &Arc<Run>, ledger: &mut Ledger) -> Result<(), Stop> {
     (ledger.files_state, ledger.unsettled) = (None, None);
     // A pass says nothing of a file that changed meanwhile, by a check's own doing or a job's.
     // The first may be the one that formats or generates files, so there can be a second.
-    for is_harmless in [ByProducts::are_output, ByProducts::include] {
+    for is_harmless in [ByProducts::are_output, ByProducts::may_recur] {
         ledger.files_state = run_checks(run, ledger).await?;
         if ledger.files_state.is_none() {
             break;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 /// These switch off tests other than the one that they stand in.
 const SWITCHES: &[&str] =
-    &[".only(", "describe.skip(", "pytestmark", "allow_module_level", "#![cfg("];
+    &[".only(", "describe.skip(", "pytestmark", "allow_module_level", "SkipTest(", "#![cfg("];
 /// How a line starts that opens a new test or helper.
 #[rustfmt::skip]
 const OPENINGS: &[&str] = &[
@@ -83,6 +83,7 @@ impl<'a> Hunks<'a> {
                 || self.redefines(block, &before)
         };
         self.adds_any(SWITCHES)
+            || (self.adds_any(&["def setUp"]) && self.adds_any(&["skipTest("]))
             || self.lost().next().is_some()
             || self.swaps_import(&before)
             || self.blocks.iter().any(harms)
@@ -119,7 +120,12 @@ impl<'a> Hunks<'a> {
 impl Block<'_> {
     /// Whether it puts lines into an existing test that could change what it does, as a `return` can.
     fn intrudes(&self) -> bool {
-        let is_item = |line: &str| line.trim_end().ends_with(',');
+        let is_option = |line: &str| {
+            let name = line.trim_start().split_once('=').map(|(name, _)| name);
+            starts(line, &["{ skip", "{ todo", "skip:", "todo:"])
+                || name.is_some_and(|it| it.chars().all(is_in_name))
+        };
+        let is_item = |line: &str| line.trim_end().ends_with(',') && !is_option(line);
         let mut within = self.lines.iter().take_while(|line| !opens(line));
         within.any(|line| {
             !line.trim().is_empty() && !starts(line, HARMLESS) && !is_import(line) && !is_item(line)

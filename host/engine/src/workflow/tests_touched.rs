@@ -58,7 +58,9 @@ pub fn weakened(change: &FileDiff, checks: &[&str]) -> Option<bool> {
     let is_one_of = |kinds: &[&str]| kinds.iter().any(|kind| name.starts_with(kind));
     let existed = file.change != ChangeKind::Added;
 
-    if is_in(&["__pycache__", "site-packages", "node_modules", "venv"]) {
+    if is_in(&["__pycache__", "site-packages", "node_modules", "venv"])
+        || name.starts_with("test-results.")
+    {
         None
     } else if is_one_of(TEST_CONFIG) {
         Some(true)

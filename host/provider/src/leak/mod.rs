@@ -143,7 +143,7 @@ impl<'a> Scanner<'a> {
             }
             Marker::ThinkEnd if closer.is_some() => self.switch(Channel::Text, on_update),
             // The prompt held the opening tag, so all that came so far was reasoning.
-            Marker::ThinkEnd if self.channel == Channel::Text && !self.quoting.follows_word() => {
+            Marker::ThinkEnd if self.channel == Channel::Text && !self.is_mention() => {
                 self.switch(Channel::Text, on_update);
                 self.scanned.reasoning += &take(&mut self.scanned.text);
                 self.scanned.thought_calls.append(&mut self.scanned.calls);
@@ -169,6 +169,12 @@ impl<'a> Scanner<'a> {
 
     fn is_at_start(&self) -> bool {
         self.channel == Channel::Text && self.scanned.text.is_empty() && self.fresh.is_empty()
+    }
+
+    /// Whether a closing tag of reasoning would be spoken of here, and not meant.
+    fn is_mention(&self) -> bool {
+        let has_opening = |text: &String| text.contains("<think>");
+        self.quoting.follows_word() || has_opening(&self.scanned.text) || has_opening(&self.fresh)
     }
 
     fn hold(&mut self) -> Option<usize> {

@@ -10,6 +10,8 @@ const LEAD_BYTES: usize = 160;
 pub struct Quoting {
     /// The character and length of the open code fence.
     fence: Option<(char, usize)>,
+    /// On its own opening line a fence closes like a code span.
+    is_on_fence_line: bool,
     /// The number of backticks that opened the current code span.
     span: Option<usize>,
     run: Option<Run>,
@@ -32,11 +34,13 @@ impl Quoting {
     pub fn push(&mut self, c: char) {
         self.end_run_before(c);
         if c == '`' || c == '~' {
-            let starts_line = !self.line_has_text;
+            let is_bullet = |c: char| c.is_ascii_digit() || "-*+.) ".contains(c);
+            let starts_line = !self.line_has_text || self.lead.chars().all(is_bullet);
             self.run.get_or_insert(Run { mark: c, length: 0, starts_line }).length += 1;
         }
         if c == '\n' {
             (self.span, self.line_has_text, self.in_block_quote) = (None, false, false);
+            self.is_on_fence_line = false;
         } else if !self.line_has_text && !c.is_whitespace() {
             self.line_has_text = true;
             self.in_block_quote = c == '>';
@@ -61,9 +65,14 @@ impl Quoting {
         self.fence.is_some() || self.span.is_some() || self.in_block_quote || opens_quote
     }
 
-    /// Whether the text ends in a space within a sentence, as it would before a tag it mentions.
+    /// Whether the text ends within a sentence, as it would before a tag that it mentions.
     pub fn follows_word(&self) -> bool {
-        self.last == Some(' ') && self.lead.trim_end().ends_with(char::is_alphanumeric)
+        match self.last {
+            Some(' ') => self.lead.trim_end().ends_with(char::is_alphanumeric),
+            // Chinese puts no space before a word.
+            Some(c) => "([/（".contains(c) || (!c.is_ascii() && c.is_alphanumeric()),
+            None => false,
+        }
     }
 
     /// Whether markup that stands here, with `after` following it, is part of the prose.
@@ -73,7 +82,8 @@ impl Quoting {
         // A cue in an earlier sentence introduces something else.
         let lead = self.lead.trim_end().replace("e.g. ", "e.g., ");
         let sentence = lead.rsplit(". ").next().unwrap_or_default();
-        let is_finished = sentence.ends_with(['.', '!', '?']) && !sentence.ends_with("e.g.");
+        let is_finished =
+            sentence.ends_with(['.', '!', '?', '。', '！', '？']) && !sentence.ends_with("e.g.");
         !is_finished && (is_mid_sentence || CUES.iter().any(|cue| sentence.contains(cue)))
     }
 
@@ -81,12 +91,17 @@ impl Quoting {
         let Some(run) = self.run.take_if(|run| run.mark != next) else { return };
         match self.fence {
             Some((mark, length)) => {
-                let ends_line = next == '\n' || next == '\r';
-                if run.mark == mark && run.length >= length && (run.starts_line && ends_line) {
+                let stands_alone = run.starts_line && next.is_whitespace();
+                if run.mark == mark
+                    && run.length >= length
+                    && (stands_alone || self.is_on_fence_line)
+                {
                     self.fence = None;
                 }
             }
-            None if run.starts_line && run.length >= 3 => self.fence = Some((run.mark, run.length)),
+            None if run.starts_line && run.length >= 3 => {
+                (self.fence, self.is_on_fence_line) = (Some((run.mark, run.length)), true);
+            }
             None if run.mark == '~' => {}
             None if self.span == Some(run.length) => self.span = None,
             None => self.span = self.span.or(Some(run.length)),

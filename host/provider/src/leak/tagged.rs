@@ -10,6 +10,13 @@ use super::markers::MINIMAX_PREFIX;
 use super::{Tools, literal};
 
 const BARS: [char; 2] = ['｜', '|'];
+/// In each format, what ends one call and what then shows that another has begun.
+const BORDERS: [(&str, &str); 4] = [
+    ("</function>", "<function="),
+    ("</tool_call>", "<function="),
+    ("</tool_call>", "<arg_key>"),
+    ("invoke>", "invoke name="),
+];
 
 /// `<function=NAME>`, with Llama's JSON or Qwen's `<parameter=KEY>` tags inside.
 pub fn function(cursor: &mut Cursor, tools: Tools) -> Option<ToolCall> {
@@ -103,11 +110,16 @@ fn attribute<'a>(cursor: &mut Cursor<'a>, name: &str) -> Option<&'a str> {
 /// A value may hold its own closing tag, so the one that counts is followed by one of `next`.
 fn value_before<'a>(cursor: &mut Cursor<'a>, closer: &str, next: &[&str]) -> Option<&'a str> {
     let text = cursor.rest;
-    text.match_indices(closer).find_map(|(at, _)| {
+    let value = text.match_indices(closer).find_map(|(at, _)| {
         cursor.rest = &text[at + closer.len()..];
         let follows = |token: &&str| cursor.peek().starts_with(token);
         next.iter().chain(&["</tool_call>"]).any(follows).then_some(&text[..at])
-    })
+    })?;
+    // A value that lost its closing tag would run on into the next call.
+    let crosses = |(end, start): &(&str, &str)| {
+        value.split_once(end).is_some_and(|(_, rest)| rest.contains(start))
+    };
+    (!BORDERS.iter().any(crosses)).then_some(value)
 }
 
 fn typed(text: &str, tool: &str, key: &str, tools: Tools) -> Value {

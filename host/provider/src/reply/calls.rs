@@ -124,7 +124,11 @@ impl Calls {
                 Some(object) => object.to_string(),
                 None => "{}".to_owned(),
             };
-            calls.whole.push(ToolCall { id: slot.id, name: slot.name, arguments });
+            let call = ToolCall { id: slot.id, name: slot.name, arguments };
+            // Some servers send a call once more, whole, after its fragments.
+            if call.id.is_empty() || calls.whole.last() != Some(&call) {
+                calls.whole.push(call);
+            }
         }
         Ok(calls)
     }

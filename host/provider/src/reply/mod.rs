@@ -190,7 +190,7 @@ impl<'a> Assembler<'a> {
         let content = self.content.finish(on_update);
         let native = self.calls.finish(hit_limit)?;
 
-        let mut stray = native.nameless || content.stray;
+        let mut stray = native.nameless || (content.stray && native.whole.is_empty());
         let mut calls = if native.whole.is_empty() { content.calls } else { native.whole };
         // A call inside reasoning is only a thought, unless the reply holds nothing else.
         if calls.is_empty() && content.text.is_empty() && !stray && !hit_limit {
@@ -202,7 +202,7 @@ impl<'a> Assembler<'a> {
         ids::make_unique(&mut calls, self.request.messages);
         let finish = match () {
             () if hit_limit => Finish::Length,
-            () if stray && calls.is_empty() => Finish::StrayCall,
+            () if stray => Finish::StrayCall,
             () => Finish::Complete,
         };
         let message = AssistantMessage {

@@ -66,7 +66,7 @@ impl<'a> History<'a> {
         if user.images.is_empty() {
             return self.user_text(&user.text);
         }
-        if !self.format.takes_images {
+        if !self.format.takes_images || self.format.workarounds.has(Workaround::NoImages) {
             let note = "[An image was attached, but this model cannot see images.]";
             return self.user_text(&format!("{}\n{note}", user.text));
         }

@@ -110,6 +110,9 @@ async fn quoted_examples_and_lookalikes_are_left_alone() {
         format!("````\n```\n{HERMES}\n```\n````"),
         "The <tool_call> tag opens a call, and <function=NAME> names it.".into(),
         "It ends with the </think> tag, after <think>.".into(),
+        "It handles <think>...</think> blocks.".into(),
+        "It strips the closing tag (</think>) from replies.".into(),
+        "第一部分。它会去掉</think>标签。".into(),
         r#"{"name":"deepreef","version":1}"#.into(),
         "[a link](x), a[0] < b and <too".into(),
         "For example: <function=read>{\"path\":".into(),
@@ -129,6 +132,48 @@ async fn markup_that_is_cut_short_is_neither_run_nor_shown() {
         assert_eq!((outcome.calls(), &*outcome.shown()), (vec![], ""), "{markup}");
         assert_eq!(outcome.reply().finish, Finish::StrayCall, "{markup}");
     }
+}
+
+#[tokio::test]
+async fn a_value_that_lacks_its_closing_tag_does_not_take_in_the_next_call() {
+    for closer in ["</parameter>", "</arg_value>", "</｜DSML｜parameter>"] {
+        for markup in formats().iter().filter(|markup| markup.contains(closer)) {
+            let outcome = scan(&format!("{}\n{markup}", markup.replace(closer, ""))).await;
+            assert_eq!(
+                (outcome.calls(), outcome.reply().finish),
+                (vec![], Finish::StrayCall),
+                "{markup}"
+            );
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_bad_call_beside_a_good_one_is_reported() {
+    let outcome = scan(&format!("{}\n{HERMES}", HERMES.replace("read", "launch"))).await;
+    assert_eq!(
+        (outcome.calls(), outcome.reply().finish),
+        (vec![("read", A_RS)], Finish::StrayCall)
+    );
+}
+
+#[tokio::test]
+async fn a_call_after_a_quotation_that_has_ended_is_run() {
+    for before in
+        ["```sh\nls\n```  \n", "```ls``` shows it.\n", "1. ```sh\n   ls\n   ```\n", "我来读文件。"]
+    {
+        assert_eq!(
+            scan(&format!("{before}{HERMES}完成。")).await.calls(),
+            [("read", A_RS)],
+            "{before}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_native_call_that_is_sent_again_runs_once() {
+    let call = fragment(0, "c", "read", A_RS);
+    assert_eq!(outcome(stream(&[call.clone(), call])).await.calls(), [("read", A_RS)]);
 }
 
 #[tokio::test]

@@ -89,6 +89,17 @@ async fn a_template_refusal_is_worked_around_once_and_for_all() {
 }
 
 #[tokio::test]
+async fn an_image_that_is_refused_becomes_a_note() {
+    let server =
+        refusing("image input is not supported", |it| it.to_string().contains("image_url"));
+    let image = deepreef_protocol::Image { media_type: "image/png".into(), base64: "AAAA".into() };
+    let seeing =
+        Message::User(deepreef_protocol::UserMessage { text: "See.".into(), images: vec![image] });
+    ask(&Client::connect(custom(&server)).await.unwrap(), &[seeing]).await.reply();
+    assert!(server.asked()[1].json().to_string().contains("cannot see images"));
+}
+
+#[tokio::test]
 async fn a_workaround_that_did_not_help_is_forgotten() {
     let refusal = Answer::new(400, "bad request: model, stream_options, messages");
     let server = Server::scripted([refusal.clone(), refusal, ok()]);

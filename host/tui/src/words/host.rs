@@ -78,7 +78,8 @@ impl Words {
             Gist::NotCovered { path } => format!("不包括 {path}。"),
             Gist::AlreadyMade => "所有文件都已是此操作之后的样子。".into(),
             Gist::Interrupted => "此任务有一条命令未结束，它最后的改动可能不包括在内。".into(),
-            Gist::NeverCovered { mib } => format!("始终不包括：命令对构建产物和依赖、超过 {mib} MiB 的文件、.git 以及此文件夹之外所做的改动。"),
+            Gist::InTheWay => "被忽略的数据库或机密文件保持不变，因为你可能也写过它。要取回旧文件，请先移走现有文件再撤销；若已撤销，请先重做。".into(),
+            Gist::NeverCovered { mib } => format!("始终不包括：命令对构建产物、依赖、被忽略的大文件夹、超过 {mib} MiB 的文件、.git 以及此文件夹之外所做的改动。"),
 
             Gist::MustWait => "需要等当前任务结束".into(),
             Gist::TakesNoImages { model } => format!("{model} 不接受图片"),
