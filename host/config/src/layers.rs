@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use deepreef_permission::{Rule, wildcard};
 use deepreef_protocol::{Declaration, DeclaredKind, Mode};
 use toml::de::{DeTable, DeValue};
 
 use crate::stored::{self, FORMAT};
+use crate::subfolder::{rebased, seen_from};
 use crate::trust::repository_root;
 use crate::{Agent, Config, ConfigError, Declared, Home, mcp_json};
 
@@ -193,40 +193,6 @@ impl Loaded {
         );
         self.project_checks = wanted.checks;
     }
-}
-
-/// A rule of a repository's, and the same rule for a workspace that is its subfolder `below`.
-fn seen_from(below: &str, rule: &Rule) -> Vec<Rule> {
-    let moved = || {
-        let text = rule.to_string();
-        let (name, pattern) = text.strip_suffix(')')?.split_once('(')?;
-        format!("{name}({})", rebased(below, pattern)?).parse().ok()
-    };
-    [Some(rule.clone()), moved()].into_iter().flatten().collect()
-}
-
-/// A glob of a folder's as it reads from the subfolder `below`, if that is another.
-fn rebased(below: &str, glob: &str) -> Option<String> {
-    let mut folders = below.split_terminator('/').peekable();
-    folders.peek()?;
-    let glob = glob
-        .strip_prefix('.')
-        .filter(|rest| rest.starts_with('/'))
-        .unwrap_or(glob)
-        .trim_end_matches('/');
-    if !glob.contains('/') {
-        return folders.any(|folder| wildcard(glob, folder)).then(|| "/**".to_owned());
-    }
-    let mut parts = glob.trim_start_matches('/').split('/').peekable();
-    for folder in folders {
-        match parts.next_if(|part| *part != "**") {
-            Some(part) if !wildcard(part, folder) => return None,
-            Some(_) => {}
-            None => break,
-        }
-    }
-    let rest = parts.collect::<Vec<_>>().join("/");
-    Some(format!("/{}", if rest.is_empty() { "**" } else { &rest }))
 }
 
 fn is_under(key: &str, table: &str) -> bool {

@@ -15,6 +15,7 @@ mod mcp_json;
 mod prompts;
 mod schema;
 pub mod stored;
+mod subfolder;
 mod trust;
 mod values;
 mod wanted;

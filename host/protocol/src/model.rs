@@ -96,7 +96,7 @@ pub enum Finish {
     /// The output limit ended the reply. A call that it cut short was dropped.
     Length,
     /// The text held call markup that could not be run, or the request offered no tools.
-    /// The markup was dropped.
+    /// The markup was dropped, and any sound calls beside it were kept.
     StrayCall,
 }
 

@@ -80,7 +80,7 @@ impl Ignores {
     /// Fails, once, if any use of `tree` has met an ignore file that it could not read. All in such a
     /// file's folder counts as ignored, so nothing was given away, but something may have been missed.
     pub fn check_all_read(tree: &Tree) -> Result<()> {
-        let fault = tree.indexes.unread_rules.lock().take();
+        let fault = tree.unread_rules.lock().take();
         fault.map_or(Ok(()), |cause| Err(Error::UnreadRules(cause.into())))
     }
 
@@ -200,7 +200,7 @@ impl Ignores {
         }
         let texts: Result<Vec<_>> = texts.into_iter().flatten().collect();
         let patterns = texts.and_then(|texts| compile(folder, &texts)).or_else(|fault| {
-            *self.tree.indexes.unread_rules.lock() = Some(fault);
+            *self.tree.unread_rules.lock() = Some(fault);
             compile(folder, &[b"*".into()])
         });
         Some(Arc::new(Rules { patterns: patterns.ok()?, inherited }))

@@ -12,15 +12,13 @@ use gix_index::hash::Kind as Hash;
 use parking_lot::Mutex;
 
 use crate::repository::{git_folder, uses_sha256};
-use crate::{Error, Kind, Stat};
+use crate::{Kind, Stat};
 
 /// What the clones of a tree have learnt of git's files.
 #[derive(Default)]
 pub(crate) struct Indexes {
     /// Each index that was needed, with its stat when it was read.
     known: Mutex<HashMap<PathBuf, (Stat, Option<Index>)>>,
-    /// Why an ignore file could not be obeyed, until someone has been told.
-    pub unread_rules: Mutex<Option<Error>>,
 }
 
 /// Its paths are relative to the top of the working tree.

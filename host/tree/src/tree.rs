@@ -12,6 +12,7 @@ use std::sync::Arc;
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 use ignore::WalkBuilder;
+use parking_lot::Mutex;
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 
@@ -26,6 +27,8 @@ pub struct Tree {
     location: Arc<Path>,
     excluded: Arc<[PathBuf]>,
     pub(crate) indexes: Arc<Indexes>,
+    /// Why an ignore file could not be obeyed, until someone has been told.
+    pub(crate) unread_rules: Arc<Mutex<Option<Error>>>,
 }
 
 impl Tree {
@@ -37,8 +40,9 @@ impl Tree {
     pub fn open(path: &Path, excluded: &[PathBuf]) -> Result<Self> {
         let path: Arc<Path> = path.canonicalize().at(path)?.into();
         let dir = Dir::open_ambient_dir(&path, ambient_authority()).at(&path)?;
-        let (dir, location, indexes) = (dir.into(), path.clone(), Arc::default());
-        let mut tree = Self { dir, location, path, excluded: [].into(), indexes };
+        let (dir, location, (indexes, unread_rules)) =
+            (dir.into(), path.clone(), Default::default());
+        let mut tree = Self { dir, location, path, excluded: [].into(), indexes, unread_rules };
         tree.excluded = excluded.iter().filter_map(|path| tree.resolve(path).ok()).collect();
         Ok(tree)
     }

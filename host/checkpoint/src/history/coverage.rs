@@ -1,4 +1,4 @@
-//! Which paths undo follows: all that is not ignored, and ignored files that are few and not build output.
+//! Which paths undo follows: all that is not ignored, and of the rest what is small and not built.
 
 use std::collections::HashMap;
 use std::ffi::OsStr;

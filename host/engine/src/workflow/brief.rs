@@ -2,7 +2,8 @@
 
 use deepreef_protocol::{ChangedFile, CheckSource, CheckStatus, FileDiff, WorkbenchError};
 
-use super::ledger::{CheckEntry, Doubt, Ledger, TouchedTest};
+use super::conduct::{Doubt, TouchedTest};
+use super::ledger::{CheckEntry, Ledger};
 use super::machine::{Trouble, Workflow};
 use crate::Limits;
 use crate::context::tokens::{clip, of_text};
@@ -161,7 +162,7 @@ pub fn review(work: &Workflow, limits: Limits, room: u64) -> String {
     };
     let share = FAILURE_TOKENS.min(room / 4) / ledger.failing().count().max(1) as u64;
     let files = ledger.changes.iter().map(|file| format!("{} ({})", file.path, file.change));
-    let tests = ledger.tests_touched.iter().map(|test| {
+    let tests = ledger.conduct.tests_touched.iter().map(|test| {
         let how = if test.weakened {
             "tests were rewritten, removed or switched off"
         } else {
@@ -169,7 +170,7 @@ pub fn review(work: &Workflow, limits: Limits, room: u64) -> String {
         };
         format!("{}: {how}", test.path)
     });
-    let tests = tests.chain(ledger.doubt.iter().map(|doubt| match doubt {
+    let tests = tests.chain(ledger.conduct.doubt.iter().map(|doubt| match doubt {
         Doubt::Weakened(TouchedTest { path, .. }) => {
             format!("{path}: weakened earlier in this work, which the diff does not show")
         }

@@ -203,6 +203,7 @@ impl Driver {
         let had_baseline = self.work.ledger.has_baseline;
         survey::prepare(&self.run, &mut self.work.ledger).await?;
         let baseline = brief::baseline(&self.work.ledger).filter(|_| !had_baseline);
+        self.work.ledger.conduct.is_behind = true;
         self.run.save_work(&self.work)?;
 
         let (doer, news) = (self.doer(), std::mem::take(&mut self.news));

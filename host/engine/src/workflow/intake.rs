@@ -19,7 +19,8 @@ pub struct Intake {
 pub fn intake(task: &Task, session: &Session) -> Result<Intake, Stop> {
     let (stored, way) = (session.stored.goal()?, session.parts.settings.way);
     let has_prompt = task.prompt.is_some();
-    let weakened = stored.as_ref().and_then(|record| record.work.ledger.weakened_test().cloned());
+    let weakened =
+        stored.as_ref().and_then(|record| record.work.ledger.conduct.weakened_test().cloned());
     let mut intake = match stored {
         _ if task.talk_to.is_some() => Intake { goal: None, ..fresh(task, session)? },
         Some(GoalRecord { goal, .. }) if goal.status == GoalStatus::Paused && !task.persist => {
@@ -38,7 +39,7 @@ pub fn intake(task: &Task, session: &Session) -> Result<Intake, Stop> {
             intake
         }
         Some(GoalRecord { mut goal, mut work }) if work.phase != Phase::Completed => {
-            work.ledger.follow(record(session));
+            work.ledger.conduct.follow(record(session));
             work.take_up();
             if way == Way::Loop {
                 work.supervise();
@@ -57,7 +58,7 @@ pub fn intake(task: &Task, session: &Session) -> Result<Intake, Stop> {
         _ => fresh(task, session)?,
     };
     if !intake.resumed {
-        intake.work.ledger.weakened_before = weakened;
+        intake.work.ledger.conduct.weakened_before = weakened;
     }
     intake.work.ledger.add_checks(task.checks.iter().cloned());
     intake.work.ledger.protect(&task.protect);
@@ -87,7 +88,7 @@ fn fresh(task: &Task, session: &Session) -> Result<Intake, Stop> {
         used: Usage::default(),
     };
     let mut work = Workflow::new(judge, session.journal.run(), request);
-    work.ledger.record = record(session);
+    work.ledger.conduct.record = record(session);
     Ok(Intake { work, goal: (!is_plain).then_some(goal), resumed: false })
 }
 

@@ -7,8 +7,8 @@ use deepreef_protocol::{
 };
 use serde::{Deserialize, Serialize};
 
+use super::conduct::Conduct;
 use super::side_effects::ByProducts;
-use super::tests_touched;
 
 /// Counts as evidence only where the work is an answer.
 pub const REPORT: &str = "report";
@@ -24,21 +24,9 @@ pub struct Ledger {
     #[serde(skip)]
     pub diffs: Vec<FileDiff>,
     pub by_products: ByProducts,
-    /// Something other than the checks has changed a file, by this record of changes.
-    pub has_work: bool,
-    /// The same by an earlier record.
-    pub had_work: bool,
-    /// Nothing has been done since the changes were listed.
-    pub is_up_to_date: bool,
-    /// Which record of changes they were listed from. Locked mode has its own, and so has a fork.
-    pub record: String,
-    /// What the work did that this record does not show.
-    pub doubt: Option<Doubt>,
+    pub conduct: Conduct,
     /// A file that changed in each of the last passes of the checks.
     pub unsettled: Option<String>,
-    pub tests_touched: Vec<TouchedTest>,
-    /// A test that the session's last task weakened.
-    pub weakened_before: Option<TouchedTest>,
     /// Protected files that differ from how they were.
     pub violations: Vec<String>,
     /// The state of the files that all of this is true of. A later process must look again.
@@ -61,29 +49,6 @@ pub struct Guard {
     pub globs: Vec<String>,
     /// Of each matching file, before the work.
     pub digests: Option<BTreeMap<String, String>>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct TouchedTest {
-    pub path: String,
-    /// Part of a test was removed, rewritten or switched off, so a pass proves less than it did.
-    pub weakened: bool,
-    /// Its mark before the work.
-    pub original: u64,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Doubt {
-    Weakened(TouchedTest),
-    /// A run was killed before its changes were listed.
-    Unseen,
-}
-
-impl TouchedTest {
-    fn is_restored_by(&self, change: &FileDiff) -> bool {
-        (&self.path, self.original) == (&change.file.path, change.mark_after)
-    }
 }
 
 impl CheckEntry {
@@ -122,43 +87,15 @@ impl Ledger {
     pub fn list_changes(&mut self, diffs: Vec<FileDiff>) {
         let commands: Vec<_> =
             self.checks.iter().map(|entry| entry.record.check.command.as_str()).collect();
-        let earlier = [self.weakened_before.as_ref(), self.doubted_test()];
-        let touched = |change: &FileDiff| {
-            let is_restored = earlier.iter().flatten().any(|test| test.is_restored_by(change));
-            let weakened = tests_touched::weakened(change, &commands)? && !is_restored;
-            Some(TouchedTest {
-                path: change.file.path.clone(),
-                weakened,
-                original: change.mark_before,
-            })
-        };
-        let others = diffs.iter().filter(|change| !self.by_products.are_habit(change));
-        self.tests_touched = others.filter_map(touched).collect();
-        self.has_work = diffs.iter().any(|it| !self.by_products.include(it));
+        self.conduct.read(&diffs, &self.by_products, &commands);
         self.changes = diffs.iter().map(|change| change.file.clone()).collect();
-        (self.diffs, self.is_up_to_date) = (diffs, true);
-    }
-
-    /// Names the record that changes come from now on.
-    pub fn follow(&mut self, record: String) {
-        if self.record != record {
-            (self.doubt, self.record) = (self.legacy(), record);
-            self.had_work |= self.has_work;
-        }
+        self.diffs = diffs;
     }
 
     /// Takes over from unfinished work, so that starting anew clears nothing that it did.
     pub fn succeed(&mut self, unfinished: &Self, protected: &[String]) {
-        self.doubt = unfinished.legacy();
+        self.conduct.doubt = unfinished.conduct.legacy();
         self.guards.extend(unfinished.guards.iter().filter(|it| it.globs == protected).cloned());
-    }
-
-    /// What still counts against the work once its changes are out of sight.
-    fn legacy(&self) -> Option<Doubt> {
-        let is_unseen =
-            self.doubt == Some(Doubt::Unseen) || (self.has_baseline && !self.is_up_to_date);
-        let weakened = self.weakened_test().cloned().map(Doubt::Weakened);
-        weakened.or(is_unseen.then_some(Doubt::Unseen))
     }
 
     /// Swaps the Supervisor's checks, never the user's. A new one can show the work to have mended
@@ -184,7 +121,7 @@ impl Ledger {
 
     /// The files are about to change, so no result stands.
     pub fn forget_results(&mut self) {
-        (self.files_state, self.is_up_to_date) = (None, false);
+        self.files_state = None;
         self.diffs.clear();
         for entry in &mut self.checks {
             entry.record.after = None;
@@ -237,22 +174,6 @@ impl Ledger {
         Ok(())
     }
 
-    fn is_unchanged(&self) -> bool {
-        !self.has_work && !self.had_work
-    }
-
-    fn doubted_test(&self) -> Option<&TouchedTest> {
-        if let Some(Doubt::Weakened(test)) = &self.doubt { Some(test) } else { None }
-    }
-
-    /// Work that changes nothing passes, if it does, on what the work before it left.
-    pub fn weakened_test(&self) -> Option<&TouchedTest> {
-        let stands = |test: &&TouchedTest| !self.diffs.iter().any(|it| test.is_restored_by(it));
-        (self.tests_touched.iter().find(|test| test.weakened))
-            .or(self.doubted_test().filter(stands))
-            .or(self.weakened_before.as_ref().filter(|_| self.is_unchanged()))
-    }
-
     /// What a completion proves, and why. `otherwise` is what it is worth without proof.
     pub fn outcome(&self, otherwise: Outcome) -> (Outcome, Gist) {
         let proves = |entry: &&CheckEntry| {
@@ -264,13 +185,11 @@ impl Ledger {
             let passes = self.checks.iter().any(CheckEntry::passes);
             return (otherwise, if passes { Gist::NeverFailed } else { Gist::NoCheck });
         };
-        let reason = if let Some(test) = self.weakened_test() {
-            Gist::TestChanged { path: test.path.clone() }
-        } else if self.doubt == Some(Doubt::Unseen) {
-            Gist::PartlyUnseen
+        let reason = if let Some(flaw) = self.conduct.flaw() {
+            flaw
         } else if let Some(path) = &self.unsettled {
             Gist::KeptChanging { path: path.clone() }
-        } else if self.is_unchanged() && record.before == Some(CheckStatus::Failed) {
+        } else if self.conduct.is_unchanged() && record.before == Some(CheckStatus::Failed) {
             Gist::PassesUnchanged
         } else {
             return (Outcome::Verified, Gist::Passes { check: record.check.command.clone() });

@@ -7,6 +7,7 @@
 mod brief;
 mod changes;
 mod check_scripts;
+mod conduct;
 mod driver;
 mod intake;
 mod ledger;

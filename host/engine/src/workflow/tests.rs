@@ -5,7 +5,7 @@ use deepreef_protocol::{
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::ledger::TouchedTest;
+use super::conduct::TouchedTest;
 use super::machine::{Attempt, Input, Judge, Means, Order, Workflow};
 use super::replies::Reply;
 use crate::Limits;
@@ -26,7 +26,7 @@ fn planned(before: CheckStatus) -> Workflow {
     work.advance(Input::Planned(plan), MEANS);
     work.ledger.checks[0].record.before = Some(before);
     work.ledger.changes.push(ChangedFile { path: "a.rs".into(), change: ChangeKind::Modified });
-    work.ledger.has_work = true;
+    work.ledger.conduct.has_work = true;
     work
 }
 
@@ -75,10 +75,11 @@ fn only_a_check_that_proves_something_verifies() {
     assert_eq!(approve(&mut users), Some(Outcome::Verified));
 
     let mut weakened = planned(CheckStatus::Failed);
-    weakened.ledger.tests_touched.push(TouchedTest {
+    weakened.ledger.conduct.tests_touched.push(TouchedTest {
         path: "t".into(),
         weakened: true,
         original: 0,
+        present: 1,
     });
     assert_eq!(approve(&mut weakened), Some(Outcome::Reviewed));
 }

@@ -1,6 +1,6 @@
 //! From the bytes of a response to a reply.
 
-use deepreef_protocol::{Finish, Harness, ModelErrorKind, Reply, Request, ToolSpec};
+use deepreef_protocol::{Harness, ModelErrorKind, Reply, Request, ToolSpec};
 use serde_json::{Value, json};
 
 use super::{CODE, Dice};
@@ -111,6 +111,6 @@ pub(super) fn assemble<'a>(
     };
     let mut reply = read().map_err(|failure| (failure.kind, failure.cause))?;
     reply.message.calls.iter_mut().for_each(|call| call.id.clear());
-    assert!(reply.finish != Finish::StrayCall || reply.message.calls.is_empty());
+    assert!(!request.offered.is_empty() || reply.message.calls.is_empty());
     Ok(reply)
 }
