@@ -111,6 +111,6 @@ pub(super) fn assemble<'a>(
     };
     let mut reply = read().map_err(|failure| (failure.kind, failure.cause))?;
     reply.message.calls.iter_mut().for_each(|call| call.id.clear());
-    assert!(!request.offered.is_empty() || reply.message.calls.is_empty());
+    assert!(reply.message.calls.iter().all(|call| !call.name.is_empty()));
     Ok(reply)
 }
