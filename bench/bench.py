@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -40,24 +41,29 @@ def search(scratch: Path, tree: Path) -> None:
         total = re.search(r"of (\d+) matching lines", result)
         return int(total[1]) if total else len(re.findall(r'(?:":"|\\n)[^:"\\]+:\d+:', result))
 
-    def play_after(opening: Call, pattern: str, thinking: float) -> Played:
-        return play(tree, scratch / "state", [opening, ("search_files", {"pattern": pattern})], thinking=thinking)
+    def ripgrep(pattern: str) -> bytes:
+        argv = ["rg", "--no-config", "--hidden", "--no-require-git", "-g", "!.git", "-n", pattern, "."]
+        return subprocess.run(argv, cwd=tree, stdout=subprocess.PIPE).stdout
+
+    def searches(*patterns: str, thinking: float = 0.0) -> Played:
+        calls: list[Call] = [("search_files", {"pattern": pattern}) for pattern in patterns]
+        return play(tree, scratch / "state", calls, thinking=thinking)
 
     # The model takes long enough over the opening search's result for the files to be sketched.
     thinking = 0.3 + sum(path.stat().st_size for path in tree.rglob("*") if path.is_file()) / 2e8
-    for pattern in PATTERNS:
-        argv = ["rg", "--no-config", "--hidden", "--no-require-git", "-g", "!.git", "-n", pattern, "."]
-        theirs, first, later = [], [], []
-        for _ in range(RUNS):
-            theirs.append(timed(lambda: subprocess.run(argv, cwd=tree, stdout=subprocess.PIPE)))
-            first.append(play_after(("list_directory", {}), pattern, 0))
-            later.append(play_after(("search_files", {"pattern": "an_earlier_search"}), pattern, thinking))
-        expected = subprocess.run(argv, cwd=tree, stdout=subprocess.PIPE).stdout.count(b"\n")
-        print(f"search {pattern:22} ripgrep {median(theirs):6.1f} ms, {expected} lines", end="")
-        for name, runs in (("first", first), ("later", later)):
-            ours = median(run.steps[1] for run in runs)
-            print(f"; {name} {ours:6.1f} ms, ratio {ours / median(theirs):.2f}, {lines(runs[-1].results[1])} lines", end="")
-        print(f"; peak {later[-1].peak_mib:.0f} MiB")
+    theirs, first, later = [], [], []
+    for _ in range(RUNS):
+        theirs.append([timed(partial(ripgrep, pattern)) for pattern in PATTERNS])
+        first.append([searches(pattern) for pattern in PATTERNS])
+        later.append(searches("an_earlier_search", *PATTERNS, thinking=thinking))
+    for index, pattern in enumerate(PATTERNS):
+        usual, expected = median(run[index] for run in theirs), ripgrep(pattern).count(b"\n")
+        print(f"search {pattern:22} ripgrep {usual:6.1f} ms, {expected} lines", end="")
+        for name, runs, step in (("first", [run[index] for run in first], 0), ("later", later, index + 1)):
+            ours = median(run.steps[step] for run in runs)
+            print(f"; {name} {ours:6.1f} ms, ratio {ours / usual:.2f}, {lines(runs[-1].results[step])} lines", end="")
+        print()
+    print(f"search, with the files sketched: peak {later[-1].peak_mib:.0f} MiB")
 
 
 def commands(scratch: Path, _: Path) -> None:
