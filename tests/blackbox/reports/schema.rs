@@ -31,7 +31,7 @@ for event in map(json.loads, open('events.jsonl')):
 fn real_runs_fit_the_schema() {
     let lab = Lab::new();
     let mut events = supervised(&lab, "Mended.").stdout;
-    events += &interrupted(&lab, &[], Signal::INT).stdout;
+    events += &interrupted(&Lab::new(), &[], Signal::INT).stdout;
     lab.config("providers.lab.max_retries = 1");
     let script = [
         Reply::Status(503, "Retry-After: 0\r\n", json!({})),
