@@ -21,10 +21,6 @@ fn fix() -> Reply {
     edit("f", "bad", "good")
 }
 
-fn background(command: &str) -> Reply {
-    call("run_command", json!({ "command": command, "background": true }))
-}
-
 #[track_caller]
 fn assert_ends(run: Run, outcome: &str, reason: &str) {
     let ending = run.ok().ending();

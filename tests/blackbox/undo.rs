@@ -82,7 +82,7 @@ fn what_the_cap_leaves_out_is_named() {
 #[test]
 fn what_a_background_job_changed_is_listed_and_left() {
     let line = "until [ -e go.log ]; do sleep .02; done; rm a";
-    let job = call("run_command", json!({ "command": line, "background": true }));
+    let job = background(line);
     for job in [job, shell(&format!("({line}) >/dev/null 2>&1 &"))] {
         let lab = Lab::new();
         lab.file("a", "x").file(".gitignore", "*.log").auto([write("earlier", "x")]);

@@ -4,12 +4,8 @@ use deepreef_permission::{Rule, wildcard};
 
 /// A rule of a repository's, and the same rule for a workspace that is its subfolder `below`.
 pub fn seen_from(below: &str, rule: &Rule) -> Vec<Rule> {
-    let moved = || {
-        let text = rule.to_string();
-        let (name, pattern) = text.strip_suffix(')')?.split_once('(')?;
-        format!("{name}({})", rebased(below, pattern)?).parse().ok()
-    };
-    [Some(rule.clone()), moved()].into_iter().flatten().collect()
+    let moved = rule.repatterned(|pattern| rebased(below, pattern));
+    [Some(rule.clone()), moved].into_iter().flatten().collect()
 }
 
 /// A glob of a folder's as it reads from the subfolder `below`, if that is another.

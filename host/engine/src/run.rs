@@ -58,7 +58,7 @@ pub struct Run {
     steps: AtomicU32,
     usage: Mutex<BTreeMap<Role, Usage>>,
     unanswered: Mutex<Option<String>>,
-    /// A model whose cost is not known, when cost is all that the budget limits.
+    /// A model whose cost is not known, when the budget limits cost.
     unpriced: Mutex<Option<String>>,
     /// Lists that a running tool has set, until their agents take them in.
     todos: Mutex<HashMap<AgentId, Vec<TodoItem>>>,

@@ -87,9 +87,15 @@ impl Rule {
 
     /// The same rule by a relative path, if it names a place in `workspace` by an absolute one.
     pub fn within(&self, workspace: &str) -> Option<Self> {
-        let rest = self.pattern.as_ref()?.text.strip_prefix(workspace)?;
-        let rest = if rest.is_empty() { "/" } else { rest };
-        rest.starts_with('/').then(|| format!("{}({rest})", self.name).parse().ok())?
+        self.repatterned(|pattern| match pattern.strip_prefix(workspace)? {
+            "" => Some("/".to_owned()),
+            rest => rest.starts_with('/').then(|| rest.to_owned()),
+        })
+    }
+
+    /// The rule with what `change` makes of its pattern, if it has one and the result is a rule.
+    pub fn repatterned(&self, change: impl FnOnce(&str) -> Option<String>) -> Option<Self> {
+        format!("{}({})", self.name, change(&self.pattern.as_ref()?.text)?).parse().ok()
     }
 
     /// The rule for an effect, if the pattern can be written as one.

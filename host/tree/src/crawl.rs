@@ -28,7 +28,7 @@ pub trait Visitor: Send {
         ControlFlow::Continue(())
     }
 
-    /// Whether to open and visit a file. `stat` looks at it, for a third of the cost of opening it.
+    /// Whether to open and visit a file. `stat` looks at it, for less than opening it costs.
     fn wants(&self, path: &Path, stat: impl FnOnce() -> Option<Stat>) -> bool;
 
     /// Also gets the error of a folder that cannot be listed.

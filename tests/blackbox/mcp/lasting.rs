@@ -19,7 +19,7 @@ fn nothing_keeps_its_right_to_write_in_read_only_mode_and_a_server_gets_it_back(
     let sleeper = format!("python3 -c 'import time; time.sleep(600)' {marker}");
     let touch = |path| call("s__write", json!({ "path": path }));
     let script = [
-        call("run_command", json!({ "command": sleeper, "background": true })),
+        background(&sleeper),
         shell(&format!("{sleeper} &")),
         call("reader__add", json!({ "a": 1, "b": 1 })),
         touch("one"),

@@ -61,6 +61,10 @@ pub fn shell(command: &str) -> Reply {
     call("run_command", json!({ "command": command }))
 }
 
+pub fn background(command: &str) -> Reply {
+    call("run_command", json!({ "command": command, "background": true }))
+}
+
 pub fn plan(checks: &[&str]) -> Reply {
     plan_protecting(checks, &[])
 }
