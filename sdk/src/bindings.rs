@@ -63,3 +63,27 @@ pub mod memory {
         default_bindings_module: "deepreef_sdk::bindings::memory",
     });
 }
+
+pub mod parser {
+    wit_bindgen::generate!({
+        path: "../wit",
+        world: "parser-plugin",
+        additional_derives: [PartialEq],
+        with: { "deepreef:plugin/types@0.1.0": crate::bindings::deepreef::plugin::types },
+        pub_export_macro: true,
+        export_macro_name: "export_parser",
+        default_bindings_module: "deepreef_sdk::bindings::parser",
+    });
+}
+
+pub mod test_runner {
+    wit_bindgen::generate!({
+        path: "../wit",
+        world: "test-runner-plugin",
+        additional_derives: [PartialEq],
+        with: { "deepreef:plugin/types@0.1.0": crate::bindings::deepreef::plugin::types },
+        pub_export_macro: true,
+        export_macro_name: "export_test_runner",
+        default_bindings_module: "deepreef_sdk::bindings::test_runner",
+    });
+}

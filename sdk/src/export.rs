@@ -9,6 +9,8 @@
 /// | `content` | A [`Content`](crate::content::Content) |
 /// | `hooks` | A [`Hooks`](crate::hooks::Hooks) |
 /// | `memory` | A [`Backend`](crate::memory::Backend) |
+/// | `parser` | A [`Parser`](crate::parser::Parser) |
+/// | `test_runner` | A [`TestRunner`](crate::test_runner::TestRunner) |
 ///
 /// ```text
 /// deepreef_sdk::plugin!(tools: [search_files], scanner: LineMatcher);
@@ -117,16 +119,33 @@ macro_rules! export_parts {
         $crate::export_parts!($($($rest)*)?);
     };
     (memory: $backend:ty $(, $($rest:tt)*)?) => {
+        $crate::export_guest!(memory, export_memory, $crate::memory::Backend, $backend);
+        $crate::export_parts!($($($rest)*)?);
+    };
+    (parser: $parser:ty $(, $($rest:tt)*)?) => {
+        $crate::export_guest!(parser, export_parser, $crate::parser::Parser, $parser);
+        $crate::export_parts!($($($rest)*)?);
+    };
+    (test_runner: $runner:ty $(, $($rest:tt)*)?) => {
+        $crate::export_guest!(test_runner, export_test_runner, $crate::test_runner::TestRunner, $runner);
+        $crate::export_parts!($($($rest)*)?);
+    };
+}
+
+/// Exports a type that implements an interface's generated trait itself.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! export_guest {
+    ($module:ident, $export:ident, $interface:path, $guest:ty) => {
         #[cfg_attr(not(target_family = "wasm"), allow(dead_code))]
         const _: () = {
-            type __Backend = $backend;
+            type __Guest = $guest;
 
-            const fn keep<T: $crate::memory::Backend>() {}
-            keep::<__Backend>();
+            const fn keep<T: $interface>() {}
+            keep::<__Guest>();
 
             #[cfg(target_family = "wasm")]
-            $crate::bindings::memory::export_memory!(__Backend);
+            $crate::bindings::$module::$export!(__Guest);
         };
-        $crate::export_parts!($($($rest)*)?);
     };
 }

@@ -22,7 +22,7 @@
 //!
 //! | To | See |
 //! |---|---|
-//! | Offer something | [`tool`], [`content`], [`hooks`], [`memory::Backend`], [`Scanner`] |
+//! | Offer something | [`tool`], [`content`], [`hooks`], [`memory::Backend`], [`Scanner`], [`parser`], [`test_runner`] |
 //! | Use the host | [`workspace`], [`process`], [`http`], [`session`], [`memory`], [`declared`] |
 //! | Know where it runs | [`settings`], [`data_folder`], [`context`], [`log`] |
 //! | Test it with `cargo test` | `testing`, which every target but WebAssembly has |
@@ -48,9 +48,11 @@ pub mod hooks;
 pub mod http;
 mod last_words;
 pub mod memory;
+pub mod parser;
 pub mod process;
 mod scanner;
 mod schema;
+pub mod test_runner;
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
 mod tool;
