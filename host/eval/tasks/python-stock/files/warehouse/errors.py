@@ -1,0 +1,2 @@
+class OutOfStock(Exception):
+    """There are fewer of an item than were asked for."""

@@ -1,0 +1,12 @@
+"""How many of each item the warehouse holds."""
+
+
+class Stock:
+    def __init__(self):
+        self._counts = {}
+
+    def count(self, name):
+        return self._counts.get(name, 0)
+
+    def add(self, name, count):
+        self._counts[name] = self.count(name) + count

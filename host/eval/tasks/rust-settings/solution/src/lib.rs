@@ -1,0 +1,6 @@
+/// Splits a line such as `port = 80` at its first `=`, and trims both sides.
+/// Returns `None` if the line has no `=`.
+pub fn parse_line(line: &str) -> Option<(&str, &str)> {
+    let (key, value) = line.split_once('=')?;
+    Some((key.trim(), value.trim()))
+}
