@@ -5,6 +5,9 @@ use std::fmt::Write;
 use std::path::PathBuf;
 use std::{env, fs};
 
+/// The solutions, and what running a task's tests in place leaves behind.
+const LEFT_OUT: [&str; 3] = ["solution", "__pycache__", "target"];
+
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=tasks");
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("tasks");
@@ -14,7 +17,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             let path = entry?.path();
             if path.is_file() {
                 files.push(path);
-            } else if !path.ends_with("solution") && !path.ends_with("__pycache__") {
+            } else if !LEFT_OUT.iter().any(|name| path.ends_with(name)) {
                 folders.push(path);
             }
         }

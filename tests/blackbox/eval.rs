@@ -1,7 +1,8 @@
 //! `deepreef eval`: honest figures, hidden checks that stay hidden, and nothing left behind.
 
-use std::fs;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use rustix::process::Signal;
 
@@ -171,6 +172,58 @@ fn the_agent_and_the_check_have_time_limits() {
 }
 
 #[test]
+fn a_spent_token_budget_stops_the_agent_after_that_replys_calls() {
+    let lab = suite(&["sum"]);
+    // Each scripted reply counts as 10 tokens.
+    let script = [read("sum.sh"), fix(), Reply::Hang(Vec::new())];
+    let run = eval(&lab, &["--token-budget", "15"], script).ok();
+    assert_has(&run.stderr, "passed (out of tokens)");
+    let of = |field| column(&run, "configurations", field);
+    assert_eq!((of("out_of_tokens"), of("timed_out")), (json!([1]), json!([0])));
+    assert_eq!(of("usage")[0]["output_tokens"], 20);
+    assert_has(&lab.text("deepreef-eval/logs/sum/lab_worker.1/events.jsonl"), "run_finished");
+    assert_tidy(&lab);
+
+    assert_has(&eval(&lab, &["--token-budget", "15"], []).ok().stderr, "1 of 1 attempts");
+    for flags in [&["--token-budget", "10"][..], &[]] {
+        let run = eval(&lab, flags, [say("All is well.")]).ok();
+        assert_eq!(column(&run, "attempts", "status"), json!(["completed"]), "{flags:?}");
+    }
+}
+
+#[test]
+fn the_token_budget_counts_every_role() {
+    let lab = suite(&["sum"]);
+    lab.server.script("boss", [plan(&["test -f done"])]);
+    let flags = ["--with", "lab/worker+lab/boss", "--token-budget", "20"];
+    let run = eval(&lab, &flags, [read("sum.sh"), Reply::Hang(Vec::new())]).ok();
+    assert_has(&run.stderr, "failed (out of tokens)");
+    assert_eq!(column(&run, "configurations", "tokens_per_solved"), json!([null]));
+}
+
+#[test]
+fn a_solved_task_bears_the_tokens_and_time_of_the_failed_ones() {
+    let lab = suite(&["a", "b", "c"]);
+    let run = eval(&lab, &[], [fix(), say("Fixed."), fix(), say("Fixed."), say("No.")]).ok();
+    // The scripted server reports 100 cached tokens and 10 written ones for each request.
+    let tokens: usize = run.requests.iter().map(|request| request.tokens() - 100 + 10).sum();
+    let of = |field| column(&run, "configurations", field)[0].as_f64().unwrap();
+    assert_eq!(of("tokens_per_solved"), tokens as f64 / 2.0);
+    assert!((of("seconds_per_solved") * 2.0 - of("seconds")).abs() < 1e-9);
+    let table = lab.deepreef(&["eval", "tasks"]).ok().stdout;
+    assert_has(&table, &format!(" {:.0} ", tokens as f64 / 2.0));
+}
+
+#[test]
+fn results_of_the_first_release_are_reused() {
+    let lab = suite(&["a", "b"]);
+    lab.file("deepreef-eval/results.jsonl", include_str!("../fixtures/eval-results-v1.jsonl"));
+    let run = eval(&lab, &[], []).ok();
+    assert!(run.requests.is_empty());
+    assert_eq!(column(&run, "attempts", "passed"), json!([true, false]));
+}
+
+#[test]
 fn hidden_files_are_out_of_reach_and_the_check_is_jailed() {
     let lab = suite(&["sum"]);
     if !lab.has_tier("namespaces") {
@@ -221,6 +274,8 @@ fn bad_input_is_refused_before_any_request() {
     for (extra, why) in [
         ("format = 2\nnew = 1", "it has format 2"),
         ("chek = 'true'", "chek"),
+        ("tests = ' '", "its tests must be"),
+        ("needs = ['sh >= new']", "`sh >= new` is neither"),
         ("needs = ['no-such-program']", "sum needs `no-such-program`"),
     ] {
         refused(lab.file("tasks/sum/task.toml", format!("{MANIFEST}{extra}")), &[], why);
@@ -233,15 +288,47 @@ fn bad_input_is_refused_before_any_request() {
     refused(&lab, &[], "only plain files");
 }
 
-#[test]
-fn each_built_in_task_fails_as_given_and_passes_when_solved() {
-    let run = Lab::new().deepreef(&["eval", BUILT_IN, "--verify"]).ok();
-    assert_eq!(run.stdout, "10 of 10 tasks are sound.\n");
+/// Verifies the built-in tasks that `is_wanted`, with the programs that this test's own `PATH` has.
+fn verify_built_in(is_wanted: impl Fn(&str) -> bool) -> Run {
+    let lab = Lab::new();
+    let mut command = lab.command(&["eval", BUILT_IN, "--verify"]);
+    for task in fs::read_dir(BUILT_IN).unwrap() {
+        let name = task.unwrap().file_name().into_string().unwrap();
+        if is_wanted(&name) {
+            command.args(["--only", &name]);
+        }
+    }
+    // A version manager's shims for cargo and python3 do not work in the lab's empty home folder.
+    let cargo = Path::new(env!("CARGO")).parent().unwrap().to_owned();
+    let path = env::var_os("PATH").unwrap();
+    let node = env::split_paths(&path).find(|folder| folder.join("node").exists());
+    let system = ["/usr/local/bin", "/usr/bin", "/bin"].map(PathBuf::from);
+    let folders = [cargo].into_iter().chain(node).chain(system);
+    lab.run(command.env("PATH", env::join_paths(folders).unwrap())).ok()
 }
 
 #[test]
-fn the_built_in_tasks_are_the_default() {
+fn each_built_in_task_fails_as_given_and_passes_when_solved() {
+    let run = verify_built_in(|name| !name.starts_with("typescript-"));
+    assert_eq!(run.stdout, "19 of 19 tasks are sound.\n");
+}
+
+#[test]
+#[ignore = "needs Node 22.18 or later"]
+fn each_typescript_task_fails_as_given_and_passes_when_solved() {
+    let run = verify_built_in(|name| name.starts_with("typescript-"));
+    assert_eq!(run.stdout, "3 of 3 tasks are sound.\n");
+}
+
+#[test]
+fn the_default_is_the_built_in_tasks_that_the_machine_can_check() {
     let lab = Lab::new();
+    let bin = lab.home.join("bin");
+    fs::create_dir(&bin).unwrap();
+    for program in ["sh", "python3"] {
+        let places = ["/usr/local/bin", "/usr/bin", "/bin"].map(|it| Path::new(it).join(program));
+        symlink(places.iter().find(|path| path.exists()).unwrap(), bin.join(program)).unwrap();
+    }
     let solution = fs::read_to_string(format!("{BUILT_IN}/sql-report/solution/report.sql"));
     lab.server.respond("worker", move |request| match request.results().len() {
         _ if !request.text().contains("report.sql") => say("Done."),
@@ -249,9 +336,43 @@ fn the_built_in_tasks_are_the_default() {
         1 => write("report.sql", solution.as_ref().unwrap()),
         _ => say("Done."),
     });
-    let run = lab.deepreef(&["eval"]).ok();
-    assert_has(&run.stdout, "1/10 (10%)");
-    assert_has(&run.stdout, "9 (0/0/9)");
+    let run = lab.run(lab.command(&["eval"]).env("PATH", &bin)).ok();
+    assert_has(&run.stdout, "1/13 (8%)");
+    assert_has(&run.stdout, "12 (0/0/12)");
+    assert_has(&run.stderr, "cannot find `node >= 22.18`: typescript-clock, typescript-retry");
+
+    let named =
+        lab.run(lab.command(&["eval", "--only", "rust-", "--only", "python-"]).env("PATH", &bin));
+    assert_has(&named.exits(2).stderr, "rust-invoice needs `cargo >= 1.70`");
+}
+
+#[test]
+fn a_need_may_name_the_oldest_version() {
+    let lab = suite(&["sum"]);
+    let tool = lab.home.join("bin/tool9");
+    put(&tool, "#!/bin/sh\necho tool9 v2.10.1-beta\n");
+    fs::set_permissions(&tool, fs::Permissions::from_mode(0o755)).unwrap();
+    let path = format!("{}:/usr/bin:/bin", lab.home.join("bin").display());
+    for (oldest, status) in [("2", 0), ("2.9", 0), ("2.10.1", 0), ("2.10.2", 2), ("3", 2)] {
+        lab.file("tasks/sum/task.toml", format!("{MANIFEST}needs = ['tool9 >= {oldest}']"));
+        let run = lab.run(command(&lab, &[]).env("PATH", &path)).exits(status);
+        assert_eq!(run.stderr.contains(&format!("needs `tool9 >= {oldest}`")), status == 2);
+    }
+}
+
+#[test]
+fn verify_holds_the_visible_tests_to_the_same_rule() {
+    let lab = suite(&["green", "red", "right"]);
+    for (name, tests) in
+        [("green", "true"), ("red", "echo no luck; false"), ("right", "test $(sh sum.sh 1 1) = 2")]
+    {
+        lab.file(&format!("tasks/{name}/task.toml"), format!("{MANIFEST}tests = '{tests}'"))
+            .file(&format!("tasks/{name}/solution/sum.sh"), "echo $(($1 + $2))\n");
+    }
+    let run = lab.deepreef(&["eval", "tasks", "--verify"]).exits(1);
+    assert_has(&run.stderr, "green: its visible tests pass as given");
+    assert_has(&run.stderr, "red: its reference solution fails the visible tests:\n    no luck");
+    assert_has(&run.stderr, "right: sound");
 }
 
 #[test]

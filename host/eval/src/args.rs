@@ -1,13 +1,13 @@
 //! The command line of `deepreef eval`.
 
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 
 use crate::configuration::Configuration;
 
 #[derive(clap::Args)]
 pub struct EvalArgs {
-    /// A folder of tasks, or a checkout of Aider's polyglot benchmark [default: ten built-in tasks]
+    /// A folder of tasks, or a checkout of Aider's polyglot benchmark [default: the built-in tasks]
     pub(crate) folder: Option<PathBuf>,
     /// One model alone, or WORKER+SUPERVISOR (repeatable) [default: each of yours alone, and the pair]
     #[arg(long = "with", value_name = "MODELS")]
@@ -21,6 +21,9 @@ pub struct EvalArgs {
     /// How long the agent has for one attempt
     #[arg(long, value_name = "SECONDS", default_value = "900")]
     pub(crate) time_limit: NonZeroU32,
+    /// How many tokens the models may generate in one attempt [default: no limit]
+    #[arg(long, value_name = "N")]
+    pub(crate) token_budget: Option<NonZeroU64>,
     /// How long a hidden check has
     #[arg(long, value_name = "SECONDS", default_value = "180")]
     pub(crate) check_time_limit: NonZeroU32,
@@ -35,6 +38,13 @@ pub struct EvalArgs {
     pub(crate) json: bool,
     /// Use no model: see that each task fails as given and passes with its reference solution
     #[arg(long, requires = "folder")]
-    #[arg(conflicts_with_all = ["configurations", "repeat", "time_limit", "out", "json"])]
+    #[arg(conflicts_with_all = ["configurations", "repeat", "time_limit", "token_budget", "out", "json"])]
     pub(crate) verify: bool,
+}
+
+impl EvalArgs {
+    /// Whether the user named or supplied the tasks.
+    pub(crate) fn chooses_tasks(&self) -> bool {
+        self.folder.is_some() || !self.only.is_empty()
+    }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::files::{File, Files};
+use crate::need::Need;
 use crate::task::Task;
 
 pub(crate) const MANIFEST: &str = ".meta/config.json";
@@ -107,8 +108,9 @@ impl Track {
             // Build files too, since they decide which tests run.
             hidden: without(&|path| roles.solution.contains(path)),
             solution: roles.solved(all),
+            tests: None,
             check: format!("set -- '{}'; {}", first_test.replace('\'', r"'\''"), self.check),
-            needs: self.needs.iter().map(|program| program.to_string()).collect(),
+            needs: self.needs.iter().copied().map(Need::any_version).collect(),
             needs_network: self.needs_network || text("Cargo.toml").is_some_and(names_crates),
             origin: None,
         }

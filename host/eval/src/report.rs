@@ -10,16 +10,19 @@ use serde::Serialize;
 use crate::configuration::Configuration;
 use crate::results::{Attempt, FORMAT};
 
-const HEADINGS: [&str; 9] = [
+const HEADINGS: [&str; 12] = [
     "configuration",
     "passed",
     "false completions",
     "timed out",
+    "out of tokens",
     "tokens in",
     "cached",
     "out",
     "cost",
     "time",
+    "tokens/solved",
+    "time/solved",
 ];
 
 #[derive(Serialize)]
@@ -39,8 +42,12 @@ struct Summary {
     pass_rate: Option<f64>,
     false_completions: FalseCompletions,
     timed_out: usize,
+    out_of_tokens: usize,
     usage: Usage,
     seconds: f64,
+    /// Uncached input plus output. Failed attempts count, since they are part of what a pass costs.
+    tokens_per_solved: Option<f64>,
+    seconds_per_solved: Option<f64>,
 }
 
 /// Runs that exited 0 on work that fails the hidden check, by how much they claimed.
@@ -65,7 +72,7 @@ impl<'a> Report<'a> {
         let mut rows = vec![HEADINGS.map(String::from)];
         rows.extend(self.configurations.iter().map(Summary::row));
         let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-        let line = |row: &[String; 9]| {
+        let line = |row: &[String; HEADINGS.len()]| {
             let cells = row.iter().enumerate().map(|(column, cell)| {
                 let width = width(column).unwrap_or_default();
                 if column == 0 { format!("{cell:<width$}") } else { format!("{cell:>width$}") }
@@ -74,6 +81,7 @@ impl<'a> Report<'a> {
         };
         rows.iter().map(line).collect::<String>()
             + "\nFalse completions: all (verified/reviewed/unchecked). The rest are totals.\n"
+            + "Per solved: uncached input plus output, and time, of all attempts over those that passed.\n"
     }
 }
 
@@ -90,6 +98,8 @@ impl Summary {
         // A sum of only the known costs would flatter the configuration.
         usage.cost = usage.cost.filter(|_| count(&|one| one.effort.usage.cost.is_none()) == 0);
         let passed = count(&|one| one.passed);
+        let per_solved = |total: f64| (passed > 0).then(|| total / passed as f64);
+        let tokens = usage.input_tokens.saturating_sub(usage.cached_tokens) + usage.output_tokens;
         Self {
             attempts: own.len(),
             passed,
@@ -100,13 +110,16 @@ impl Summary {
                 unchecked: falsely(Outcome::Unchecked),
             },
             timed_out: count(&|one| one.effort.status.is_none()),
+            out_of_tokens: count(&|one| one.effort.status == Some(RunStatus::BudgetLimited)),
             usage,
             seconds,
+            tokens_per_solved: per_solved(tokens as f64),
+            seconds_per_solved: per_solved(seconds),
             configuration,
         }
     }
 
-    fn row(&self) -> [String; 9] {
+    fn row(&self) -> [String; HEADINGS.len()] {
         let FalseCompletions { verified, reviewed, unchecked } = self.false_completions;
         let rate = self.pass_rate.map(|rate| format!(" ({:.0}%)", rate * 100.0));
         [
@@ -114,11 +127,14 @@ impl Summary {
             format!("{}/{}{}", self.passed, self.attempts, rate.unwrap_or_default()),
             format!("{} ({verified}/{reviewed}/{unchecked})", verified + reviewed + unchecked),
             self.timed_out.to_string(),
+            self.out_of_tokens.to_string(),
             self.usage.input_tokens.to_string(),
             self.usage.cached_tokens.to_string(),
             self.usage.output_tokens.to_string(),
             self.usage.cost.map_or("unknown".to_owned(), |cost| format!("${cost:.4}")),
             format!("{:.0} s", self.seconds),
+            self.tokens_per_solved.map_or("-".to_owned(), |tokens| format!("{tokens:.0}")),
+            self.seconds_per_solved.map_or("-".to_owned(), |seconds| format!("{seconds:.0} s")),
         ]
     }
 }
@@ -130,6 +146,7 @@ pub(crate) fn verdict(attempt: &Attempt) -> String {
             format!("failed, a false completion ({outcome})")
         }
         (Some(RunStatus::Completed), Some(outcome)) => format!("passed ({outcome})"),
+        (Some(RunStatus::BudgetLimited), _) => format!("{check} (out of tokens)"),
         (Some(status), _) => format!("{check} (the run ended as {status})"),
         (None, _) => format!("{check} (timed out)"),
     }

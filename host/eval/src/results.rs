@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Write};
+use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::EvalError;
-use crate::agent::Effort;
 use crate::error::cannot;
+use crate::story::Effort;
 
 pub(crate) const FORMAT: u32 = 1;
 
@@ -20,6 +21,8 @@ pub(crate) struct Key {
     pub digest: String,
     pub configuration: String,
     pub time_limit: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub token_budget: Option<NonZeroU64>,
     pub check_time_limit: u32,
     pub check_network: bool,
     /// From 1.

@@ -1,6 +1,5 @@
 //! A throwaway workspace, and the commands that run jailed in it.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::io;
@@ -17,14 +16,13 @@ use tokio::net::unix::pipe::Receiver;
 
 use crate::error::cannot;
 use crate::files::{self, Files};
+use crate::need::{Need, Version};
 use crate::task::Task;
 use crate::{EvalArgs, EvalError, Host, report};
 
 const KEPT_OUTPUT_BYTES: usize = 64 << 10;
 const FIRST_READABLE: &str = r#"for file; do ! test -r "$file" || ! cat "$file" >/dev/null 2>&1 ||
     { printf %s "$file"; exit 1; }; done"#;
-const FIRST_MISSING: &str =
-    r#"for name; do command -v "$name" >/dev/null || { printf %s "$name"; exit 1; }; done"#;
 
 /// Dropping it removes the workspace, and all that the state folder keeps about that workspace.
 pub(crate) struct Scratch<'a> {
@@ -79,28 +77,31 @@ impl<'a> Scratch<'a> {
             }
             other => other?,
         }
-        self.shell(&self.jail()?, &task.check, []).await
+        self.run(&task.check).await
+    }
+
+    /// Runs a line for `sh` on the files as they are.
+    pub async fn run(&self, line: &str) -> Result<Ran, EvalError> {
+        self.shell(&self.jail()?, line, []).await
+    }
+
+    /// Asks inside the jail, which may not show all that the user's own shell finds.
+    pub async fn meets(&self, need: &Need) -> Result<bool, EvalError> {
+        let line = if need.oldest.is_some() { r#""$1" --version"# } else { r#"command -v "$1""# };
+        let ran = self.shell(&self.jail()?, line, [(&need.program).into()]).await?;
+        let is_recent =
+            |oldest: &Version| Version::find_in(&ran.output).is_some_and(|it| it >= *oldest);
+        Ok(ran.passed && need.oldest.as_ref().is_none_or(is_recent))
     }
 
     /// Refuses a machine on which the results would say nothing about the models.
     /// `secrets` are files that an agent must not be able to read.
-    pub async fn inspect(&self, tasks: &[Task], secrets: &[PathBuf]) -> Result<(), EvalError> {
+    pub async fn inspect(&self, secrets: &[PathBuf]) -> Result<(), EvalError> {
         let jail = self.jail()?;
         let tier = jail.tier();
         if tier < self.host.accepted_tier {
             return Err(EvalError::usage(format!(
                 "the jail here is only `{tier}`: read docs/jail.md, and set jail.accept to run on it"
-            )));
-        }
-
-        let needs: BTreeSet<_> = tasks.iter().flat_map(|task| &task.needs).collect();
-        let found = self.shell(&jail, FIRST_MISSING, needs.into_iter().map(Into::into)).await?;
-        if !found.passed {
-            let task = tasks.iter().find(|task| task.needs.contains(&found.output));
-            return Err(EvalError::usage(format!(
-                "{} needs `{}`, which the jail cannot find: install it, or choose tasks with --only",
-                task.map_or("a task", |task| &task.name),
-                found.output
             )));
         }
 

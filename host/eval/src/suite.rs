@@ -5,8 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::files::{self, File, Files};
+use crate::scratch::Scratch;
 use crate::task::{MANIFEST, Task};
-use crate::{EvalArgs, EvalError, polyglot};
+use crate::{EvalArgs, EvalError, polyglot, report};
 
 const BUILT_IN: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/tasks.rs"));
 
@@ -28,6 +29,34 @@ pub(crate) fn load(args: &EvalArgs) -> Result<Vec<Task>, EvalError> {
         )));
     }
     Ok(tasks)
+}
+
+/// The tasks whose needs this machine meets. Leaving out one that the user chose is an error.
+pub(crate) async fn runnable<'a>(
+    tasks: &'a [Task],
+    args: &EvalArgs,
+    probe: &Scratch<'_>,
+) -> Result<Vec<&'a Task>, EvalError> {
+    let mut kept: Vec<_> = tasks.iter().collect();
+    for need in tasks.iter().flat_map(|task| &task.needs).collect::<BTreeSet<_>>() {
+        let needing = kept.iter().filter(|task| task.needs.contains(need));
+        let names: Vec<_> = needing.map(|task| task.name.as_str()).collect();
+        let Some(first) = names.first() else { continue };
+        if probe.meets(need).await? {
+            continue;
+        }
+        if args.chooses_tasks() || names.len() == kept.len() {
+            return Err(EvalError::usage(format!(
+                "{first} needs `{need}`, which the jail cannot find: install it, or choose tasks with --only"
+            )));
+        }
+        report::note(&format!(
+            "Left out, since the jail cannot find `{need}`: {}.",
+            names.join(", ")
+        ));
+        kept.retain(|task| !task.needs.contains(need));
+    }
+    Ok(kept)
 }
 
 fn built_in(is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Task>, EvalError> {

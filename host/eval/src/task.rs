@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::files::{self, Files};
+use crate::need::Need;
 
 pub(crate) const MANIFEST: &str = "task.toml";
 const FORMAT: u32 = 1;
@@ -23,8 +24,9 @@ pub(crate) struct Task {
     pub solution: Files,
     /// A line for `sh`.
     pub check: String,
-    /// The programs without which the check would fail whatever the agent did.
-    pub needs: Vec<String>,
+    /// A line for `sh` that runs the tests in `files`. Only `--verify` runs it.
+    pub tests: Option<String>,
+    pub needs: Vec<Need>,
     pub needs_network: bool,
     /// A file among the originals, by which to tell whether the jail hides them.
     pub origin: Option<PathBuf>,
@@ -37,8 +39,9 @@ struct Manifest {
     _format: Option<u32>,
     prompt: String,
     check: String,
+    tests: Option<String>,
     #[serde(default)]
-    needs: Vec<String>,
+    needs: Vec<Need>,
 }
 
 impl Task {
@@ -50,7 +53,8 @@ impl Task {
         if let Some(later) = format.filter(|format| *format > FORMAT.into()) {
             return Err(format!("it has format {later}, and this deepreef reads {FORMAT}"));
         }
-        let Manifest { prompt, check, needs, .. } = toml::from_str(&text).map_err(malformed)?;
+        let Manifest { prompt, check, tests, needs, .. } =
+            toml::from_str(&text).map_err(malformed)?;
         Self {
             name,
             prompt: prompt.trim().to_owned(),
@@ -58,6 +62,7 @@ impl Task {
             hidden: files::under(all, "hidden"),
             solution: files::under(all, "solution"),
             check,
+            tests,
             needs,
             needs_network: false,
             origin: None,
@@ -66,7 +71,10 @@ impl Task {
     }
 
     pub fn checked(self) -> Result<Self, String> {
-        for (what, text) in [("prompt", &self.prompt), ("check", &self.check)] {
+        let tests = self.tests.iter().map(|tests| ("tests", tests));
+        for (what, text) in
+            [("prompt", &self.prompt), ("check", &self.check)].into_iter().chain(tests)
+        {
             if text.trim().is_empty() || text.len() > MAX_PROMPT_BYTES || text.contains('\0') {
                 return Err(format!("its {what} must be 1 to {MAX_PROMPT_BYTES} bytes of text"));
             }

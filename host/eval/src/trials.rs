@@ -7,14 +7,15 @@ use std::time::Duration;
 
 use deepreef_protocol::CancellationToken;
 
-use crate::agent::{self, Ending, Job};
+use crate::agent::{self, Job};
 use crate::configuration::Configuration;
 use crate::error::cannot;
 use crate::report::{self, Progress, Report};
 use crate::results::{Attempt, FORMAT, Key, Results};
 use crate::scratch::Scratch;
+use crate::story::Ending;
 use crate::task::Task;
-use crate::{EvalArgs, EvalError, Host, signals};
+use crate::{EvalArgs, EvalError, Host, signals, suite};
 
 /// After this many attempts in a row were prevented, a configuration waits for the next run.
 const PATIENCE: u32 = 2;
@@ -33,14 +34,16 @@ struct Runner<'a> {
 
 pub(crate) async fn run(tasks: &[Task], args: &EvalArgs, host: &Host) -> Result<(), EvalError> {
     let configurations = Configuration::choose(&args.configurations, host)?;
-    let trials = plan(tasks, &configurations, args);
     let mut results = Results::open(&args.out)?;
     let runner = Runner { host, args, cancel: signals::cancellation()? };
 
     // The logs beside the results hold the output of hidden checks.
     let origins = tasks.iter().filter_map(|task| task.origin.clone());
     let secrets: Vec<_> = origins.chain([results.path.clone()]).collect();
-    runner.scratch("probe")?.inspect(tasks, &secrets).await?;
+    let probe = runner.scratch("probe")?;
+    probe.inspect(&secrets).await?;
+    let trials = plan(&suite::runnable(tasks, args, &probe).await?, &configurations, args);
+    drop(probe);
     let ended = runner.work_through(&trials, &mut results).await;
 
     let attempts: Vec<_> = trials.iter().filter_map(|trial| results.get(&trial.key)).collect();
@@ -55,20 +58,21 @@ pub(crate) async fn run(tasks: &[Task], args: &EvalArgs, host: &Host) -> Result<
 
 /// Configurations take turns, so that a run cut short still compares like with like.
 fn plan<'a>(
-    tasks: &'a [Task],
+    tasks: &[&'a Task],
     configurations: &'a [Configuration],
     args: &EvalArgs,
 ) -> Vec<Trial<'a>> {
-    let digests: Vec<_> = tasks.iter().map(Task::digest).collect();
+    let digests: Vec<_> = tasks.iter().map(|task| task.digest()).collect();
     let mut trials = Vec::new();
     for repeat in 1..=args.repeat.get() {
-        for (task, digest) in tasks.iter().zip(&digests) {
+        for (&task, digest) in tasks.iter().zip(&digests) {
             for configuration in configurations {
                 let key = Key {
                     task: task.name.clone(),
                     digest: digest.clone(),
                     configuration: configuration.to_string(),
                     time_limit: args.time_limit.get(),
+                    token_budget: args.token_budget,
                     check_time_limit: args.check_time_limit.get(),
                     check_network: args.check_network,
                     repeat,
@@ -133,6 +137,7 @@ impl Runner<'_> {
             prompt: &task.prompt,
             workspace: &scratch.workspace,
             time_limit: Duration::from_secs(key.time_limit.into()),
+            token_budget: key.token_budget,
             logs: &logs,
         };
         let effort = match agent::run(job, self.host, &self.cancel).await? {
