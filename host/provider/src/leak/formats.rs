@@ -165,16 +165,24 @@ pub fn opens_like_json(text: &str) -> Option<bool> {
     (!may_yet).then_some(false)
 }
 
-/// JSON without markup is a call only if it is the whole reply and plainly meant as one.
-pub fn whole_reply(text: &str, tools: Tools) -> Option<Block> {
+/// JSON without markup is a call only where it opens the reply. Prose may follow it.
+pub fn opening_json(text: &str, tools: Tools) -> Option<Block> {
     let mut cursor = Cursor { rest: text };
-    let has_arguments = text.contains("\"arguments\"") || text.contains("\"parameters\"");
     if let Some(calls) = cursor.attempt(json_calls) {
+        // More JSON shows that a stray quote or bracket closed the call before its real end.
+        if cursor.rest.starts_with(['"', ',', '}', ']']) {
+            return None;
+        }
         cursor.eat_any(CLOSERS);
         let are_known = calls.iter().all(|call| tools.find(&call.name).is_some());
-        let is_call =
-            cursor.peek().is_empty() && (are_known || (has_arguments && tools.offered.is_empty()));
-        return is_call.then_some(Block { calls, length: text.len(), is_broken: false });
+        // With no tools offered there are no names to go by, so the whole reply must have the shape.
+        let has_shape = || {
+            cursor.peek().is_empty()
+                && (text.contains("\"arguments\"") || text.contains("\"parameters\""))
+        };
+        let is_call = are_known || (tools.offered.is_empty() && has_shape());
+        let length = text.len() - cursor.rest.len();
+        return is_call.then_some(Block { calls, length, is_broken: false });
     }
     cursor.eat_any(&["```json", "```"]);
     let is_whole = { cursor }.attempt(literal::value).is_some();

@@ -11,6 +11,7 @@ pub const OPENERS: &[&str] = &[
     "<|tool_call_begin|>",
     "<|tool_call_start|>",
     "<|tool_call>",
+    "<|tool_call|>",
     "<|python_tag|>",
     "<start_function_call>",
     "[TOOL_CALLS]",

@@ -124,7 +124,7 @@ impl<'a> Scanner<'a> {
             match formats::opens_like_json(rest) {
                 None if !at_end => return None,
                 Some(true) if !at_end => return self.hold(),
-                Some(true) if let Some(block) = formats::whole_reply(rest, self.tools) => {
+                Some(true) if let Some(block) = formats::opening_json(rest, self.tools) => {
                     return Some(self.take_block(block, rest));
                 }
                 _ => {}

@@ -33,6 +33,7 @@ fn formats() -> Vec<String> {
         format!("<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>read\n```json\n{A_RS}\n```<｜tool▁call▁end｜><｜tool▁calls▁end｜>"),
         format!("<|tool_calls_section_begin|><|tool_call_begin|>functions.read:0<|tool_call_argument_begin|>{A_RS}<|tool_call_end|><|tool_calls_section_end|>"),
         format!("[TOOL_CALLS] [{JSON}]"),
+        format!("<|tool_call|>[{JSON}]"),
         format!("[TOOL_CALLS]read[ARGS]{A_RS}"),
         format!("<|python_tag|>{}", JSON.replace("arguments", "parameters")),
         format!("<function=read>{A_RS}</function>"),
@@ -88,7 +89,7 @@ async fn text_after_a_call_is_kept() {
 }
 
 #[tokio::test]
-async fn plain_json_is_a_call_only_as_the_whole_reply() {
+async fn plain_json_is_a_call_as_the_whole_reply() {
     let llama = JSON.replace("arguments", "parameters");
     for reply in
         [JSON.into(), llama, format!("```json\n{JSON}\n```"), format!("<think>hm</think>\n{JSON}")]
@@ -99,10 +100,27 @@ async fn plain_json_is_a_call_only_as_the_whole_reply() {
 }
 
 #[tokio::test]
+async fn a_call_that_opens_the_reply_runs_whatever_prose_follows() {
+    let plain = [JSON.into(), format!("[{JSON}]"), format!("```json\n{JSON}\n```")];
+    for opener in ["", "<tool_call>", "<|tool_call|>"] {
+        for call in &plain {
+            for prose in ["\n\nThis will show the file.", " reads it, for example."] {
+                let reply = format!("{opener}{call}{prose}");
+                let outcome = scan(&reply).await;
+                assert_eq!(outcome.calls(), [("read", A_RS)], "{reply}");
+                assert_eq!(outcome.shown().trim(), prose.trim(), "{reply}");
+            }
+        }
+    }
+}
+
+#[tokio::test]
 async fn quoted_examples_and_lookalikes_are_left_alone() {
     let mut replies = vec![
         format!("Send this:\n```json\n{JSON}\n```"),
-        format!("{JSON} is the shape."),
+        format!("The shape is\n{JSON}\nand nothing else."),
+        format!("{}\nIt names no tool.", JSON.replace("read", "launch")),
+        format!("{JSON}, \"limit\": 3}}"),
         format!("Models write `{HERMES}`"),
         format!("Qwen writes {HERMES} to read a file."),
         format!("A call looks like this:\n\n{HERMES}"),

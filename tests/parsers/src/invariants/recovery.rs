@@ -10,6 +10,8 @@ use super::{CODE, Dice};
 const FORMATS: &[&str] = &[
     r#"<tool_call>{"name":"write","arguments":{"content":@}}</tool_call>"#,
     r#"{"name":"write","arguments":{"content":@}}"#,
+    r#"[{"name":"write","arguments":{"content":@}}] This writes the file."#,
+    r#"<|tool_call|>[{"name":"write","arguments":{"content":@}}]"#,
     r#"[TOOL_CALLS]write[ARGS]{"content":@}"#,
     r#"<function=write>{"content":@}</function>"#,
     r#"<|channel|>commentary to=functions.write<|message|>{"content":@}<|call|>"#,
