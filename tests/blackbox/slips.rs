@@ -1,4 +1,4 @@
-//! Config and commands as people really get them slightly wrong. Each works, or says why not.
+//! Config, commands and calls as people and models get them slightly wrong. Each works, or says why not.
 
 use crate::support::site::Site;
 use crate::support::*;
@@ -106,4 +106,106 @@ fn a_note_may_begin_like_a_flag() {
     let lab = Lab::new();
     lab.deepreef(&["memory", "save", "--", "--user installs are banned"]).ok();
     assert_has(&lab.deepreef(&["memory", "export"]).ok().stdout, "--user installs are banned");
+}
+
+#[test]
+fn a_call_that_opens_a_reply_runs_whatever_prose_follows() {
+    let lab = Lab::new();
+    lab.file("calc.py", "a - b\n");
+    let json = r#"{"name": "read_file", "arguments": {"path": "calc.py"}}"#;
+    for opening in [
+        json.to_owned(),
+        format!("[{json}]"),
+        format!("```json\n{json}\n```"),
+        format!("<tool_call>{json}"),
+        format!("<|tool_call|>[{json}]"),
+    ] {
+        let reply = say(&format!("{opening}\n\nThis will show the file."));
+        let run = lab.auto_with(&["Go."], [reply]).ok();
+        assert_has(&run.results().concat(), "a - b");
+        assert_has(&run.requests[1].text(), "This will show the file.");
+        assert_lacks(&run.stdout, "read_file");
+    }
+}
+
+#[test]
+fn a_call_that_is_quoted_or_cut_short_does_not_run() {
+    let lab = Lab::new();
+    let json = r#"{"name": "write_file", "arguments": {"path": "f", "content": "x"}}"#;
+    for reply in [
+        format!("A write is\n\n{json}\n\nwith your own path."),
+        format!("Send this:\n```json\n{json}\n```\nIt writes the file."),
+        format!("Granite writes <|tool_call|>[{json}] to make a file."),
+        format!("{}\n\nThis writes the file.", json.trim_end_matches('}')),
+        format!("[{json}\n\nThis writes the file."),
+    ] {
+        assert!(lab.auto([say(&reply)]).is_empty(), "{reply}");
+        assert!(!lab.has("f"), "{reply}");
+    }
+}
+
+#[test]
+fn a_harmless_stray_argument_is_ignored_and_named() {
+    let lab = Lab::new();
+    lab.file("a", "Hello.\n");
+    let step = json!({ "tool": "read_file", "arguments": { "path": "a", "lines": 5 } });
+    let results = lab.auto([
+        call("read_file", json!({ "path": "a", "encoding": "utf-8", "verbose": true })),
+        call("write_file", json!({ "path": "b", "content": "x", "append": false })),
+        call("run_steps", json!({ "steps": [step] })),
+    ]);
+    assert_has(&results[0], "Hello.");
+    assert_has(&results[0], "ignored: encoding, verbose");
+    assert_has(&results[1], "ignored: append");
+    assert_has(&results[2], "ignored: lines");
+    assert_eq!(lab.text("b"), "x");
+
+    for key in ["description", "explanation", "justification", "reason", "thought", "why"] {
+        let arguments = json!({ "command": format!("touch {key}"), key: "Make the file" });
+        assert_has(&lab.auto([call("run_command", arguments)])[0], &format!("ignored: {key}"));
+        assert!(lab.has(key));
+    }
+}
+
+#[test]
+fn a_stray_argument_that_may_be_an_instruction_stops_the_call() {
+    let lab = Lab::new();
+    lab.file("a", "x y\n");
+    let remove = json!({ "command": "rm a" });
+    for (tool, arguments, says) in [
+        ("write_file", json!({ "path": "a", "content": "z", "append": true }), "`append`"),
+        ("write_file", json!({ "path": "a", "content": "z", "mode": "append" }), "`mode`"),
+        ("write_file", json!({ "path": "a", "content": "z", "old_text": "x y z" }), "`old_text`"),
+        ("run_command", json!({ "command": "rm a", "dry_run": true }), "`dry_run`"),
+        ("run_command", json!({ "command": "rm a", "cwd": "old build" }), "`cwd`"),
+        ("use_tool", json!({ "name": "run_command", "arguments": remove, "cwd": "b" }), "`cwd`"),
+        (
+            "edit_file",
+            json!({ "path": "a", "old_text": "x", "new_text": "z", "replace_al": true }),
+            "`replace_al`, but there is `replace_all`",
+        ),
+        ("read_file", json!({ "path": "a", "ofset": 2 }), "`ofset`, but there is `offset`"),
+    ] {
+        let results = lab.auto([read("a"), call(tool, arguments)]);
+        assert_has(&results[1], &format!("Not run. Bad arguments: there is no argument {says}"));
+        assert_eq!(lab.text("a"), "x y\n");
+    }
+}
+
+#[test]
+fn a_plan_may_carry_a_comment_but_no_stray_instruction() {
+    let lab = Lab::new();
+    let plan = |key: &str, value: Value| {
+        let checks = ["test -e f"];
+        call("submit_plan", json!({ "summary": "s", "steps": ["a"], "checks": checks, key: value }))
+    };
+    let script = [
+        plan("do_not_touch", json!(["tests/**"])),
+        plan("notes", json!("This is a small task.")),
+        approve("test -e f"),
+    ];
+    lab.server.script("boss", script);
+    let run = lab.auto_with(&["--json", "--supervisor", "lab/boss", "Go."], [write("f", "x")]).ok();
+    assert_has(run.of("boss")[1].last(), "there is no argument `do_not_touch`");
+    assert_eq!(run.ending()["outcome"], "verified");
 }

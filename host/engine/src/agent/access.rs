@@ -206,11 +206,16 @@ impl SessionAccess for Access {
                 _ if self.depth > 1 => {
                     Err(denied("A tool that was called by a tool may not call another.")).into()
                 }
-                Ok(Resolved::Tool(tool, arguments)) if tool.read_only || !self.read_only => {
+                Ok(Resolved::Tool(tool, arguments, ignored))
+                    if tool.read_only || !self.read_only =>
+                {
                     let (access, tool) = (self.clone(), tool.into_owned());
                     let call =
                         self.run.detach(async move { access.invoke(&tool, &arguments).await });
-                    call.await.unwrap_or_else(|stop| Err(ToolError::from(stop)).into())
+                    let mut outcome =
+                        call.await.unwrap_or_else(|stop| Err(ToolError::from(stop)).into());
+                    ignored.tell(&mut outcome.text);
+                    outcome
                 }
                 Ok(Resolved::Usage(text)) => {
                     Err(ToolErrorKind::InvalidArguments.because(text)).into()

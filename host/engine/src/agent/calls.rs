@@ -34,13 +34,13 @@ struct Planned<'a> {
 
 impl Planned<'_> {
     fn may_write(&self) -> bool {
-        matches!(&self.resolved, Ok(Resolved::Tool(tool, _)) if !tool.read_only)
+        matches!(&self.resolved, Ok(Resolved::Tool(tool, ..)) if !tool.read_only)
     }
 
     /// The tool and arguments as understood, or else as written.
     fn meaning(&self) -> (&str, Value) {
         match &self.resolved {
-            Ok(Resolved::Tool(tool, arguments)) => (&tool.name, arguments.clone()),
+            Ok(Resolved::Tool(tool, arguments, _)) => (&tool.name, arguments.clone()),
             Ok(Resolved::Submission(arguments)) => (&self.call.name, arguments.clone()),
             _ => (&self.call.name, self.call.arguments.as_str().into()),
         }
@@ -132,7 +132,7 @@ impl Agent {
             let mut outcome: ToolOutcome = match &planned.resolved {
                 _ if !may_act => Err(ToolErrorKind::Cancelled.because(NOT_RUN)).into(),
                 _ if is_premature => Err(ToolErrorKind::Skipped.because(NOT_ANSWERED)).into(),
-                Ok(Resolved::Tool(tool, arguments)) => access.invoke(tool, arguments).await,
+                Ok(Resolved::Tool(tool, arguments, _)) => access.invoke(tool, arguments).await,
                 Ok(Resolved::Usage(text)) => Ok(text.clone()).into(),
                 Ok(Resolved::Submission(_)) => {
                     Ok("Handed to the host, which checks it.".to_owned()).into()
@@ -163,6 +163,9 @@ impl Agent {
         }
         if text.is_empty() {
             text.push_str("(no output)");
+        }
+        if let Ok(Resolved::Tool(.., ignored)) = &planned.resolved {
+            ignored.tell(&mut text);
         }
         self.record(EventKind::ToolFinished(ToolFinished {
             agent: self.id,

@@ -7,7 +7,7 @@ use deepreef_protocol::{
 };
 use serde_json::{Map, Value, json};
 
-use super::arguments::{conform, parse_object};
+use super::arguments::{Conformed, conform, conform_read_only, parse_object};
 use crate::workflow::replies;
 
 const DISPATCHER: &str = "use_tool";
@@ -41,8 +41,21 @@ pub struct Menu {
     withheld: Vec<String>,
 }
 
+/// The names of a call's stray arguments, which its tool did not get.
+#[derive(Default)]
+pub struct Ignored(Vec<String>);
+
+impl Ignored {
+    /// Adds them to the call's result, so that the model does not count on them.
+    pub fn tell(&self, result: &mut String) {
+        if !self.0.is_empty() {
+            result.push_str(&format!("\n[unknown arguments were ignored: {}]", self.0.join(", ")));
+        }
+    }
+}
+
 pub enum Resolved<'a> {
-    Tool(Cow<'a, ToolSpec>, Value),
+    Tool(Cow<'a, ToolSpec>, Value, Ignored),
     /// The dispatcher was asked how to call a tool.
     Usage(String),
     /// A plan or a decision. The workflow checks it.
@@ -100,7 +113,7 @@ impl Menu {
         let tool = self.find(name)?;
         let arguments = parse_object(raw_arguments).map_err(|why| misused(&tool, &why))?;
         if tool.name != DISPATCHER {
-            return prepare(tool, arguments);
+            return prepare(tool, arguments, Map::new());
         }
 
         let mut arguments = arguments;
@@ -111,27 +124,29 @@ impl Menu {
         };
         let target = self.find(&name)?;
         // Models also put the target's arguments beside `name`.
-        let arguments = match arguments.shift_remove("arguments") {
+        let (arguments, strays) = match arguments.shift_remove("arguments") {
             Some(inner) => {
-                parse_object(&inner.to_string()).map_err(|why| misused(&target, &why))?
+                (parse_object(&inner.to_string()).map_err(|why| misused(&target, &why))?, arguments)
             }
             None if arguments.is_empty() => return self.explain(target),
-            None => arguments,
+            None => (arguments, Map::new()),
         };
         match target.name.as_str() {
             DISPATCHER => Err(misused(&tool, "`name` must be another tool")),
-            _ => prepare(target, arguments),
+            _ => prepare(target, arguments, strays),
         }
     }
 
     /// A name alone is a question, so nothing that can change anything may run.
     fn explain<'a>(&'a self, tool: Cow<'a, ToolSpec>) -> Result<Resolved<'a>, ToolError> {
         match tool.name.split_once(FAMILY_SEPARATOR).filter(|_| tool.is_family) {
-            Some((family, _)) if !tool.read_only => {
-                Ok(Resolved::Tool(self.find(family)?, json!({ "search": tool.name })))
-            }
+            Some((family, _)) if !tool.read_only => Ok(Resolved::Tool(
+                self.find(family)?,
+                json!({ "search": tool.name }),
+                Ignored::default(),
+            )),
             _ if tool.is_family || tool.read_only && !takes_arguments(&tool) => {
-                prepare(tool, Map::new())
+                prepare(tool, Map::new(), Map::new())
             }
             _ => Ok(Resolved::Usage(usage(&tool))),
         }
@@ -196,15 +211,21 @@ fn may_use(id: AgentId, duty: Duty, tool: &ToolSpec) -> bool {
     }
 }
 
+/// `strays` stood beside the dispatcher's own two arguments.
 fn prepare(
     tool: Cow<'_, ToolSpec>,
     arguments: Map<String, Value>,
+    strays: Map<String, Value>,
 ) -> Result<Resolved<'_>, ToolError> {
     if replies::is_reply_tool(&tool.name) {
         return Ok(Resolved::Submission(arguments.into()));
     }
-    let arguments = conform(arguments, &tool.parameters).map_err(|why| misused(&tool, &why))?;
-    Ok(Resolved::Tool(tool, arguments.into()))
+    let conform = if tool.read_only { conform_read_only } else { conform };
+    let Conformed { arguments, mut ignored } =
+        conform(arguments, &tool.parameters).map_err(|why| misused(&tool, &why))?;
+    let beside = conform(strays, &json!({ "properties": {} }));
+    ignored.extend(beside.map_err(|why| misused(&dispatcher(), &why))?.ignored);
+    Ok(Resolved::Tool(tool, arguments.into(), Ignored(ignored)))
 }
 
 fn takes_arguments(tool: &ToolSpec) -> bool {

@@ -17,7 +17,7 @@ pub trait Reply: DeserializeOwned {
     fn from_keywords(text: &str) -> Result<Self, String>;
 
     fn from_arguments(arguments: Map<String, Value>) -> Result<Self, String> {
-        serde_json::from_value(conform(arguments, &Self::schema())?.into())
+        serde_json::from_value(conform(arguments, &Self::schema())?.arguments.into())
             .map_err(|error| error.to_string())
     }
 

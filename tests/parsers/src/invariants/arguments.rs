@@ -35,7 +35,8 @@ fn a_write_is_mended_exactly_and_never_completed(dice: &mut Dice) {
 fn what_is_accepted_fits_the_schema_and_keeps_its_numbers(dice: &mut Dice) {
     let raw = format!("{{\"path\":\"a\",{}}}", members(dice, 3));
     let Ok(repaired) = repair(&raw) else { return };
-    assert_eq!(conform(repaired.clone(), &schema()).as_ref(), Ok(&repaired), "{raw}");
+    let again = conform(repaired.clone(), &schema()).unwrap();
+    assert_eq!((&again.arguments, again.ignored.len()), (&repaired, 0), "{raw}");
     for (key, value) in &repaired {
         let fits = match schema()["properties"][key]["type"].as_str() {
             Some("string") => value.is_string(),
@@ -67,7 +68,7 @@ fn value(dice: &mut Dice, depth: usize) -> String {
 }
 
 fn repair(raw: &str) -> Result<Map<String, Value>, String> {
-    conform(parse_object(raw)?, &schema())
+    conform(parse_object(raw)?, &schema()).map(|conformed| conformed.arguments)
 }
 
 fn schema() -> Value {
