@@ -37,6 +37,7 @@ mod search;
 mod sessions;
 mod slips;
 mod stepping;
+mod stored_v1;
 mod stress;
 mod team;
 mod trust;
