@@ -26,7 +26,7 @@ pub fn read(lines: &[&str]) -> Option<Report> {
     Some(Report { passed, failures, is_unavailable: passed == 0 && !has_skipped })
 }
 
-/// Counts the passes of a run that was stopped. Node's own reporter gives fractions of a millisecond.
+/// Counts the passes of a stopped run. A time with a fraction is from Node's own reporter.
 fn read_unfinished(lines: &[&str]) -> Option<Report> {
     let is_pass =
         |line: &&&str| pattern!(r"^  +✔ ").is_match(line) && !pattern!(r"\.\d+ms\)").is_match(line);

@@ -1,6 +1,6 @@
 //! Reads the `spec` reporter of `node --test`, its default since Node 23.
 //!
-//! It prints a tree of results, the totals, and then the error of each failure under its bare title.
+//! It prints a tree of results, the totals, and then each error under its test's bare title.
 
 use deepreef_sdk::test_runner::Report;
 

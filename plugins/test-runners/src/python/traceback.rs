@@ -44,7 +44,7 @@ fn file_line(line: &str) -> Option<[&str; 2]> {
     pattern!(r#"^ +File "(.+)", line (\d+)"#).groups(line)
 }
 
-/// An exception's text without addresses, advice on options, and diffs of values that it shows whole.
+/// The message without addresses, advice on options, or a diff of values that it shows whole.
 pub fn trim_message(lines: &[&str]) -> Vec<String> {
     let shows_values =
         lines.first().is_some_and(|line| line.contains(" != ") && !line.contains(" chars]"));
