@@ -24,6 +24,7 @@ const PLUGINS: &[&str] = &[
     "memory",
     "memory-index",
     "memory-markdown",
+    "test-runners",
 ];
 /// The component that reads a pack, and the folder under `packs/` that is built in.
 const PACK_READER: &str = "pack";

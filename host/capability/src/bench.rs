@@ -4,24 +4,23 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use deepreef_checkpoint::{Direction, FileChange, Notice, Side, Task};
 use deepreef_permission::Grant;
 use deepreef_protocol::{
-    BoxFuture, Caller, CancellationToken, ChangedFile, Check, CheckRun, CheckSource, CheckStatus,
-    FileDiff, Gist, Mode, Remark, ToolErrorKind, Workbench, WorkbenchError,
+    BoxFuture, Caller, CancellationToken, ChangedFile, Check, CheckOptions, CheckRun, CheckSource,
+    CheckStatus, CheckedFiles, FileDiff, FolderTests, Gist, ListedFile, Mode, Remark, TestChoice,
+    ToolErrorKind, Workbench, WorkbenchError,
 };
 use deepreef_tree::{Content, Ignores};
 use tokio::runtime::Handle;
 
 use crate::call::Owner;
-use crate::error::Result;
 use crate::files::name;
-use crate::{Authority, Call, Command, Program, World, protected};
+use crate::{Authority, Command, Program, World, protected};
 
-const CHECK_TIME: Duration = Duration::from_secs(30 * 60);
 const TEXT_BYTES: usize = 1 << 20;
+const FILES_LISTED: usize = 200_000;
 const PATHS_NAMED: usize = 20;
 const SHARED: &str = "Another deepreef is changing this folder too. Neither overwrites the other's \
     edits unseen, but checks see the work of both, and undo takes back the latest change, whoever made it.";
@@ -74,6 +73,7 @@ impl Workbench for Bench {
         let world = &self.0;
         world.gate.end_run();
         world.protected.lock().clear();
+        world.approved_checks.lock().clear();
         let left_out = world.recorder.end_run().map_err(broken)?;
         if world.gate.policy().mode != Mode::Locked {
             return Ok(None);
@@ -127,6 +127,47 @@ impl Workbench for Bench {
         Ok(digests)
     }
 
+    fn list_files(&self) -> Vec<ListedFile> {
+        let world = &self.0;
+        let is_unwritable = world.fences.unwritable();
+        let files = world.tree.walk(Path::new(""), false).build().flatten();
+        let files = files.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+        let listed = files.filter_map(|entry| {
+            let path = world.tree.relative(entry.path());
+            let is_read_only = world.is_protected(path) || is_unwritable(path);
+            let file = ListedFile { path: path.to_str()?.to_owned(), is_read_only };
+            (!world.tree.is_left_out(path) && self.may_read(path, false)).then_some(file)
+        });
+        let mut listed: Vec<_> = listed.take(FILES_LISTED).collect();
+        listed.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        listed
+    }
+
+    fn read_text(&self, path: &str) -> Option<String> {
+        let World { tree, secrets, .. } = &*self.0;
+        let path = tree.resolve(path).ok().filter(|path| !tree.is_excluded(path))?;
+        let is_secret = secrets.is_secret(&path, &tree.stat(&path).ok()??);
+        let bytes = tree.read(&path, TEXT_BYTES as u64).ok();
+        let bytes = bytes.filter(|_| !is_secret && self.may_read(&path, false))?;
+        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        (!text.contains('\0')).then(|| text.replace("\r\n", "\n"))
+    }
+
+    fn folder_tests(&self) -> Result<FolderTests, WorkbenchError> {
+        self.0.folder_tests.read().map_err(broken)
+    }
+
+    fn remember_tests(&self, command: &str, is_slow: bool) -> Result<(), WorkbenchError> {
+        let remember = |tests: &mut FolderTests| {
+            (tests.found, tests.is_slow) = (Some(command.to_owned()), is_slow);
+        };
+        self.0.folder_tests.update(remember).map_err(broken)
+    }
+
+    fn discard_scratch(&self) {
+        self.0.scratch.lock().take();
+    }
+
     fn end_jobs(&self) -> BoxFuture<'_, bool> {
         Box::pin(self.0.jobs.end_all())
     }
@@ -140,23 +181,29 @@ impl Workbench for Bench {
         let unconfined = matches!(self.0.gate.policy().mode, Mode::Ask | Mode::Auto);
         let command =
             Command { program: Program::Shell(line.to_owned()), network: false, unconfined };
-        self.run(command, Owner::User, caller, cancel)
+        self.run(command, CheckOptions::default(), Owner::User, caller, cancel)
     }
 
     fn check(
         &self,
         check: &Check,
+        options: CheckOptions,
         caller: Arc<dyn Caller>,
         cancel: CancellationToken,
     ) -> BoxFuture<'static, CheckRun> {
-        let command = Command {
-            program: Program::Check(check.command.clone()),
-            network: false,
-            unconfined: false,
-        };
+        let line = options.variant.clone().unwrap_or_else(|| check.command.clone());
+        let command = Command { program: Program::Check(line), network: false, unconfined: false };
         let owner =
-            if check.source == CheckSource::User { Owner::UsersCheck } else { Owner::Agent };
-        self.run(command, owner, caller, cancel)
+            if self.is_approved(check, &options) { Owner::UsersCheck } else { Owner::Agent };
+        let (world, check) = (Arc::clone(&self.0), check.command.clone());
+        let running = self.run(command, options, owner, caller, cancel);
+        Box::pin(async move {
+            let run = running.await;
+            if run.status != CheckStatus::Refused {
+                world.approved_checks.lock().insert(check);
+            }
+            run
+        })
     }
 }
 
@@ -165,9 +212,23 @@ impl Bench {
         self.0.gate.policy().may_read("read_file", &full_grant(), &name(path), is_secret)
     }
 
+    /// The user wrote it, or allowed it earlier in this run and the host is only running it again.
+    fn is_approved(&self, check: &Check, options: &CheckOptions) -> bool {
+        let is_found = check.source == CheckSource::Found;
+        let is_chosen = || {
+            let chosen = TestChoice::Command(check.command.clone());
+            self.folder_tests().is_ok_and(|tests| tests.choice == chosen)
+        };
+        let is_rerun = is_found || options.files != CheckedFiles::Workspace;
+        check.source == CheckSource::User
+            || (is_rerun && self.0.approved_checks.lock().contains(&check.command))
+            || (is_found && is_chosen())
+    }
+
     fn run(
         &self,
         command: Command,
+        options: CheckOptions,
         owner: Owner,
         caller: Arc<dyn Caller>,
         cancel: CancellationToken,
@@ -184,8 +245,13 @@ impl Bench {
         call.owner = owner;
         let runtime = Handle::current();
         let thread = tokio::task::spawn_blocking(move || {
+            match call.world.site_for(&options.files) {
+                Ok(site) => call.site = site,
+                Err(error) => return Some(Err(ToolErrorKind::Denied.because(error.message))),
+            }
             runtime.block_on(async {
-                let result = call.abort.run_until_cancelled(run_to_end(&call, command)).await;
+                let running = call.run_to_end(command, &options);
+                let result = call.abort.run_until_cancelled(running).await;
                 call.finish().await;
                 result
             })
@@ -194,45 +260,15 @@ impl Bench {
             match thread.await.ok().flatten() {
                 Some(Ok(run)) => run,
                 Some(Err(error)) if error.kind == ToolErrorKind::Denied => {
-                    CheckRun { status: CheckStatus::Refused, output: error.message }
+                    CheckRun::without_running(CheckStatus::Refused, error.message)
                 }
-                Some(Err(error)) => CheckRun { status: CheckStatus::Failed, output: error.message },
-                None => CheckRun {
-                    status: CheckStatus::Failed,
-                    output: "It was interrupted.".to_owned(),
-                },
+                Some(Err(error)) => CheckRun::without_running(CheckStatus::Failed, error.message),
+                None => {
+                    CheckRun::without_running(CheckStatus::Failed, "It was interrupted.".into())
+                }
             }
         })
     }
-}
-
-async fn run_to_end(call: &Call, command: Command) -> Result<CheckRun> {
-    let job = call.start(command, false).await?;
-    let report = call.wait(job, CHECK_TIME).await?;
-    // Also what it left running, which could otherwise change the files after they passed.
-    call.stop(job).await?;
-
-    let output = report.output;
-    let cut = if output.omitted > 0 {
-        format!("\n[… {} bytes cut]\n", output.omitted)
-    } else {
-        String::new()
-    };
-    let ending = report.status.map_or_else(
-        || "stopped after 30 minutes".to_owned(),
-        |status| status.to_string().replace(':', ""),
-    );
-    let note = report.note.map(|note| format!("\n[{note}]")).unwrap_or_default();
-    let status = if report.status.is_some_and(|status| status.success()) {
-        CheckStatus::Passed
-    } else {
-        CheckStatus::Failed
-    };
-    let printed = [output.head, cut, output.tail].concat();
-    Ok(CheckRun {
-        status,
-        output: format!("{}\n[{ending}]{note}", printed.trim_end()).trim_start().to_owned(),
-    })
 }
 
 fn full_grant() -> Grant {

@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 use crate::World;
 use crate::gate::Permit;
 use crate::process::Foreground;
+use crate::scratch::Site;
 
 type FileIdentity = (u64, u64, Option<i64>);
 
@@ -33,6 +34,8 @@ pub struct Call {
     pub(crate) caller: Arc<dyn Caller>,
     pub(crate) abort: CancellationToken,
     pub(crate) owner: Owner,
+    /// Where its commands run.
+    pub(crate) site: Site,
     pub(crate) permitted_reads: Mutex<HashSet<(PathBuf, Option<FileIdentity>)>>,
     pub(crate) foreground: Mutex<Foreground>,
     pub(crate) waited: AtomicBool,
@@ -45,7 +48,7 @@ pub struct Call {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Owner {
     Agent,
-    /// The user wrote it, so they need not be asked, but it runs what the agent wrote.
+    /// The user wrote or approved it, so they need not be asked, but it runs what the agent wrote.
     UsersCheck,
     /// The user typed it just now. What it changes is theirs, and not for undo to take back.
     User,
@@ -74,6 +77,7 @@ impl World {
             caller,
             abort,
             owner: Owner::Agent,
+            site: Site::Workspace,
             permitted_reads: Mutex::default(),
             foreground: Mutex::default(),
             waited: AtomicBool::new(false),

@@ -5,6 +5,7 @@
 
 mod bench;
 mod call;
+mod check;
 mod declared;
 mod error;
 mod files;
@@ -12,6 +13,7 @@ mod gate;
 mod http;
 mod process;
 mod protected;
+mod scratch;
 mod world;
 
 pub use bench::Bench;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use deepreef_checkpoint::{self as checkpoint, History, PrivateCopy, Recorder};
-use deepreef_config::Grants;
+use deepreef_config::{FolderTestsFile, Grants};
 use deepreef_jail::{Jail, JailError, Layout, Tier, View};
 use deepreef_permission::{Confinement, Policy};
 use deepreef_protocol::Mode;
@@ -19,6 +19,7 @@ use crate::files::Index;
 use crate::gate::Gate;
 use crate::http::Clients;
 use crate::process::{Fences, Jobs, Lasting};
+use crate::scratch::Scratch;
 
 pub struct Setup {
     pub layout: Layout,
@@ -50,6 +51,10 @@ pub struct World {
     pub(crate) seen: Mutex<HashMap<PathBuf, Digest>>,
     /// What the current task may not change.
     pub(crate) protected: Mutex<HashMap<Vec<String>, Gitignore>>,
+    /// The checks that have passed the gate in this run.
+    pub(crate) approved_checks: Mutex<HashSet<String>>,
+    pub(crate) folder_tests: FolderTestsFile,
+    pub(crate) scratch: Mutex<Option<Scratch>>,
     /// Those of the user's shell and git, where the workspace holds the home folder.
     pub(crate) startup_files: Vec<PathBuf>,
     layout: Layout,
@@ -119,6 +124,9 @@ impl World {
             consented: Mutex::default(),
             seen: Mutex::default(),
             protected: Mutex::default(),
+            approved_checks: Mutex::default(),
+            folder_tests: FolderTestsFile::in_folder(&project_folder),
+            scratch: Mutex::default(),
             tree,
             real,
             recorder,

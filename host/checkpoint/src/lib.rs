@@ -18,5 +18,6 @@ mod syncer;
 pub use error::{Error, Result};
 pub use history::{Direction, History, Notice, Plan};
 pub use preview::{Preview, PreviewEntry};
+pub use private::plain::copy_workspace;
 pub use private::{Layout, Patch, PrivateCopy};
 pub use recorder::{FileChange, IsRunning, Recorder, Side, Task};

@@ -75,6 +75,7 @@ async fn dispatch(cli: Cli) -> Result<Exit, Failure> {
         Command::Login { provider, remove } => commands::login::run(&place, &provider, remove)?,
         Command::Models { provider } => commands::models::run(&place, provider.as_deref()).await?,
         Command::Trust { command } => commands::trust::run(&place, command)?,
+        Command::Check { choice } => commands::check::run(&place, choice)?,
         Command::Doctor => commands::doctor::run(&place).await?,
         Command::Session(command) => commands::session::run(&place, command)?,
         Command::Mcp(command) => commands::mcp::run(&place, command)?,

@@ -184,6 +184,7 @@ impl Loaded {
 
         let (workflow, wanted) = (&mut ours.workflow, theirs.workflow);
         workflow.way = wanted.way.or(workflow.way);
+        replace_if(sets("workflow.find_tests"), &mut workflow.find_tests, wanted.find_tests);
         replace_if(sets("workflow.rounds"), &mut workflow.rounds, wanted.rounds);
         replace_if(sets("workflow.retries"), &mut workflow.retries, wanted.retries);
         replace_if(

@@ -6,6 +6,7 @@
 mod declared;
 mod edit;
 mod error;
+mod folder_tests;
 mod grants;
 mod home;
 mod instructions;
@@ -23,6 +24,7 @@ mod wanted;
 pub use declared::{CommandLine, Declared, needs_network};
 pub use edit::{save_server, save_setting};
 pub use error::ConfigError;
+pub use folder_tests::FolderTestsFile;
 pub use grants::Grants;
 pub use home::{Home, PROJECT_FOLDER};
 pub use instructions::instructions;

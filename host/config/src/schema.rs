@@ -99,6 +99,8 @@ pub struct Workflow {
     pub retries: u32,
     pub continuations: u32,
     pub checks: Vec<String>,
+    /// With no other check, use the project's own tests.
+    pub find_tests: bool,
     pub protect: Vec<String>,
 }
 
@@ -110,6 +112,7 @@ impl Default for Workflow {
             retries: 3,
             continuations: 20,
             checks: Vec::new(),
+            find_tests: true,
             protect: Vec::new(),
         }
     }

@@ -6,11 +6,14 @@
 mod agent;
 mod context;
 mod desk;
+mod guided;
+mod intent;
 mod run;
 mod session;
 mod settings;
 mod spelling;
 mod store;
+mod test_results;
 mod workflow;
 
 pub use session::{Job, Models, Parts, Session};

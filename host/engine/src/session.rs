@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use deepreef_protocol::{
-    AgentId, Answer, CancellationToken, CommandReply, ContextUse, EventKind, Model, Origin, Task,
-    ToolError, Toolbox, Update, UserMessage, Way, Workbench,
+    AgentId, Answer, CancellationToken, CommandReply, ContextUse, EventKind, Model, Origin,
+    Parsers, Task, TestRunners, ToolError, Toolbox, Update, UserMessage, Way, Workbench,
 };
 use parking_lot::Mutex;
 use tokio::sync::mpsc::UnboundedSender;
@@ -22,6 +22,8 @@ use crate::{OpenSession, Settings, StoreError, Stored, workflow};
 pub struct Parts {
     pub models: Models,
     pub toolbox: Arc<dyn Toolbox>,
+    pub parsers: Arc<dyn Parsers>,
+    pub test_runners: Arc<dyn TestRunners>,
     pub workbench: Arc<dyn Workbench>,
     pub settings: Settings,
 }

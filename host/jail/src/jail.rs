@@ -93,6 +93,21 @@ impl Jail {
         &self.temp
     }
 
+    /// A folder for the caller that commands cannot reach. It goes with the jail.
+    pub fn scratch_dir(&self) -> PathBuf {
+        self.folder.path.join(temp::SCRATCH)
+    }
+
+    /// Empties the scratch layer and gives its folder, if this machine can mount one. It is an
+    /// overlay's upper folder, so a character device numbered 0 in it stands for a deleted file.
+    pub fn scratch_layer(&self) -> Option<PathBuf> {
+        let upper = self.scratch_dir().join(temp::UPPER);
+        temp::remove(&upper);
+        temp::create_private(&upper).ok()?;
+        let spec = Spec { write: vec![".".into()], on_scratch_layer: true, ..Spec::default() };
+        matches!(self.run_script("true", &[], spec), Ok(true)).then_some(upper)
+    }
+
     /// Where commands find the workspace. Without namespaces, a private copy lies elsewhere.
     pub fn workspace(&self) -> &Path {
         &self.roots.workspace
@@ -112,6 +127,15 @@ impl Jail {
             } else if spec.unconfined || spec.network {
                 return refuse("in locked mode a command cannot leave the jail or use the network");
             }
+        }
+        if spec.on_scratch_layer {
+            if self.tier != Tier::Namespaces || spec.unconfined {
+                return refuse("a scratch layer needs namespaces");
+            }
+            // An overlay that is never synced refuses the work folder of an earlier one.
+            let work = self.scratch_dir().join(temp::WORK);
+            temp::remove(&work);
+            temp::create_private(&work).map_err(JailError::folder(&work))?;
         }
         let request = self.request(spec)?;
         if !spec.unconfined || self.tier == Tier::None {
@@ -171,7 +195,8 @@ impl Jail {
         let name = "self-check";
         let canary = self.folder.path.join(name);
         fs::write(&canary, "").map_err(JailError::folder(&canary))?;
-        let passed = self.run_script(SELF_CHECK, &[canary.as_path(), Path::new(name)], Vec::new());
+        let passed =
+            self.run_script(SELF_CHECK, &[canary.as_path(), Path::new(name)], Spec::default());
         let _ = fs::remove_file(self.temp.join(name));
         match passed {
             Ok(true) => Ok(self),
@@ -185,7 +210,7 @@ impl Jail {
     fn without_untracked_neighbours(mut self) -> Self {
         let Some(top) = self.roots.enclosing().map(Path::to_owned) else { return self };
         let name = Path::new("untracked");
-        let listed = self.run_script(git::LIST_UNTRACKED, &[&top, name], Vec::new());
+        let listed = self.run_script(git::LIST_UNTRACKED, &[&top, name], Spec::default());
         let listing = fs::read(self.temp.join(name)).ok().filter(|_| matches!(listed, Ok(true)));
         let _ = fs::remove_file(self.temp.join(name));
         let paths: Vec<_> = match listing {
@@ -206,15 +231,10 @@ impl Jail {
         self
     }
 
-    fn run_script(
-        &self,
-        script: &str,
-        paths: &[&Path],
-        write: Vec<PathBuf>,
-    ) -> Result<bool, JailError> {
+    fn run_script(&self, script: &str, paths: &[&Path], grant: Spec) -> Result<bool, JailError> {
         let mut argv = Vec::from(["/bin/sh", "-c", script, "sh"].map(OsString::from));
         argv.extend(paths.iter().map(OsString::from));
-        let spec = Spec { argv, read: vec![".".into()], write, ..Spec::default() };
+        let spec = Spec { argv, read: vec![".".into()], ..grant };
         let null = || File::options().read(true).write(true).open("/dev/null").map(Into::into);
         let stdio = Stdio { stdin: null()?, stdout: null()?, stderr: null()? };
         Ok(self.spawn(&spec, stdio)?.wait_blocking().success())
@@ -290,8 +310,8 @@ impl Jail {
             environment.set("CARGO_HOME", &private);
             if spec.network && self.roots.workspace.join("Cargo.toml").exists() {
                 // Whatever the seeding misses, cargo downloads.
-                let seed =
-                    || drop(self.run_script(cargo::SEED, &[&user, &private], vec![".".into()]));
+                let grant = Spec { write: vec![".".into()], ..Spec::default() };
+                let seed = || drop(self.run_script(cargo::SEED, &[&user, &private], grant));
                 self.cargo_seeded.call_once(seed);
             }
         }

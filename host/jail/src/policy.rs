@@ -21,7 +21,11 @@ pub(crate) fn build(
     spec: &Spec,
 ) -> Result<Policy, JailError> {
     let workspace = &roots.workspace;
-    let policy = Policy { network: spec.network, ..Policy::default() };
+    let policy = Policy {
+        network: spec.network,
+        on_scratch_layer: spec.on_scratch_layer,
+        ..Policy::default()
+    };
     let mut builder = Builder { session: &roots.rules, policy };
     builder.policy.rules.set(workspace, Access::Hide);
     for (paths, access) in [(&spec.read, Access::Read), (&spec.write, Access::Write)] {

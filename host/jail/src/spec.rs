@@ -25,6 +25,9 @@ pub struct Spec {
     pub network: bool,
     /// Let git record history. Its config and hooks stay read-only.
     pub git_write: bool,
+    /// See the workspace under [`Jail::scratch_layer`](crate::Jail::scratch_layer), which also
+    /// takes every change. One such command may run at a time.
+    pub on_scratch_layer: bool,
     /// Leave the jail. The environment is still scrubbed and the processes still supervised.
     pub unconfined: bool,
 }

@@ -7,6 +7,10 @@ use std::path::{Path, PathBuf};
 
 /// The part that is `TMPDIR`.
 pub(crate) const SHARED: &str = "tmp";
+/// The part that no command can reach by its path, and the scratch layer's two folders in it.
+pub(crate) const SCRATCH: &str = "scratch";
+pub(crate) const UPPER: &str = "upper";
+pub(crate) const WORK: &str = "work";
 
 /// A folder that counts as in use for as long as its lock is held.
 pub(crate) struct SessionFolder {
@@ -29,6 +33,7 @@ impl SessionFolder {
         let lock = File::open(&path)?;
         lock.lock()?;
         create_private(&path.join(SHARED))?;
+        create_private(&path.join(SCRATCH))?;
         Ok(Self { path, _lock: lock })
     }
 }

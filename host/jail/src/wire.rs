@@ -90,6 +90,7 @@ pub(crate) struct Policy {
     pub rules: Rules,
     pub placeholders: Vec<Placeholder>,
     pub network: bool,
+    pub on_scratch_layer: bool,
 }
 
 /// What to put at a read-only path while it does not exist, since a mount needs a place.

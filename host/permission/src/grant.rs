@@ -17,7 +17,7 @@ pub struct Grant {
 }
 
 impl Grant {
-    pub(crate) fn reads(&self, path: &str) -> bool {
+    pub fn reads(&self, path: &str) -> bool {
         self.read.iter().any(|prefix| path_contains(prefix, path))
     }
 

@@ -8,9 +8,9 @@ use schemars::{JsonSchema, Schema};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AgentId, Answer, Approval, AssistantMessage, CheckStatus, Decision, Effect, Goal, Message,
-    Mode, Outcome, Patch, Phase, Plan, Receipt, Remark, Role, RunStatus, TodoItem, ToolErrorKind,
-    Usage, UserMessage,
+    AgentId, Answer, Approval, AssistantMessage, Candidate, CheckStatus, Decision, Effect, Focus,
+    Goal, Message, Mode, Outcome, Patch, Phase, Plan, Receipt, Remark, Role, RunStatus, TodoItem,
+    ToolErrorKind, Usage, UserMessage,
 };
 
 /// One line of `deepreef run --json`, or of a session's log.
@@ -140,6 +140,13 @@ pub enum EventKind {
         status: CheckStatus,
         output: String,
         files_state: String,
+    },
+    /// Guided work has turned to other code.
+    FocusChanged {
+        focus: Focus,
+    },
+    CandidateChecked {
+        candidate: Candidate,
     },
     /// How the run leaves the files, whether tools or commands changed them. Absent if none differs.
     FilesChanged {

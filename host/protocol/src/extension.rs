@@ -9,8 +9,8 @@ use crate::{CommandSummary, Outcome, RunStatus};
 
 /// The slash commands that clients answer themselves, so that no plugin may take their names.
 #[rustfmt::skip]
-pub const CLIENT_COMMANDS: [&str; 24] = [
-    "apply", "compact", "config", "context", "diff", "exit", "goal", "harness", "help", "lang", "login",
+pub const CLIENT_COMMANDS: [&str; 25] = [
+    "apply", "check", "compact", "config", "context", "diff", "exit", "goal", "harness", "help", "lang", "login",
     "mode", "model", "new", "permissions", "plugins", "redo", "sessions", "status", "talk", "theme",
     "thinking", "undo", "workflow",
 ];

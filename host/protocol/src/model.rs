@@ -30,6 +30,8 @@ pub struct ModelProfile {
     /// False only when the model is known not to take them.
     pub takes_images: bool,
     pub harness: Harness,
+    /// The server lets a reply be started for the model.
+    pub takes_prefill: bool,
     /// Tells the user how to enlarge the window, where that is in their hands.
     pub window_advice: Option<String>,
 }
@@ -38,6 +40,9 @@ pub struct ModelProfile {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Harness {
+    /// The host finds the code to change and checks each try, and the model only writes code.
+    /// Any other work goes as under `Normal`.
+    Guided,
     /// One call a step, a read before any edit, and constrained replies where the server has them.
     Strict,
     #[default]
@@ -65,6 +70,28 @@ pub struct Request<'a> {
     pub messages: &'a [Message],
     /// What is left of the window for the reply, where that is less than the model's own limit.
     pub max_output: Option<u32>,
+    /// Asks for text exactly as it was generated, with no search for calls in it.
+    pub sampling: Option<Sampling<'a>>,
+}
+
+/// How a reply of plain text is to be generated.
+#[derive(Debug, Clone, Copy)]
+pub struct Sampling<'a> {
+    /// The start of the reply, for a model that takes a prefill. The reply's text goes on from it.
+    pub prefill: &'a str,
+    /// The reply ends before this text.
+    pub stop: &'a str,
+    pub temperature: f64,
+    /// Asks for [`Reply::tokens`], where the server has them.
+    pub wants_tokens: bool,
+}
+
+/// A generated token, and the likeliest ones in its place.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Token {
+    pub text: String,
+    /// Each with its probability, likeliest first. The token itself is usually among them.
+    pub choices: Vec<(String, f64)>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -88,6 +115,8 @@ pub struct Reply {
     pub finish: Finish,
     /// `None` when the server reported none.
     pub usage: Option<Usage>,
+    /// Empty unless they were asked for.
+    pub tokens: Vec<Token>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -9,8 +9,8 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    Answer, Budget, Check, Harness, Language, Mode, Role, Secret, Target, Theme, Thinking,
-    UserMessage, Way,
+    Answer, Budget, Check, Harness, Language, Mode, Role, Secret, Target, TestChoice, Theme,
+    Thinking, UserMessage, Way,
 };
 
 #[derive(Debug, Clone, PartialEq)]
@@ -52,6 +52,8 @@ pub enum Operation {
         key: Secret,
     },
     Goal(GoalChange),
+    /// Chooses the folder's tests, or with `None` only asks. A notice says what then holds.
+    ChooseTests(Option<TestChoice>),
     /// Asks for a `Preview`. Nothing changes until it is confirmed.
     Propose(Revision),
     /// Carries out the last preview.
@@ -80,6 +82,8 @@ pub struct Task {
     pub prompt: Option<UserMessage>,
     /// Beside those of the flags and the config.
     pub checks: Vec<Check>,
+    /// With no check, use the project's own tests. The config decides, so a client need not set it.
+    pub finds_tests: bool,
     /// Globs of files that must not change.
     pub protect: Vec<String>,
     pub max_steps: Option<u32>,

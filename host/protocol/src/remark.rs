@@ -123,6 +123,12 @@ pub enum Gist {
     KeptChanging { path: String },
     #[error("the checks pass, but what an interrupted run did to the tests is not known")]
     PartlyUnseen,
+    #[error(
+        "`{check}` fails only in what failed before the work, and the request is not about that"
+    )]
+    FailedBefore { check: String },
+    #[error("the model gave no change that could be used")]
+    NoCandidate,
     #[error("the check `{check}` does not pass")]
     Fails { check: String },
     #[error("the protected file {path} was changed")]
@@ -158,6 +164,26 @@ pub enum Gist {
     GoalGoesOn,
     #[error("The files changed after the checks, so they run again.")]
     ChangedAfterChecks,
+    #[error(
+        "`{command}` is too slow to run unasked, so only tests of the changed files are run, if \
+         there are any. To run it all, give it to --check, or to `deepreef check` for good."
+    )]
+    TestsAreSlow { command: String },
+    #[error("`{command}` was not allowed to run, so the work is not checked.")]
+    TestsNotRun { command: String },
+    #[error(
+        "The model has changed no file, so the host now finds the code and asks it for that alone."
+    )]
+    NowGuided,
+    #[error("In this folder, a task with no check runs no tests.")]
+    TestsOff,
+    #[error("In this folder, a task with no check is checked with `{command}`.")]
+    TestsChosen { command: String },
+    #[error(
+        "In this folder, a task with no check is checked with the tests that deepreef finds{}.",
+        command.iter().map(|command| format!(", last `{command}`")).collect::<String>()
+    )]
+    TestsFound { command: Option<String> },
     #[error("Waiting for the server to load {model}.")]
     Loading { model: String },
     #[error("The key is stored, and is sent only to {origin}.")]

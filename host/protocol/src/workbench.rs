@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
-use crate::{BoxFuture, Caller, CancellationToken, ChangedFile, Check, CheckStatus, Remark};
+use crate::{
+    BoxFuture, Caller, CancellationToken, ChangedFile, Check, CheckStatus, FolderTests, Remark,
+};
 
 /// All but [`Workbench::check`] may block on the disk.
 pub trait Workbench: Send + Sync {
@@ -39,6 +42,20 @@ pub trait Workbench: Send + Sync {
     /// Refuses tools the files that match `globs` for the rest of the run, and gives their digests.
     fn protect(&self, globs: &[String]) -> Result<BTreeMap<String, String>, WorkbenchError>;
 
+    /// The files that are not ignored and that tools may read, in path order.
+    fn list_files(&self) -> Vec<ListedFile>;
+
+    /// A file's text with `\n` line endings. `None` if it is large, is not text, or may not be read unasked.
+    fn read_text(&self, path: &str) -> Option<String>;
+
+    fn folder_tests(&self) -> Result<FolderTests, WorkbenchError>;
+
+    /// Keeps the test command that works in this folder, and whether it is slow.
+    fn remember_tests(&self, command: &str, is_slow: bool) -> Result<(), WorkbenchError>;
+
+    /// Deletes the scratch copy that checks have run on, so that the next starts from the workspace.
+    fn discard_scratch(&self);
+
     /// Ends the background jobs, and says whether there were any.
     fn end_jobs(&self) -> BoxFuture<'_, bool>;
 
@@ -54,6 +71,7 @@ pub trait Workbench: Send + Sync {
     fn check(
         &self,
         check: &Check,
+        options: CheckOptions,
         caller: Arc<dyn Caller>,
         cancel: CancellationToken,
     ) -> BoxFuture<'static, CheckRun>;
@@ -73,10 +91,66 @@ pub struct FileDiff {
     pub is_secret: bool,
 }
 
+/// A file of the workspace.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ListedFile {
+    pub path: String,
+    /// The task protects it, or a rule denies writing it.
+    pub is_read_only: bool,
+}
+
+/// How one run of a check goes.
+#[derive(Debug, Clone, PartialEq)]
+pub struct CheckOptions {
+    /// Runs in the check's place, as a narrowed form of it does.
+    pub variant: Option<String>,
+    pub files: CheckedFiles,
+    pub time_limit: Duration,
+    /// It is stopped once it has printed nothing for this long.
+    pub silence_limit: Option<Duration>,
+}
+
+impl Default for CheckOptions {
+    fn default() -> Self {
+        Self {
+            variant: None,
+            files: CheckedFiles::Workspace,
+            time_limit: Duration::from_secs(30 * 60),
+            silence_limit: None,
+        }
+    }
+}
+
+/// What a check runs on. All but the workspace is a scratch copy, whose changes reach nobody.
+#[derive(Debug, Clone, PartialEq)]
+pub enum CheckedFiles {
+    Workspace,
+    /// The workspace without the task's changes.
+    BeforeWork,
+    /// The workspace with these texts, by path.
+    With(BTreeMap<String, String>),
+}
+
+/// How a check or a shell line ended.
 #[derive(Debug, Clone, PartialEq)]
 pub struct CheckRun {
     pub status: CheckStatus,
+    /// Its head and tail, and a last line that says how it ended.
     pub output: String,
+    /// What it printed, for a test runner's plugin to read.
+    pub full_output: String,
+    /// It was stopped at one of its limits.
+    pub timed_out: bool,
+    /// Without any wait for approval.
+    pub duration: Duration,
+}
+
+impl CheckRun {
+    /// For one that did not run.
+    pub fn without_running(status: CheckStatus, why: String) -> Self {
+        let (full_output, duration) = (String::new(), Duration::ZERO);
+        Self { status, output: why, full_output, timed_out: false, duration }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

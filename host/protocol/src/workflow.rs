@@ -125,4 +125,6 @@ pub enum CheckSource {
     /// A trusted project's config, which may name a check but not grant it.
     Project,
     Plan,
+    /// The project's own tests, which the host uses when there is no other check.
+    Found,
 }

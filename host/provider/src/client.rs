@@ -23,6 +23,8 @@ use crate::{Dialect, Hosting, KnownModel, Prices, Settings};
 
 /// Servers count the cap against the window, and some models' own is as large as the window.
 const LARGEST_DEFAULT_OUTPUT: u32 = 65_536;
+/// A model with fewer parameters than this writes code far better than it drives tools.
+const SMALL_MODEL: f64 = 5e9;
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(300);
@@ -62,6 +64,7 @@ impl Client {
         let dialect = facts.software.map_or(endpoint.dialect(), Software::dialect);
         let usual_harness = match known {
             Some(known) => known.harness,
+            None if facts.parameters.is_some_and(|count| count < SMALL_MODEL) => Harness::Guided,
             None if facts.drops_tools => Harness::Strict,
             None => Harness::Normal,
         };
@@ -72,6 +75,7 @@ impl Client {
             max_output: settings.max_output.or(usual_output.map(|n| n.min(LARGEST_DEFAULT_OUTPUT))),
             takes_images: !facts.refuses_images && known.is_none_or(|known| known.takes_images),
             harness: settings.harness.unwrap_or(usual_harness),
+            takes_prefill: dialect.prefill.is_some(),
             window_advice: dialect.software.map(|software| software.window_advice().to_owned()),
         };
         let mut workarounds = Workarounds::default();

@@ -11,6 +11,8 @@ pub struct Dialect {
     pub(crate) echo: Echo,
     /// The server can hold a reply to any JSON schema.
     pub(crate) schemas: bool,
+    /// The members that have the server continue a last assistant message, as JSON text. `None` if it cannot.
+    pub(crate) prefill: Option<&'static str>,
     /// `insufficient_quota` means "slow down" here, and "out of money" elsewhere.
     pub(crate) quota_is_throttle: bool,
     pub(crate) silent_overflow: Option<SilentOverflow>,
@@ -120,6 +122,7 @@ pub(crate) const PLAIN: Dialect = Dialect {
     thinking: ThinkingFields::NONE,
     echo: Echo::IfAny("reasoning_content"),
     schemas: false,
+    prefill: None,
     quota_is_throttle: false,
     silent_overflow: None,
     software: None,
@@ -197,6 +200,7 @@ pub(crate) const OLLAMA: Dialect = Dialect {
     echo: Echo::IfAny("reasoning"),
     schemas: true,
     silent_overflow: Some(SilentOverflow::DropsHistory),
+    prefill: Some(""),
     software: Some(Software::Ollama),
     ..PLAIN
 };
@@ -207,6 +211,7 @@ pub(crate) const LLAMA_CPP: Dialect = Dialect {
         r#""chat_template_kwargs":{"enable_thinking":true}"#,
     ),
     schemas: true,
+    prefill: Some(""),
     software: Some(Software::LlamaCpp),
     ..PLAIN
 };
@@ -219,6 +224,7 @@ pub(crate) const VLLM: Dialect = Dialect {
     ),
     echo: Echo::IfAny("reasoning"),
     schemas: true,
+    prefill: Some(r#""continue_final_message":true,"add_generation_prompt":false"#),
     software: Some(Software::Vllm),
     ..PLAIN
 };

@@ -98,6 +98,7 @@ fn is_local_chat_model(id: &str) -> bool {
 pub(crate) struct Facts {
     pub software: Option<Software>,
     pub window: Option<u32>,
+    pub parameters: Option<f64>,
     pub drops_tools: bool,
     pub refuses_images: bool,
 }
@@ -117,6 +118,7 @@ pub(crate) async fn discover(transport: &Transport, model: &str) -> Facts {
     let facts = Facts {
         software: survey.software,
         window: survey.window(model),
+        parameters: survey.parameters(model),
         drops_tools: survey.props["chat_template_caps"]["supports_tools"] == false,
         refuses_images: survey.props["modalities"]["vision"] == false
             || survey.studio_model(model)["capabilities"]["vision"] == false
@@ -134,6 +136,7 @@ pub(crate) async fn discover(transport: &Transport, model: &str) -> Facts {
     };
     Facts {
         window: facts.window.or_else(cloud_window).or(Some(OLLAMA_LEAST_WINDOW)),
+        parameters: parameter_count(&show["details"]["parameter_size"]),
         drops_tools: lacks(&show["capabilities"], "tools"),
         refuses_images: lacks(&show["capabilities"], "vision"),
         ..facts
@@ -230,6 +233,16 @@ impl Survey {
         })
     }
 
+    fn parameters(&self, model: &str) -> Option<f64> {
+        // With one model loaded, llama.cpp serves it under any name.
+        let entry = match self.entries().as_array().map(Vec::as_slice) {
+            Some([only]) if self.software == Some(Software::LlamaCpp) => only,
+            _ => self.entry(model),
+        };
+        parameter_count(&entry["meta"]["n_params"])
+            .or_else(|| parameter_count(&self.studio_model(model)["params_string"]))
+    }
+
     fn window(&self, model: &str) -> Option<u32> {
         match self.software {
             Some(Software::LlamaCpp) => size(&self.props["default_generation_settings"]["n_ctx"]),
@@ -283,4 +296,15 @@ fn find(list: &Value, is_it: impl Fn(&Value) -> bool) -> &Value {
 
 fn size(value: &Value) -> Option<u32> {
     value.as_u64()?.try_into().ok().filter(|size| *size > 0)
+}
+
+/// A number, or text such as `2.5B` or `360M`.
+fn parameter_count(value: &Value) -> Option<f64> {
+    let from_text = || {
+        let scaled = |(unit, scale): (char, f64)| {
+            Some(value.as_str()?.strip_suffix(unit)?.parse::<f64>().ok()? * scale)
+        };
+        [('M', 1e6), ('B', 1e9)].into_iter().find_map(scaled)
+    };
+    value.as_f64().or_else(from_text).filter(|count| *count > 0.0)
 }

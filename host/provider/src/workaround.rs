@@ -16,6 +16,9 @@ pub enum Workaround {
     NoSchema,
     NoThinkingFields,
     NoStreamOptions,
+    /// Leave out the temperature and the stop text, which reasoning models refuse.
+    NoSampling,
+    NoLogprobs,
     NoReasoningEcho,
     /// Otherwise one image would fail every later request of its session.
     NoImages,
@@ -42,6 +45,8 @@ impl Workaround {
             ],
         ),
         (Self::NoStreamOptions, &["stream_options"]),
+        (Self::NoSampling, &["temperature", "'stop'"]),
+        (Self::NoLogprobs, &["logprobs"]),
         (Self::NoReasoningEcho, &["reasoning_content' is unsupported"]),
         (
             Self::NoImages,

@@ -29,6 +29,8 @@ pub struct Descriptor {
     pub tools: Vec<ToolSpec>,
     /// It exports `tools`, though for a plugin that serves they are not known yet.
     pub has_tools: bool,
+    #[serde(default)]
+    pub has_test_runner: bool,
     pub catalog: Catalog,
     /// In the form of `.mcp.json`.
     pub declarations: Option<String>,
@@ -86,6 +88,7 @@ pub async fn compile(wasm: &[u8], target: Option<&str>) -> Result<Compiled, Plug
         manifest,
         tools: tools.into_iter().map(vet).collect::<Result<_, _>>()?,
         has_tools,
+        has_test_runner: exports("test-runner"),
         declarations: content.as_mut().and_then(|content| content.declarations.take()),
         catalog: content.map(Catalog::from).unwrap_or_default(),
         assets: assets.map(|assets| blake3::hash(assets).to_hex()[..16].to_owned()),

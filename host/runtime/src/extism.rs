@@ -67,6 +67,7 @@ pub async fn compile_extism(
         manifest,
         tools: tools.collect::<Result<_, _>>()?,
         has_tools: true,
+        has_test_runner: false,
         catalog: Catalog::default(),
         declarations: None,
         assets: None,

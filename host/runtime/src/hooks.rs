@@ -159,6 +159,10 @@ impl Unattended {
     pub fn visit() -> Visit {
         Visit::new(Arc::new(Self), CancellationToken::new())
     }
+
+    pub fn reading() -> Visit {
+        Visit { read_only: true, ..Self::visit() }
+    }
 }
 
 impl Caller for Unattended {

@@ -6,10 +6,11 @@ use wasmparser::{Parser, Payload};
 use crate::manifest::malformed;
 use crate::{Manifest, PluginError};
 
-pub const EXPORTS: [&str; 5] = ["tools", "scanner", "content", "hooks", "memory"];
+pub const EXPORTS: [&str; 7] =
+    ["tools", "scanner", "content", "hooks", "memory", "parser", "test-runner"];
 pub const OFFERED: &str = "deepreef:plugin@0.1 (imports log, context, workspace, process, http, \
-    declared, session and memory; exports tools, scanner, content, hooks and memory) and WASI 0.2 \
-    (cli, clocks, filesystem, io and random)";
+    declared, session and memory; exports tools, scanner, content, hooks, memory, parser and \
+    test-runner) and WASI 0.2 (cli, clocks, filesystem, io and random)";
 /// Sockets link, since language runtimes import them unasked, but refuse every use.
 const WASI: [&str; 6] = ["cli", "clocks", "filesystem", "io", "random", "sockets"];
 
@@ -82,6 +83,7 @@ pub fn exports(wasm: &[u8], manifest: &Manifest) -> Result<Vec<String>, PluginEr
     }
     let needs = [
         (!manifest.hooks.is_empty(), "hooks", "hooks"),
+        (!manifest.parses.is_empty(), "parses", "parser"),
         (manifest.discovers, "discovers", "content"),
     ];
     match needs

@@ -23,6 +23,8 @@ pub struct Manifest {
     pub hooks: Vec<HookPoint>,
     pub advisory: bool,
     pub discovers: bool,
+    /// The file endings that its parser is for, without the dot.
+    pub parses: Vec<String>,
     pub session: bool,
     pub memory: bool,
     pub data: bool,

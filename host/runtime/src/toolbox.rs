@@ -20,7 +20,7 @@ use crate::unit::{Unit, Visit};
 const OUTPUT_BYTES: usize = 128 << 10;
 
 pub struct PluginToolbox {
-    host: Arc<Host>,
+    pub(crate) host: Arc<Host>,
     tools: Vec<ToolSpec>,
     catalog: Catalog,
 }

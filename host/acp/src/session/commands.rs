@@ -7,7 +7,7 @@ use agent_client_protocol::v1::schema::{
 };
 use deepreef_protocol::{
     AgentStatus, Answer, Change, GoalChange, Mode, Operation, Revision, Role, RunFinished, Scope,
-    Status, Trust, UserMessage, first_word,
+    Status, TestChoice, Trust, UserMessage, first_word,
 };
 
 use super::{Session, modes};
@@ -15,8 +15,9 @@ use crate::errors::invalid;
 use crate::view::code;
 
 /// Each one's name, what follows it, and what it does.
-const COMMANDS: [(&str, &str, &str); 9] = [
+const COMMANDS: [(&str, &str, &str); 10] = [
     ("apply", "", "Apply the private copy's changes to the folder"),
+    ("check", "COMMAND | off | auto", "Show or set the tests that run when a task has no check"),
     ("compact", "", "Summarise the conversation now"),
     ("diff", "", "Show what the last task changed"),
     ("goal", "OBJECTIVE | resume | clear", "Keep going until the work is shown to be complete"),
@@ -51,6 +52,9 @@ impl Session<'_> {
             ("undo", "") => self.revise(Revision::Undo, "Undo the last run").await?,
             ("redo", "") => self.revise(Revision::Redo, "Redo the last run").await?,
             ("compact", "") => drop(self.perform(Operation::Compact).await?),
+            ("check", typed) => {
+                self.perform(Operation::ChooseTests(TestChoice::parse(typed))).await?;
+            }
             ("diff", "") => match self.diff().await? {
                 diff if diff.is_empty() => self.view.paragraph("Nothing has changed."),
                 diff => self.view.diff(&diff),

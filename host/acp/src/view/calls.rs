@@ -34,6 +34,8 @@ enum Owner {
     /// The model's ids are unique only to an agent.
     Agent(AgentId, String),
     Check,
+    /// The search of guided work in one definition.
+    Search,
     /// A question that belongs to no call, and ends with its answer.
     Host,
 }
@@ -65,11 +67,33 @@ impl View {
                 let index = index.unwrap_or_else(|| self.start_command(*seq, "Check", command));
                 self.end(index, *status == CheckStatus::Passed, output);
             }
+            EventKind::FocusChanged { focus } => {
+                self.end_search();
+                let title = format!("Look at {}", code(&focus.to_string()));
+                let call = ToolCall::new(numbered(*seq), title).kind(ToolKind::Think);
+                self.begin(Owner::Search, call.status(ToolCallStatus::InProgress));
+            }
+            EventKind::CandidateChecked { candidate } => {
+                if let Some(index) = self.search() {
+                    self.update(index, self.contents(index, &candidate.to_string()));
+                }
+            }
             EventKind::ShellFinished { command, succeeded, output } => {
                 let index = self.start_command(*seq, "Run", command);
                 self.end(index, *succeeded, output);
             }
             _ => {}
+        }
+    }
+
+    fn search(&self) -> Option<usize> {
+        self.calls.iter().position(|call| matches!(call.owner, Owner::Search))
+    }
+
+    pub(super) fn end_search(&mut self) {
+        if let Some(index) = self.search() {
+            let call = self.calls.remove(index);
+            self.send(call.id, ToolCallUpdateFields::new().status(ToolCallStatus::Completed));
         }
     }
 
@@ -242,7 +266,7 @@ impl View {
         self.calls.iter().rposition(|call| match &call.owner {
             Owner::Agent(_, id) => id == call_id,
             Owner::Check => call_id == CHECK,
-            Owner::Host => false,
+            Owner::Search | Owner::Host => false,
         })
     }
 

@@ -120,6 +120,7 @@ impl View {
             EventKind::ReasoningDelta { agent, text } if leads(*agent) => self.think(*agent, text),
             EventKind::TextDelta { agent, text } if leads(*agent) => self.speak(*agent, text),
             EventKind::ModelReplied(replied) if leads(replied.agent) => {
+                self.end_search();
                 if !self.run.has_shown_reasoning {
                     self.think(replied.agent, &replied.message.reasoning);
                 }

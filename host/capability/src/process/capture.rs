@@ -2,9 +2,11 @@
 
 use std::collections::VecDeque;
 use std::io::{self, PipeReader, Read, Write};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, poll};
@@ -42,6 +44,7 @@ struct Unreported {
     bytes: Vec<u8>,
     omitted: u64,
     is_fresh: bool,
+    last_output: Instant,
     spill: Option<Spill>,
     folder: PathBuf,
     spills: Arc<Spills>,
@@ -61,6 +64,7 @@ impl Capture {
             bytes: Vec::new(),
             omitted: 0,
             is_fresh: false,
+            last_output: Instant::now(),
             spill: None,
             folder: folder.into(),
             spills,
@@ -88,6 +92,19 @@ impl Capture {
                 .trim_start_matches('\u{FFFD}')
                 .to_owned()
         })
+    }
+
+    pub fn silence(&self) -> Duration {
+        self.0.unreported.lock().last_output.elapsed()
+    }
+
+    /// The whole output, if it was long enough to spill and short enough to be kept.
+    pub fn spilled(&self) -> Option<String> {
+        let unreported = self.0.unreported.lock();
+        let spill = unreported.spill.as_ref().filter(|spill| spill.room > 0)?;
+        let mut bytes = vec![0; SPILL_BYTES - spill.room];
+        spill.file.read_exact_at(&mut bytes, 0).ok()?;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
     }
 
     /// The output since the last call. Unless `is_last`, half a character waits for its other half.
@@ -119,7 +136,7 @@ impl Unreported {
 
     fn push(&mut self, chunk: &[u8]) {
         self.bytes.extend_from_slice(chunk);
-        self.is_fresh = true;
+        (self.is_fresh, self.last_output) = (true, Instant::now());
         let excess = self.bytes.len().saturating_sub(HEAD_BYTES + TAIL_BYTES);
         match &mut self.spill {
             Some(spill) => spill.write(chunk),

@@ -83,6 +83,12 @@ impl Fences {
         move |path, is_folder| globs.matched(path, is_folder).is_ignore()
     }
 
+    /// Tells whether a rule denies writing a file.
+    pub fn unwritable(&self) -> impl Fn(&Path) -> bool + use<> {
+        let globs = Arc::clone(&self.0.lock().scope.unwritable);
+        move |path| globs.matched_path_or_any_parents(path, false).is_ignore()
+    }
+
     /// What to hide, and what to keep read-only.
     pub fn paths(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
         let State { tree, watcher, scope, hidden, read_only } = &mut *self.0.lock();

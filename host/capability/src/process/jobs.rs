@@ -106,6 +106,12 @@ impl Call {
     }
 
     pub async fn wait(&self, id: u32, timeout: Duration) -> Result<JobReport> {
+        self.await_exit(id, timeout).await?;
+        self.report(&*self.job(id)?)
+    }
+
+    /// Shows the job's output meanwhile, and says whether it ended in time.
+    pub(crate) async fn await_exit(&self, id: u32, timeout: Duration) -> Result<bool> {
         let (job, _paused) = (self.job(id)?, self.pause());
         let show_output = async {
             loop {
@@ -117,7 +123,12 @@ impl Call {
             status = job.child.wait() => self.command_failed.store(!status.map_err(failed)?.success(), Ordering::Relaxed),
             _ = tokio::time::timeout(timeout, show_output) => self.waited.store(job.background && timeout >= REAL_WAIT, Ordering::Relaxed),
         }
-        self.report(&job)
+        Ok(job.child.status().is_some())
+    }
+
+    /// How long the job has printed nothing.
+    pub(crate) fn silence(&self, id: u32) -> Result<Duration> {
+        Ok(self.job(id)?.capture.silence())
     }
 
     pub async fn stop(&self, id: u32) -> Result<JobReport> {
@@ -125,6 +136,12 @@ impl Call {
         job.child.terminate().await.map_err(failed)?;
         job.child.wait().await.map_err(failed)?;
         self.report(&job)
+    }
+
+    /// As [`Self::stop`], with all the output if the report has only its head and tail.
+    pub(crate) async fn stop_and_collect(&self, id: u32) -> Result<(JobReport, Option<String>)> {
+        let report = self.stop(id).await?;
+        Ok((report, self.job(id)?.capture.spilled()))
     }
 
     fn job(&self, id: u32) -> Result<Arc<Job>> {

@@ -15,6 +15,7 @@ use crate::call::Owner;
 use crate::error::{Result, failed, from_checkpoint};
 use crate::files::name;
 use crate::gate::Permit;
+use crate::scratch::Site;
 
 /// Models write bash. Where there is none, `sh` runs most of it.
 static SHELL: LazyLock<&str> = LazyLock::new(|| {
@@ -123,7 +124,7 @@ impl Call {
         hide.extend(
             world.secrets.list().into_iter().filter(|secret| !self.may_read(&name(secret), true)),
         );
-        let spec = Spec {
+        let mut spec = Spec {
             argv: program.argv(),
             env,
             read: read.iter().map(PathBuf::from).collect(),
@@ -132,12 +133,23 @@ impl Call {
             protect,
             network,
             git_write: may_write && permit.access == Access::GitWrite,
+            on_scratch_layer: self.site == Site::ScratchLayer,
             unconfined,
         };
+        if let Site::ScratchCopy(copy) = &self.site {
+            let enter = ["/bin/sh", "-c", r#"cd "$0" && exec "$@""#].map(OsString::from);
+            spec.argv.splice(0..0, enter.into_iter().chain([copy.into()]));
+            spec.write.clear();
+        }
+        if matches!(program, Program::Check(_)) {
+            // A check that nobody asked for must not litter the folder, nor run a stale copy of a file.
+            spec.env.push(("PYTHONDONTWRITEBYTECODE".into(), "1".into()));
+        }
+        let is_scratch = self.site != Site::Workspace;
 
         let mut foreground = self.foreground.lock();
         let can_write = may_write || unconfined || jail.tier() == Tier::None;
-        let is_recorded = can_write && self.owner != Owner::User;
+        let is_recorded = can_write && self.owner != Owner::User && !is_scratch;
         if is_recorded && background {
             world.recorder.before_job().map_err(from_checkpoint)?;
         } else if is_recorded && !foreground.is_window_open {
@@ -167,7 +179,9 @@ impl Call {
             let job = Arc::clone(&child);
             world.recorder.follow_job(Box::new(move || job.is_running()));
         }
-        self.record(permit, Action::Started { command: shown });
+        if !is_scratch {
+            self.record(permit, Action::Started { command: shown });
+        }
         Ok((child, spec))
     }
 

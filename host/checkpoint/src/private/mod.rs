@@ -4,7 +4,7 @@
 mod bases;
 mod between;
 mod patch;
-mod plain;
+pub(crate) mod plain;
 mod run;
 mod tracker;
 mod venv;

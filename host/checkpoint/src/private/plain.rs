@@ -15,9 +15,19 @@ use crate::snapshot::Snapshot;
 /// A larger folder would take long to copy, and as much room again for each session.
 const MAX_BYTES: u64 = 2 << 30;
 
+/// Makes a copy whose changes nobody follows.
+pub fn copy_workspace(
+    tree: &Tree,
+    target: &Path,
+    secrets: &Secrets,
+    is_denied: impl Fn(&Path, bool) -> bool + Send + Sync + 'static,
+) -> crate::Result<()> {
+    copy(tree, target, secrets, is_denied).map(drop)
+}
+
 /// Copies all but secrets, excluded and denied paths, and what cannot be read. `.git` and ignored
 /// files come too, so that commands work. Gives the base of each path that is not ignored.
-pub fn copy(
+pub(super) fn copy(
     real: &Tree,
     target: &Path,
     secrets: &Secrets,

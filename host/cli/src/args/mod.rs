@@ -12,7 +12,7 @@ use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueP
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use deepreef_config::{ModelName, WeakTier};
-use deepreef_protocol::{Mode, Way};
+use deepreef_protocol::{Mode, TestChoice, Way};
 use serde::de::DeserializeOwned;
 pub use {author::*, plugin::*, session::*, subcommands::*};
 
@@ -120,6 +120,12 @@ pub enum Command {
         #[command(subcommand)]
         command: Option<TrustCommand>,
     },
+    /// Show or choose the tests that run in this folder when a task has no check
+    Check {
+        /// A command, `off`, or `auto` for those that deepreef finds
+        #[arg(value_name = "COMMAND|off|auto", value_parser = test_choice)]
+        choice: Option<TestChoice>,
+    },
     /// Check the config, the jail, the plugins and each endpoint
     Doctor,
     /// List, show, replay, export, copy or delete saved sessions, and manage their goals
@@ -211,6 +217,10 @@ fn one_of<T: DeserializeOwned + Clone + Send + Sync + 'static>(
     names: impl Into<PossibleValuesParser>,
 ) -> impl TypedValueParser<Value = T> {
     names.into().try_map(|name| serde_json::from_value(name.into()))
+}
+
+fn test_choice(text: &str) -> Result<TestChoice, &'static str> {
+    TestChoice::parse(text).ok_or("it has no command, so it would pass whatever the files hold")
 }
 
 fn dollars(text: &str) -> Result<f64, &'static str> {

@@ -1,6 +1,7 @@
 //! Every subcommand but `run`, one to a file.
 
 mod author;
+pub mod check;
 pub mod completions;
 pub mod config;
 pub mod doctor;

@@ -274,6 +274,8 @@ fn progress(event: &EventKind) -> Option<(Tone, String)> {
                 output.lines().rev().find(|line| !line.starts_with('[') && !line.trim().is_empty());
             (Tone::Faint, format!("  {status}: {}", excerpt(last_words.unwrap_or(output), WIDTH)))
         }
+        EventKind::FocusChanged { focus } => (Tone::Faint, format!("· looking at {focus}")),
+        EventKind::CandidateChecked { candidate } => (Tone::Faint, format!("  {candidate}")),
         EventKind::ShellFinished { command, output, .. } => {
             (Tone::Plain, format!("$ {command}\n{output}"))
         }

@@ -94,6 +94,7 @@ impl Service {
                 task.checks.extend(workflow.checks.iter().map(check(CheckSource::User)));
                 task.checks
                     .extend(self.loaded.project_checks.iter().map(check(CheckSource::Project)));
+                task.finds_tests = workflow.find_tests;
                 task.protect.extend_from_slice(&workflow.protect);
                 way
             }

@@ -197,6 +197,9 @@ impl Service {
             Operation::Trust => self.trust(),
             Operation::Login { provider, key } => self.login(&provider, &key),
             Operation::Goal(change) => self.change_goal(change),
+            Operation::ChooseTests(choice) => {
+                crate::commands::check::choose(&self.place, choice).map(|gist| self.notify(gist))
+            }
             Operation::Propose(revision) => self.propose(revision),
             Operation::Confirm => self.confirm().await,
             Operation::Open(id) => self.open_session(id.as_deref()),

@@ -86,7 +86,14 @@ impl Service {
             },
         };
         let (parts, updates) = (
-            Parts { models, toolbox, workbench: Arc::new(Bench::new(world)), settings },
+            Parts {
+                models,
+                parsers: toolbox.clone(),
+                test_runners: toolbox.clone(),
+                toolbox,
+                workbench: Arc::new(Bench::new(world)),
+                settings,
+            },
             self.updates.clone(),
         );
         Ok(Session::new(self.ensure_open(title)?, parts, updates)?)

@@ -155,6 +155,7 @@ impl Agent {
         // Before the cut, which could leave half a credential.
         let text = self.run.session.parts.settings.credentials.redact(outcome.text);
         let mut text = tokens::clip(&text, room, shrink::ASK_FOR_LESS).into_owned();
+        self.last_failure = outcome.error.map(|_| text.clone());
         if outcome.error.is_some() {
             text.insert_str(0, "Error: ");
         }

@@ -5,6 +5,7 @@ mod arguments;
 mod calls;
 mod compaction;
 mod gauge;
+mod host_steps;
 mod menu;
 mod progress;
 mod prompt;
@@ -22,6 +23,7 @@ use serde_json::Value;
 
 pub use arguments::{conform, parse_object};
 pub use menu::Duty;
+pub use progress::ToolUse;
 
 use crate::context::{Context, tokens};
 use crate::run::{Run, Stop};
@@ -47,6 +49,8 @@ pub struct Agent {
     step: u32,
     /// How to enlarge the window, until the user has been told.
     window_advice: Option<String>,
+    /// Why its latest call failed, if it did.
+    last_failure: Option<String>,
 }
 
 /// How a turn ended.
@@ -80,6 +84,7 @@ impl Agent {
             system,
             progress: Progress::default(),
             step: 0,
+            last_failure: None,
         };
         agent.settle_unfinished_calls();
         Ok(agent)
@@ -199,6 +204,11 @@ impl Agent {
                 return Ok(Turn::Stalled { reason, summary });
             }
         }
+    }
+
+    /// How its latest turn went with tools.
+    pub fn tool_use(&self) -> ToolUse {
+        self.progress.tool_use
     }
 
     fn is_steerable(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use deepreef_protocol::{Gist, Message, Remark, ToolOutcome};
+use deepreef_protocol::{Gist, Message, Remark, ToolErrorKind, ToolOutcome};
 use serde_json::Value;
 
 use crate::context::shrink::DROPPED;
@@ -22,8 +22,20 @@ pub enum Flaw {
     StrayCall,
 }
 
+/// The most telling thing that came of a turn's calls, least first.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ToolUse {
+    /// It made no call that could be run.
+    #[default]
+    None,
+    Some,
+    /// The user or a rule said no to one, which explains a turn that changed nothing.
+    Refused,
+}
+
 #[derive(Default)]
 pub struct Progress {
+    pub tool_use: ToolUse,
     /// Each fingerprint, and the latest call whose result in the context has it.
     known: HashMap<blake3::Hash, String>,
     /// How often each command has failed since anything else changed the files.
@@ -47,6 +59,12 @@ impl Progress {
     ) -> bool {
         let control_failure = outcome.error.is_some_and(|kind| kind.is_control_failure());
         self.control_failures = if control_failure { self.control_failures + 1 } else { 0 };
+
+        self.tool_use = self.tool_use.max(match outcome.error {
+            Some(ToolErrorKind::InvalidArguments | ToolErrorKind::UnknownTool) => ToolUse::None,
+            Some(ToolErrorKind::Denied) => ToolUse::Refused,
+            _ => ToolUse::Some,
+        });
 
         let mut arguments = arguments.clone();
         arguments.sort_all_objects();

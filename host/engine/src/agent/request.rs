@@ -18,7 +18,7 @@ const OVERFLOW_RETRIES: u32 = 4;
 pub type Asked = Result<Result<Reply, ModelError>, Stop>;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Text {
+pub(super) enum Text {
     Streamed,
     Buffered,
 }
@@ -37,6 +37,7 @@ impl Agent {
                 indexed: &self.menu.indexed,
                 messages: self.context.messages(),
                 max_output: self.gauge.output_allowance(weight),
+                sampling: None,
             };
             match self.ask(request, Text::Streamed).await? {
                 Err(ModelError { kind: ModelErrorKind::ContextOverflow { window }, message })
@@ -63,8 +64,14 @@ impl Agent {
         messages: &[Message],
         max_output: Option<u32>,
     ) -> Result<Result<String, String>, Stop> {
-        let request =
-            Request { system, offered: &[], indexed: &self.menu.indexed, messages, max_output };
+        let request = Request {
+            system,
+            offered: &[],
+            indexed: &self.menu.indexed,
+            messages,
+            max_output,
+            sampling: None,
+        };
         Ok(match self.ask(request, Text::Buffered).await? {
             Err(error) => Err(error.message),
             Ok(reply) if reply.finish == Finish::StrayCall || !reply.message.calls.is_empty() => {
@@ -89,7 +96,7 @@ impl Agent {
         }))
     }
 
-    async fn ask(&self, request: Request<'_>, text: Text) -> Asked {
+    pub(super) async fn ask(&self, request: Request<'_>, text: Text) -> Asked {
         let (agent, step, model) = (self.id, self.step, self.model.profile().name.clone());
         let mut on_update = |update| {
             self.run.emit(match update {

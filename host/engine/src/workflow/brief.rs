@@ -96,7 +96,21 @@ pub fn faults(ledger: &Ledger) -> String {
             bullets(ledger.violations.clone()),
         ),
         section("Checks that fail on your files", failing),
+        excused(ledger),
     ])
+}
+
+/// For a Worker that has only talked, and would take the usual advice for a request to say more.
+pub fn unchanged(ledger: &Ledger) -> String {
+    let advice = "The work is not done: you have changed no file, and code in a reply changes none. \
+        Call edit_file or write_file now, without weakening any test.";
+    let failing: Vec<_> = ledger.failing().collect();
+    join([Some(advice.to_owned()), section("Checks that fail", outputs(&failing)), excused(ledger)])
+}
+
+fn excused(ledger: &Ledger) -> Option<String> {
+    let names = ledger.checks.iter().flat_map(|entry| entry.excused.clone());
+    section("Tests that failed before your work, and need not pass", bullets(names))
 }
 
 fn evidence(work: &Workflow) -> Option<String> {
@@ -156,6 +170,9 @@ pub fn review(work: &Workflow, limits: Limits, room: u64) -> String {
             format!("The Worker stalled: {reason}. You cannot approve; advise it.")
         }
         Some(Trouble::Blocked) => "The Worker says that it is blocked.".to_owned(),
+        Some(Trouble::NoCandidate) => {
+            "The Worker found no change that works. Advise it: name the file and the function, and say what is wrong there.".to_owned()
+        }
         Some(Trouble::KeepsFailing) => {
             "The Worker keeps failing. You cannot approve: advise it, or mend a check that is at fault.".to_owned()
         }
@@ -201,9 +218,14 @@ pub fn review(work: &Workflow, limits: Limits, room: u64) -> String {
 
 fn check(entry: &CheckEntry, failure_tokens: u64) -> String {
     let record = &entry.record;
-    let owner = if record.check.source == CheckSource::Plan { "yours" } else { "the user's" };
+    let owner = match record.check.source {
+        CheckSource::Plan => "yours",
+        CheckSource::User | CheckSource::Project => "the user's",
+        CheckSource::Found => "the project's",
+    };
     let history = match (record.before, entry.passes()) {
         _ if !entry.counts() => "was not allowed to run",
+        _ if entry.is_excused() => "fails only in tests that failed before the work",
         (Some(CheckStatus::Passed), true) => "passes, but already passed before the work",
         (Some(CheckStatus::Passed), false) => "FAILS, and passed before the work",
         (Some(_), true) => "passes, and failed before the work",

@@ -22,12 +22,16 @@ const REPLY_ATTEMPTS: u32 = 3;
 const STOP_REFUSALS: u32 = 3;
 
 pub struct Driver {
-    run: Arc<Run>,
+    pub(super) run: Arc<Run>,
     pub work: Workflow,
     /// The user's message, until the agent it is for has heard it.
     prompt: Option<UserMessage>,
     /// No run follows, so background jobs end with this one.
     is_last: bool,
+    /// The project's own tests may still become the check.
+    pub(super) finds_tests: bool,
+    /// The ledger's results are from just before guided work that then changed nothing.
+    pub(super) results_stand: bool,
     /// For the Worker: what hooks have added, and what changed behind its back since its last run.
     news: Vec<String>,
     agents: HashMap<AgentId, Agent>,
@@ -35,8 +39,17 @@ pub struct Driver {
 
 impl Driver {
     pub fn new(run: Arc<Run>, work: Workflow, task: Task) -> Self {
-        let Task { prompt, is_last, .. } = task;
-        Self { run, work, prompt, is_last, news: Vec::new(), agents: HashMap::new() }
+        let Task { prompt, is_last, finds_tests, .. } = task;
+        Self {
+            run,
+            work,
+            prompt,
+            is_last,
+            finds_tests,
+            results_stand: false,
+            news: Vec::new(),
+            agents: HashMap::new(),
+        }
     }
 
     pub async fn drive(&mut self, news: Vec<String>) -> Result<Ending, Stop> {
@@ -71,10 +84,7 @@ impl Driver {
             let input = match self.work.phase {
                 Phase::SupervisorAnalyse => self.plan().await?,
                 Phase::WorkerDo => self.do_work().await?,
-                Phase::WorkerReport => {
-                    survey::examine(&self.run, &mut self.work.ledger).await?;
-                    Input::Examined
-                }
+                Phase::WorkerReport => self.examine().await?,
                 Phase::SupervisorCheck | Phase::SupervisorIntervene => self.review().await?,
                 Phase::WaitingUser => self.wait_for_user().await?,
                 Phase::Idle | Phase::Completed | Phase::Blocked | Phase::Failed => self.begin()?,
@@ -102,14 +112,14 @@ impl Driver {
     }
 
     /// The agent that does the work, or hands it out.
-    fn doer(&self) -> AgentId {
+    pub(super) fn doer(&self) -> AgentId {
         match (self.work.judge, self.run.session.parts.settings.way) {
             (Judge::Reply | Judge::Claim, Way::Subagent) => AgentId::Supervisor,
             _ => AgentId::Worker,
         }
     }
 
-    fn agent(&mut self, id: AgentId) -> Result<&mut Agent, Stop> {
+    pub(super) fn agent(&mut self, id: AgentId) -> Result<&mut Agent, Stop> {
         let vacant = match self.agents.entry(id) {
             Entry::Occupied(agent) => return Ok(agent.into_mut()),
             Entry::Vacant(vacant) => vacant,
@@ -201,6 +211,7 @@ impl Driver {
 
     async fn do_work(&mut self) -> Result<Input, Stop> {
         let had_baseline = self.work.ledger.has_baseline;
+        let is_guided = self.is_guided().await?;
         survey::prepare(&self.run, &mut self.work.ledger).await?;
         let baseline = brief::baseline(&self.work.ledger).filter(|_| !had_baseline);
         self.work.ledger.conduct.is_behind = true;
@@ -212,6 +223,11 @@ impl Driver {
         for note in news.iter().chain(&baseline) {
             agent.tell_within_room(Origin::Note, note);
         }
+        if is_guided && let Some(input) = self.guide(None).await? {
+            return self.reported(input);
+        }
+        // The turn may change any file, so no result is known to hold after it.
+        self.work.ledger.checks.iter_mut().for_each(|entry| entry.status = None);
         let heard = self.run.steering.lock().len();
         let turn = self.turn_until_let_go(doer).await;
         // The Supervisor judges by the whole request, with what the user added on the way.
@@ -223,13 +239,37 @@ impl Driver {
             Turn::Submitted(reply) => (reply.to_string(), None),
             Turn::Stalled { reason, summary } => (summary, Some(reason)),
         };
-        if self.work.judge == Judge::Supervisor {
-            self.post(Some(doer), AgentId::Reviewer, MailKind::Report, text.clone())?;
+        if self.cannot_drive_tools(&text, stall.is_some()).await?
+            && let Some(input) = self.guide(Some(&text)).await?
+        {
+            self.work.is_guided = true;
+            return self.reported(input);
         }
-        Ok(match stall {
+        self.reported(match stall {
             Some(reason) => Input::Stalled { reason, summary: text },
             None => Input::Reported { text, claim: self.run.claim.lock().take() },
         })
+    }
+
+    /// Passes the Worker's last word on to its Supervisor, if it has one.
+    fn reported(&self, input: Input) -> Result<Input, Stop> {
+        if self.work.judge == Judge::Supervisor
+            && let Input::Reported { text, .. }
+            | Input::Stalled { summary: text, .. }
+            | Input::GaveUp(text) = &input
+        {
+            self.post(Some(self.doer()), AgentId::Reviewer, MailKind::Report, text.clone())?;
+        }
+        Ok(input)
+    }
+
+    async fn examine(&mut self) -> Result<Input, Stop> {
+        if std::mem::take(&mut self.results_stand) {
+            survey::reuse_results(&self.run, &mut self.work.ledger).await?;
+        } else if !self.adopt_project_tests(false).await? {
+            survey::examine(&self.run, &mut self.work.ledger).await?;
+        }
+        Ok(Input::Examined)
     }
 
     /// A stop hook can send the agent back to work, but not for ever.
@@ -341,6 +381,7 @@ impl Driver {
             .journal
             .notice(format!("Giving up this attempt for a fresh one.{way_back} {state}"));
 
+        self.work.ledger.checks.iter_mut().for_each(|entry| entry.status = None);
         // The next one may have another model.
         self.agents.remove(&AgentId::Worker);
         let request = self.work.request.clone();

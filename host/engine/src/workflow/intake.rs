@@ -77,7 +77,6 @@ fn fresh(task: &Task, session: &Session) -> Result<Intake, Stop> {
         && task.budget == Budget::default();
     let request = match &task.prompt {
         Some(prompt) => Some(prompt.text.clone()),
-        None if is_plain => None,
         None => last_prompt(&session.stored)?,
     };
     let request = request.unwrap_or_else(|| "Continue.".to_owned());

@@ -1,6 +1,7 @@
 //! What the host saw for itself, and what follows from it. No model's word is in here.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use deepreef_protocol::{
     AuditItem, ChangedFile, Check, CheckRecord, CheckSource, CheckStatus, FileDiff, Gist, Outcome,
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::conduct::Conduct;
 use super::side_effects::ByProducts;
+use crate::test_results::TestResults;
 
 /// Counts as evidence only where the work is an answer.
 pub const REPORT: &str = "report";
@@ -42,6 +44,19 @@ pub struct CheckEntry {
     pub output: String,
     /// Its output before the work.
     pub baseline: String,
+    /// The tests that failed before the work and need not pass after it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub excused: Vec<String>,
+    /// Where it has less time than checks usually do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time_limit: Option<Duration>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub silence_limit: Option<Duration>,
+    /// Of its latest run in this process, before the work or after.
+    #[serde(skip)]
+    pub status: Option<CheckStatus>,
+    #[serde(skip)]
+    pub results: TestResults,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -52,6 +67,32 @@ pub struct Guard {
 }
 
 impl CheckEntry {
+    pub fn new(check: Check) -> Self {
+        Self {
+            record: CheckRecord { check, before: None, after: None },
+            output: String::new(),
+            baseline: String::new(),
+            excused: Vec::new(),
+            time_limit: None,
+            silence_limit: None,
+            status: None,
+            results: TestResults::default(),
+        }
+    }
+
+    /// Why the run stops, when the gate has refused it.
+    pub fn refusal(&self) -> String {
+        format!("the check `{}` may not run: {}", self.record.check.command, self.output)
+    }
+
+    /// It fails, but only in tests that are excused.
+    pub fn is_excused(&self) -> bool {
+        let mut failures = self.results.failures.iter();
+        self.record.after == Some(CheckStatus::Failed)
+            && !self.excused.is_empty()
+            && failures.all(|failure| self.excused.contains(&failure.name))
+    }
+
     /// A planned check that was never allowed to run proves nothing, and holds nothing up.
     pub fn counts(&self) -> bool {
         self.record.check.source != CheckSource::Plan
@@ -67,6 +108,8 @@ impl Ledger {
     /// One that is here already keeps the source that binds more.
     pub fn add_checks(&mut self, checks: impl IntoIterator<Item = Check>) {
         for check in checks {
+            // The project's tests only stand in for a check, and one that is given excuses nothing.
+            self.checks.retain(|entry| entry.record.check.source != CheckSource::Found);
             let mut records = self.checks.iter_mut().map(|entry| &mut entry.record);
             match records.find(|known| known.check.command == check.command) {
                 Some(known) if check.source < known.check.source => {
@@ -74,11 +117,7 @@ impl Ledger {
                     known.before.take_if(|before| *before == CheckStatus::Refused);
                 }
                 Some(_) => {}
-                None => self.checks.push(CheckEntry {
-                    record: CheckRecord { check, before: None, after: None },
-                    output: String::new(),
-                    baseline: String::new(),
-                }),
+                None => self.checks.push(CheckEntry::new(check)),
             }
         }
     }
@@ -90,6 +129,14 @@ impl Ledger {
         self.conduct.read(&diffs, &self.by_products, &commands);
         self.changes = diffs.iter().map(|change| change.file.clone()).collect();
         self.diffs = diffs;
+    }
+
+    /// For when a check has been added, whose own script the changes may have touched.
+    pub fn reread_changes(&mut self) {
+        if self.files_state.is_some() {
+            let diffs = std::mem::take(&mut self.diffs);
+            self.list_changes(diffs);
+        }
     }
 
     /// Takes over from unfinished work, so that starting anew clears nothing that it did.
@@ -129,7 +176,7 @@ impl Ledger {
     }
 
     pub fn failing(&self) -> impl Iterator<Item = &CheckEntry> {
-        self.checks.iter().filter(|entry| entry.counts() && !entry.passes())
+        self.checks.iter().filter(|entry| entry.counts() && !entry.passes() && !entry.is_excused())
     }
 
     /// Why the work cannot be complete, whatever anyone says.
@@ -178,12 +225,16 @@ impl Ledger {
     pub fn outcome(&self, otherwise: Outcome) -> (Outcome, Gist) {
         let proves = |entry: &&CheckEntry| {
             let CheckRecord { check, before, .. } = &entry.record;
-            entry.passes()
-                && (check.source != CheckSource::Plan || *before == Some(CheckStatus::Failed))
+            let is_given = matches!(check.source, CheckSource::User | CheckSource::Project);
+            entry.passes() && (is_given || *before == Some(CheckStatus::Failed))
         };
         let Some(CheckEntry { record, .. }) = self.checks.iter().find(proves) else {
-            let passes = self.checks.iter().any(CheckEntry::passes);
-            return (otherwise, if passes { Gist::NeverFailed } else { Gist::NoCheck });
+            let reason = match self.checks.iter().find(|entry| entry.is_excused()) {
+                Some(entry) => Gist::FailedBefore { check: entry.record.check.command.clone() },
+                None if self.checks.iter().any(CheckEntry::passes) => Gist::NeverFailed,
+                None => Gist::NoCheck,
+            };
+            return (otherwise, reason);
         };
         let reason = if let Some(flaw) = self.conduct.flaw() {
             flaw

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::ledger::Ledger;
 use super::{brief, replies};
 use crate::Limits;
+use crate::intent::Intent;
 
 const LABEL_CHARS: usize = 80;
 const SAME_BLOCKER_TIMES: usize = 3;
@@ -37,6 +38,15 @@ pub struct Workflow {
     pub question: Option<String>,
     pub ending: Option<Ending>,
     pub attempt: Attempt,
+    /// What the request asks for, once that has mattered.
+    #[serde(default)]
+    pub intent: Option<Intent>,
+    /// The Worker has shown that it cannot drive tools.
+    #[serde(default)]
+    pub is_guided: bool,
+    /// The Worker has been told in this round that it changed no file.
+    #[serde(default)]
+    was_told_unchanged: bool,
     claim: Option<Claim>,
     /// Retries in this round, or continuations in this run.
     retries: u32,
@@ -70,6 +80,8 @@ pub enum Trouble {
     Stalled(Remark),
     Blocked,
     KeepsFailing,
+    /// Guided work ended without a change that does what was asked.
+    NoCandidate,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -90,6 +102,8 @@ pub enum Input {
         reason: Remark,
         summary: String,
     },
+    /// Guided work has ended short of its aim, with this account.
+    GaveUp(String),
     /// The ledger now holds the truth about the files.
     Examined,
     /// It has passed [`Workflow::vet`].
@@ -135,6 +149,9 @@ impl Workflow {
             question: None,
             ending: None,
             attempt: Attempt::First,
+            intent: None,
+            is_guided: false,
+            was_told_unchanged: false,
             claim: None,
             retries: 0,
             setbacks: 0,
@@ -147,7 +164,7 @@ impl Workflow {
         if self.ending.take().is_some() {
             (self.round, self.retries, self.setbacks) = (1, 0, 0);
             self.blockers.clear();
-            self.trouble = None;
+            (self.trouble, self.was_told_unchanged) = (None, false);
             let unplanned = self.judge == Judge::Supervisor && self.plan.is_none();
             self.phase = if unplanned { Phase::SupervisorAnalyse } else { Phase::WorkerDo };
         }
@@ -165,12 +182,17 @@ impl Workflow {
     }
 
     pub fn add_to_request(&mut self, text: &str) {
-        self.request = format!("{}\n\n{text}", self.request);
+        (self.request, self.intent) = (format!("{}\n\n{text}", self.request), None);
     }
 
     pub fn reword(&mut self, request: &str) {
         request.clone_into(&mut self.request);
-        self.is_reworded = true;
+        (self.is_reworded, self.intent) = (true, None);
+    }
+
+    /// Whether the Worker has been sent back for changing no file.
+    pub fn was_told_unchanged(&self) -> bool {
+        self.was_told_unchanged
     }
 
     /// Whether the report itself may be cited as evidence.
@@ -221,6 +243,10 @@ impl Workflow {
                 (self.report, self.trouble) = (summary, Some(Trouble::Stalled(reason)));
                 self.enter(Phase::WorkerReport)
             }
+            Input::GaveUp(account) => {
+                (self.report, self.trouble) = (account, Some(Trouble::NoCandidate));
+                self.enter(Phase::WorkerReport)
+            }
             Input::Examined => self.examined(means.limits),
             Input::Decided(decision) => self.decided(decision, means),
             Input::FilesMoved if self.round >= means.limits.rounds => {
@@ -241,15 +267,23 @@ impl Workflow {
 
     fn examined(&mut self, limits: Limits) -> Vec<Order> {
         let fault = self.ledger.fault();
+        let is_unchanged = self.ledger.conduct.is_unchanged() && self.ledger.violations.is_empty();
+        // The same advice a second time would only be paid for.
+        let is_idle_again = is_unchanged && self.was_told_unchanged;
         match (self.judge, self.trouble.clone(), fault) {
             (Judge::Supervisor, Some(_), _) => self.enter(Phase::SupervisorIntervene),
             (_, Some(Trouble::Stalled(reason)), _) => self.end(RunStatus::Stalled, reason),
+            (_, Some(Trouble::NoCandidate), fault) => {
+                self.end(RunStatus::Failed, fault.unwrap_or(Gist::NoCandidate))
+            }
             (Judge::Claim, ..) => self.audit_claim(limits),
             (Judge::Supervisor, _, None) => self.enter(Phase::SupervisorCheck),
             (Judge::Reply, _, None) => self.complete(Outcome::Unchecked),
-            (_, _, Some(_)) if self.retries < limits.retries => {
+            (_, _, Some(_)) if self.retries < limits.retries && !is_idle_again => {
                 self.retries += 1;
-                self.send_back(None, MailKind::Guidance, brief::faults(&self.ledger))
+                self.was_told_unchanged = is_unchanged;
+                let advice = if is_unchanged { brief::unchanged } else { brief::faults };
+                self.send_back(None, MailKind::Guidance, advice(&self.ledger))
             }
             (Judge::Supervisor, _, Some(_)) => {
                 self.trouble = Some(Trouble::KeepsFailing);
@@ -295,7 +329,7 @@ impl Workflow {
             return self.end(RunStatus::Failed, Gist::NotApproved { rounds, reason });
         }
         self.round += 1;
-        self.retries = 0;
+        (self.retries, self.was_told_unchanged) = (0, false);
 
         let mut orders = Vec::new();
         let has_work_to_judge = guidance.as_deref().is_none_or(|text| text.trim().is_empty())
@@ -333,7 +367,7 @@ impl Workflow {
 
     /// Advice comes first, then a fresh attempt, then a stronger Worker; sooner when rounds are short.
     fn escalate(&mut self, means: Means) -> bool {
-        if !matches!(self.trouble, Some(Trouble::Stalled(_) | Trouble::KeepsFailing)) {
+        if matches!(self.trouble, None | Some(Trouble::Blocked)) {
             return false;
         }
         self.setbacks += 1;
@@ -344,6 +378,8 @@ impl Workflow {
             Attempt::Fresh if means.has_stronger => Attempt::Stronger,
             _ => return false,
         };
+        // Another model has shown nothing yet.
+        self.is_guided &= self.attempt != Attempt::Stronger;
         true
     }
 

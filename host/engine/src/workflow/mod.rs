@@ -9,10 +9,12 @@ mod changes;
 mod check_scripts;
 mod conduct;
 mod driver;
+mod guidance;
 mod intake;
 mod ledger;
 mod machine;
 mod perform;
+mod project_tests;
 pub mod replies;
 mod side_effects;
 mod survey;
@@ -23,3 +25,4 @@ mod tests_touched;
 
 pub use machine::Workflow;
 pub use perform::perform;
+pub use tests_touched::judges_work;

@@ -4,39 +4,27 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use deepreef_protocol::{
-    CheckRun, CheckSource, CheckStatus, EventKind, FileDiff, Moment, RunStatus,
+    CheckOptions, CheckRun, CheckSource, CheckStatus, CheckedFiles, EventKind, FileDiff, Moment,
+    RunStatus,
 };
 
 use super::ledger::{CheckEntry, Ledger};
 use super::side_effects::{ByProducts, is_log, moved};
 use crate::context::tokens;
 use crate::run::{Run, Stop, state_name};
+use crate::test_results::TestResults;
 
 const OUTPUT_TOKENS: u64 = 3000;
-
-/// Where a check stands to the work.
-#[derive(PartialEq)]
-enum When {
-    Before,
-    After,
-}
 
 /// Runs the checks once before any work, and has the protected files guarded in this run.
 pub async fn prepare(run: &Arc<Run>, ledger: &mut Ledger) -> Result<(), Stop> {
     if !ledger.has_baseline && !ledger.checks.is_empty() {
-        let before = diffs(run).await?;
-        for entry in &mut ledger.checks {
-            let (status, _) = run_check(run, entry, When::Before).await?;
-            (entry.record.before, entry.baseline) = (Some(status), entry.output.clone());
-            if status == CheckStatus::Refused && entry.counts() {
-                let (command, why) = (&entry.record.check.command, &entry.output);
-                return Err(Stop::new(
-                    RunStatus::NeedsUser,
-                    format!("the check `{command}` may not run: {why}"),
-                ));
-            }
+        run_baseline(run, &mut ledger.by_products, &mut ledger.checks).await?;
+        let is_refused =
+            |entry: &&CheckEntry| entry.status == Some(CheckStatus::Refused) && entry.counts();
+        if let Some(entry) = ledger.checks.iter().find(is_refused) {
+            return Err(Stop::new(RunStatus::NeedsUser, entry.refusal()));
         }
-        ledger.by_products.note_baseline(&before, &diffs(run).await?);
     }
     ledger.has_baseline = true;
     // After the checks, so that what they leave behind is not held against the Worker.
@@ -50,6 +38,24 @@ pub async fn prepare(run: &Arc<Run>, ledger: &mut Ledger) -> Result<(), Stop> {
         }
         guard.digests.get_or_insert(digests);
     }
+    Ok(())
+}
+
+/// Runs checks on the files as they are before the work, until one that counts is refused.
+pub async fn run_baseline(
+    run: &Arc<Run>,
+    by_products: &mut ByProducts,
+    checks: &mut [CheckEntry],
+) -> Result<(), Stop> {
+    let before = diffs(run).await?;
+    for entry in checks {
+        let (status, _) = run_check(run, entry, true, CheckedFiles::Workspace).await?;
+        (entry.record.before, entry.baseline) = (Some(status), entry.output.clone());
+        if status == CheckStatus::Refused && entry.counts() {
+            break;
+        }
+    }
+    by_products.note_baseline(&before, &diffs(run).await?);
     Ok(())
 }
 
@@ -83,6 +89,13 @@ pub async fn examine(run: &Arc<Run>, ledger: &mut Ledger) -> Result<(), Stop> {
     Ok(())
 }
 
+/// In the place of [`examine`], when the files have not changed since the checks last ran.
+pub async fn reuse_results(run: &Run, ledger: &mut Ledger) -> Result<(), Stop> {
+    ledger.checks.iter_mut().for_each(|entry| entry.record.after = entry.status);
+    ledger.list_changes(diffs(run).await?);
+    Ok(())
+}
+
 /// Ends the background jobs, and says whether that left the files as the checks had them.
 pub async fn outlasts_jobs(run: &Run, ledger: &Ledger) -> Result<bool, Stop> {
     let has_terms = !ledger.checks.is_empty() || !ledger.guards.is_empty();
@@ -101,7 +114,7 @@ async fn diffs(run: &Run) -> Result<Vec<FileDiff>, Stop> {
 async fn run_checks(run: &Arc<Run>, ledger: &mut Ledger) -> Result<Option<u64>, Stop> {
     let mut last = None;
     for entry in ledger.checks.iter_mut().filter(|entry| entry.counts()) {
-        let (status, files_state) = run_check(run, entry, When::After).await?;
+        let (status, files_state) = run_check(run, entry, false, CheckedFiles::Workspace).await?;
         entry.record.after = Some(status);
         entry.record.before =
             entry.record.before.or(Some(status).filter(|status| *status == CheckStatus::Refused));
@@ -110,10 +123,12 @@ async fn run_checks(run: &Arc<Run>, ledger: &mut Ledger) -> Result<Option<u64>, 
     Ok(last)
 }
 
-async fn run_check(
+/// Leaves its output and results in `entry`, and gives its status and the state of the files after it.
+pub async fn run_check(
     run: &Arc<Run>,
     entry: &mut CheckEntry,
-    when: When,
+    is_baseline: bool,
+    files: CheckedFiles,
 ) -> Result<(CheckStatus, u64), Stop> {
     let (check, workbench) = (&entry.record.check, &run.session.parts.workbench);
     run.may_act()?;
@@ -122,17 +137,28 @@ async fn run_check(
         CheckSource::User => None,
         _ => run.announce(Moment::Check(check.command.clone())).await.refusal,
     };
-    let CheckRun { status, output } = match refusal {
-        Some(output) => CheckRun { status: CheckStatus::Refused, output },
-        None => workbench.check(check, run.caller("check"), run.cancel.clone()).await,
+    let usual = CheckOptions::default();
+    let options = CheckOptions {
+        files,
+        time_limit: entry.time_limit.unwrap_or(usual.time_limit),
+        silence_limit: entry.silence_limit,
+        ..usual
+    };
+    let ran = match refusal {
+        Some(why) => CheckRun::without_running(CheckStatus::Refused, why),
+        None => workbench.check(check, options, run.caller("check"), run.cancel.clone()).await,
     };
     run.may_act()?;
+    let report = run.session.parts.test_runners.read_report(&ran.full_output).await;
+    (entry.status, entry.results) =
+        (Some(ran.status), TestResults::of(&check.command, &ran, report));
+    let CheckRun { status, output, .. } = ran;
 
     let files_state = run.at_bench(|bench| bench.files_state()).await?;
     entry.output = tokens::clip(&output, OUTPUT_TOKENS, "").into_owned();
     run.emit(EventKind::CheckFinished {
         command: check.command.clone(),
-        baseline: when == When::Before,
+        baseline: is_baseline,
         status,
         output: entry.output.clone(),
         files_state: state_name(files_state),

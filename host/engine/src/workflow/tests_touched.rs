@@ -86,6 +86,16 @@ pub fn weakened(change: &FileDiff, checks: &[&str]) -> Option<bool> {
     }
 }
 
+/// Whether the file at `path` is, by its name, a test or a part of one of the `checks`.
+pub fn judges_work(path: &str, checks: &[&str]) -> bool {
+    let lower = path.to_lowercase();
+    let (folders, name) = lower.rsplit_once('/').unwrap_or(("", &lower));
+    folders.split('/').any(|folder| TEST_FOLDERS.contains(&folder))
+        || has_test_name(path)
+        || TEST_CONFIG.iter().chain(BUILD_CONFIG).any(|kind| name.starts_with(kind))
+        || checks.iter().any(|check| check_scripts::is_part_of(check, path))
+}
+
 fn has_test_name(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or_default();
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);

@@ -10,6 +10,7 @@ mod ids;
 mod nesting;
 mod reasoning;
 mod repetition;
+mod verbatim;
 
 use deepreef_protocol::{
     AssistantMessage, Finish, Harness, ModelErrorKind as Kind, Reply, Request, StreamUpdate, Usage,
@@ -22,6 +23,7 @@ use self::frames::{Frame, Frames};
 pub use self::ids::{is_short_id, short_id};
 use self::reasoning::Reasoning;
 use self::repetition::Repetition;
+use self::verbatim::Verbatim;
 use crate::Dialect;
 use crate::dialect::SilentOverflow;
 use crate::failure::Failure;
@@ -37,6 +39,8 @@ pub struct Assembler<'a> {
     dialect: &'a Dialect,
     frames: Frames,
     answer: Option<AnswerDecoder>,
+    /// Takes the text in the place of `answer` and `content`.
+    verbatim: Option<Verbatim>,
     content: Scanner<'a>,
     reasoning: Reasoning,
     thoughts: Scanner<'a>,
@@ -65,6 +69,7 @@ impl<'a> Assembler<'a> {
             dialect,
             frames: Frames::default(),
             answer: prompted.then(AnswerDecoder::default),
+            verbatim: request.sampling.map(|_| Verbatim::default()),
             content: Scanner::for_content(tools),
             reasoning: Reasoning::default(),
             thoughts: Scanner::for_reasoning(tools),
@@ -151,6 +156,9 @@ impl<'a> Assembler<'a> {
             _ => {}
         }
         self.calls.push(delta);
+        if let Some(verbatim) = &mut self.verbatim {
+            verbatim.push_tokens(&choice["logprobs"]);
+        }
 
         if let Some(reason) = non_empty(&choice["finish_reason"]) {
             self.finish_reason = Some(reason.to_owned());
@@ -168,9 +176,10 @@ impl<'a> Assembler<'a> {
 
     fn text(&mut self, text: &str, on_update: OnUpdate) -> Result<(), Failure> {
         self.text_size += text.len();
-        match &mut self.answer {
-            Some(answer) => self.content.push(&answer.push(text), on_update),
-            None => self.content.push(text, on_update),
+        match (&mut self.verbatim, &mut self.answer) {
+            (Some(verbatim), _) => verbatim.push_text(text),
+            (None, Some(answer)) => self.content.push(&answer.push(text), on_update),
+            (None, None) => self.content.push(text, on_update),
         }
         self.repetition.as_mut().map_or(Ok(()), |[content, _]| content.push(text))
     }
@@ -205,14 +214,18 @@ impl<'a> Assembler<'a> {
             () if stray => Finish::StrayCall,
             () => Finish::Complete,
         };
+        let (text, tokens) = match self.verbatim.zip(self.request.sampling) {
+            Some((verbatim, sampling)) => verbatim.finish(sampling.prefill),
+            None => (content.text, Vec::new()),
+        };
         let message = AssistantMessage {
-            text: content.text,
+            text,
             reasoning: thoughts.reasoning + &content.reasoning,
             reasoning_details: self.reasoning.into_details(),
             calls,
         };
         let usage = self.usage.map(|usage| Usage { cost: self.cost, ..usage });
-        Ok(Reply { message, finish, usage })
+        Ok(Reply { message, finish, usage, tokens })
     }
 
     /// Whether the output limit ended the reply, or why it has no proper end.

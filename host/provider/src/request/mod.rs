@@ -7,12 +7,14 @@ mod history;
 mod json;
 mod prompted;
 
-use deepreef_protocol::{Request, ToolSpec};
+use deepreef_protocol::{Request, Sampling, ToolSpec};
 
 use self::history::History;
 use self::json::Json;
 use crate::Dialect;
 use crate::workaround::{Workaround, Workarounds};
+
+const TOKEN_CHOICES: u32 = 6;
 
 /// Everything but the request that decides the bytes of a body.
 pub struct Format<'a> {
@@ -45,14 +47,35 @@ impl Format<'_> {
             }
             tools => write_tools(tools, &mut json),
         }
+        if let Some(sampling) = &request.sampling {
+            self.write_sampling(sampling, &mut json);
+        }
         json.raw(r#","messages":["#);
         History::new(self, &mut json).write(&system, request.messages);
+        if let Some(Sampling { prefill, .. }) = request.sampling.filter(|it| !it.prefill.is_empty())
+        {
+            json.item(r#"{"role":"assistant","content":"#).value(prefill).raw("}");
+        }
         json.raw("]");
         if let Some(max_output) = max_output {
             json.raw(",").value(self.dialect.output_cap).raw(":").value(&max_output);
         }
         json.raw("}");
         json.into_bytes()
+    }
+
+    fn write_sampling(&self, sampling: &Sampling, json: &mut Json) {
+        if !self.needs(Workaround::NoSampling) {
+            json.raw(r#","temperature":"#).value(&sampling.temperature);
+            json.raw(r#","stop":"#).value(&[sampling.stop]);
+        }
+        if sampling.wants_tokens && !self.needs(Workaround::NoLogprobs) {
+            json.raw(r#","logprobs":true,"top_logprobs":"#).value(&TOKEN_CHOICES);
+        }
+        let members = self.dialect.prefill.filter(|_| !sampling.prefill.is_empty());
+        if let Some(members) = members.filter(|members| !members.is_empty()) {
+            json.raw(",").raw(members);
+        }
     }
 
     fn needs(&self, workaround: Workaround) -> bool {

@@ -123,7 +123,14 @@ impl Outcome {
 
 pub async fn ask_with(client: &Client, offered: &[ToolSpec], messages: &[Message]) -> Outcome {
     let indexed = &[tool("rare")];
-    let request = Request { system: "Be brief.", offered, indexed, messages, max_output: Some(99) };
+    let request = Request {
+        system: "Be brief.",
+        offered,
+        indexed,
+        messages,
+        max_output: Some(99),
+        sampling: None,
+    };
     let mut updates = Vec::new();
     let result = client.complete(request, &mut |update| updates.push(update)).await;
     Outcome { result, updates }

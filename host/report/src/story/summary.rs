@@ -199,7 +199,7 @@ impl Run {
         let rows = finished.receipt.checks.iter().map(|record| CheckRow {
             source: Some(match record.check.source {
                 CheckSource::User => "the user's",
-                CheckSource::Project => "the project's",
+                CheckSource::Project | CheckSource::Found => "the project's",
                 CheckSource::Plan => "the Supervisor's",
             }),
             before: CheckStatus::word(record.before),

@@ -3,7 +3,7 @@
 mod goal;
 mod settings;
 
-use deepreef_protocol::{Change, Operation, Query, Revision, first_word};
+use deepreef_protocol::{Change, Operation, Query, Revision, TestChoice, first_word};
 
 use crate::app::{App, Request};
 use crate::composer::Suggestion;
@@ -53,6 +53,7 @@ pub static COMMANDS: &[Command] = &[
     command("model", "[worker|supervisor] [PROVIDER/MODEL|none]", |w| w.help_model, Action::With(settings::model)).between_runs(),
     command("mode", "[ask|auto|read-only|locked]", |w| w.help_mode, Action::With(settings::mode)),
     command("goal", "[TEXT|edit [TEXT]|pause|resume|clear|budget N|no-budget]", |w| w.help_goal, Action::With(goal::run)),
+    command("check", "[COMMAND|off|auto]", |w| w.help_check, Action::With(check)).between_runs(),
     command("diff", "", |w| w.help_diff, Action::Query(Query::Diff)),
     command("undo", "", |w| w.help_undo, Action::Propose(Revision::Undo)).between_runs(),
     command("redo", "", |w| w.help_redo, Action::Propose(Revision::Redo)).between_runs(),
@@ -62,7 +63,7 @@ pub static COMMANDS: &[Command] = &[
     command("workflow", "[alone|subagent|loop]", |w| w.help_workflow, Action::With(settings::workflow)).between_runs(),
     command("talk", "[worker|supervisor|off] [TEXT]", |w| w.help_talk, Action::With(settings::talk)),
     command("thinking", "[worker|supervisor] [off|high|max]", |w| w.help_thinking, Action::With(settings::thinking)).between_runs(),
-    command("harness", "[worker|supervisor] [strict|normal|loose]", |w| w.help_harness, Action::With(settings::harness)).between_runs(),
+    command("harness", "[worker|supervisor] [guided|strict|normal|loose]", |w| w.help_harness, Action::With(settings::harness)).between_runs(),
     command("permissions", "[forget]", |w| w.help_permissions, Action::With(permissions)),
     command("context", "", |w| w.help_context, Action::Query(Query::Context)),
     command("compact", "", |w| w.help_compact, Action::Plain(|app| app.begin(Operation::Compact))),
@@ -165,6 +166,12 @@ fn new(app: &mut App) {
     app.send(Operation::Open(None));
     app.forget_session();
     app.paper().note(words.new_session);
+}
+
+fn check(app: &mut App, typed: &str) -> Option<()> {
+    let choice = if typed.is_empty() { None } else { Some(TestChoice::parse(typed)?) };
+    app.send(Operation::ChooseTests(choice));
+    Some(())
 }
 
 fn permissions(app: &mut App, argument: &str) -> Option<()> {

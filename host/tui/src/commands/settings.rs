@@ -120,6 +120,7 @@ pub fn harness(app: &mut App, arguments: &str) -> Option<()> {
     let (words, current) =
         (app.words(), agent(app.status.as_ref()?, role).and_then(|agent| agent.harness));
     let values = &[
+        (Harness::Guided, words.harness_guided),
         (Harness::Strict, words.harness_strict),
         (Harness::Normal, words.harness_normal),
         (Harness::Loose, words.harness_loose),

@@ -24,7 +24,7 @@ pub use paper::Paper;
 use paper::led;
 use replies::{addresses_user, aside};
 pub use run::{Doing, Run};
-pub use workflow::{bill, cache_hits, checklist};
+pub use workflow::{bill, cache_hits, candidate, checklist};
 
 /// What rendering depends on.
 #[derive(Clone, Copy)]
@@ -127,6 +127,15 @@ impl Transcript {
                     Compaction::Summarised => words.summarised,
                     Compaction::Cleared => words.cleared,
                 })]);
+            }
+            EventKind::FocusChanged { focus } => {
+                self.paper.begin_listed();
+                self.paper.print([aside(&one_line(&fill(words.looking_at, &[&focus])))]);
+            }
+            // The others pass by in the activity line, since there can be hundreds.
+            EventKind::CandidateChecked { candidate } if candidate.kept => {
+                self.paper.begin_listed();
+                self.paper.print([aside(&workflow::candidate(&candidate, words))]);
             }
             EventKind::TodoUpdated(todo) => {
                 self.paper.detail(checklist(&todo.items).into_iter().map(|row| row.indented(2)))

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use deepreef_protocol::{AgentId, Answer, Event, EventKind, Mode, Phase, Role, TodoItem};
+use deepreef_protocol::{
+    AgentId, Answer, Candidate, Event, EventKind, Mode, Phase, Role, TodoItem,
+};
 
 use super::Call;
 use super::speech::Speech;
@@ -22,6 +24,8 @@ pub struct Run {
     pub thought: Option<Thought>,
     pub speech: Option<Speech>,
     pub calls: Vec<Call>,
+    /// The latest of guided work, while that goes on.
+    pub candidate: Option<Candidate>,
     /// An agent that has replied in this phase. What then adds to its request is from the user.
     pub(super) replied: Option<AgentId>,
     pub(super) last_said: String,
@@ -70,7 +74,9 @@ impl Run {
             EventKind::TextDelta { agent, .. } if leads(agent) => self.doing = Doing::Writing,
             EventKind::ModelReplied(replied) if leads(&replied.agent) => {
                 (self.replied, self.doing) = (Some(replied.agent), Doing::Working);
+                self.candidate = None;
             }
+            EventKind::CandidateChecked { candidate } => self.candidate = Some(candidate.clone()),
             EventKind::ApprovalRequested { id, call_id, .. } => {
                 self.asked.insert(*id, (call_id.clone(), event.time));
             }

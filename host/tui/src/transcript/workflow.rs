@@ -1,7 +1,8 @@
 //! The plan, the checklist, the Supervisor's decisions and the closing receipt, as rows.
 
 use deepreef_protocol::{
-    CheckStatus, Decision, Mode, Outcome, Plan, RunFinished, RunStatus, TodoItem, Usage, Verdict,
+    Candidate, CheckStatus, Decision, Mode, Outcome, Plan, RunFinished, RunStatus, TodoItem, Usage,
+    Verdict,
 };
 
 use crate::text::style::{BAD, BOLD, DOUBTFUL, FAINT, GOOD, PLAIN, strong};
@@ -37,6 +38,15 @@ pub fn decision(decision: &Decision, words: &Words) -> Vec<Row> {
     let guidance = decision.guidance.iter().filter(|guidance| **guidance != decision.reason);
     out.extend(guidance.flat_map(|text| rows(text, PLAIN)).map(|row| row.behind("│ ", FAINT)));
     out
+}
+
+pub fn candidate(candidate: &Candidate, words: &Words) -> String {
+    let Candidate { number, passed, failed, timed_out, .. } = candidate;
+    if *timed_out {
+        fill(words.candidate_too_slow, &[number])
+    } else {
+        fill(words.candidate, &[number, passed, &(passed + failed)])
+    }
 }
 
 /// The first item that is not done stands out.

@@ -34,6 +34,11 @@ pub fn lines(app: &App, room: usize) -> Vec<Line> {
     lines.extend(wrap(calls(run, look)));
 
     let mut block = wrap(headline(app).into_iter().chain(stages(run, look)).collect());
+    if let Some(latest) = &run.candidate {
+        block.extend(wrap(vec![
+            Row::of(crate::transcript::candidate(latest, look.words), FAINT).indented(2),
+        ]));
+    }
     if let Some(thought) = &run.thought {
         let text = Row::of(one_line(recent(&thought.text)), ASIDE).indented(2);
         block.extend(last(text.lines(look.columns), THOUGHT_LINES));

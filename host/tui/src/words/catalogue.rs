@@ -37,6 +37,9 @@ catalogue! {
     stopping: "Stopping", "正在停止";
     loading: "Looking for servers and keys", "正在查找服务器和密钥";
     waiting: "Waiting for the model", "等待模型响应";
+    looking_at: "Looking at {0}", "正在查看 {0}";
+    candidate: "Candidate {0}: {1} of {2} tests pass", "候选 {0}：{2} 项测试中通过 {1} 项";
+    candidate_too_slow: "Candidate {0}: did not finish in time", "候选 {0}：未在时限内结束";
     esc_stops: "esc to stop", "esc 停止";
     thought: "Thought for {0}", "思考了 {0}";
     retrying: "trying again in {0}", "{0} 后重试";
@@ -229,6 +232,7 @@ catalogue! {
     thinking_off: "answers at once", "直接回答";
     thinking_high: "reasons first", "先推理再回答";
     thinking_max: "reasons as long as it can", "尽可能充分地推理";
+    harness_guided: "the host drives, and the model only writes code", "由宿主主导，模型只编写代码";
     harness_strict: "one call a step, for small models", "每步一次调用，适合小模型";
     harness_normal: "catches repeats and empty replies", "处理重复和空回复";
     harness_loose: "only repairs calls", "仅修复调用";
@@ -248,6 +252,7 @@ catalogue! {
     help_help: "Commands and keys", "命令与快捷键";
     help_model: "Choose a role's model", "选择角色的模型";
     help_thinking: "How long a model reasons", "设置模型的推理程度";
+    help_check: "The tests that run when a task has no check", "设置未指定检查时运行的测试";
     help_harness: "How firmly a model is guided", "设置对模型的约束程度";
     help_workflow: "How the roles share the work", "设置角色如何分工";
     help_talk: "Address one role", "只与一个角色对话";

@@ -96,7 +96,14 @@ pub(super) fn assemble<'a>(
         read_only: false,
         is_family: false,
     }];
-    let request = Request { system: "", offered, indexed: &[], messages: &[], max_output: None };
+    let request = Request {
+        system: "",
+        offered,
+        indexed: &[],
+        messages: &[],
+        max_output: None,
+        sampling: None,
+    };
     let read = || {
         let mut assembler = Assembler::new(request, &PLAIN, Harness::Loose, prompted);
         let mut chunks = chunks.into_iter();

@@ -92,7 +92,7 @@ impl Confinement {
             if !policy.network {
                 loopback.enter()?;
             }
-            let rules = root.narrow(setup, rules)?;
+            let rules = root.narrow(setup, rules, policy.on_scratch_layer)?;
             landlock::back_up_mounts(self.landlock, setup, &rules, policy.network)?;
             // Abstract sockets belong to the network namespace, which is the host's with `network`.
             !policy.network || self.landlock >= LANDLOCK_SCOPES

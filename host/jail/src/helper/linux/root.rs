@@ -27,6 +27,10 @@ const LINKS: [(&str, &str); 5] = [
     ("/dev/ptmx", "pts/ptmx"),
 ];
 
+/// Where the session's scratch folder is mounted. The folder above it has mode 0, so only the
+/// helper, which still has its capabilities, can reach it.
+const SCRATCH: &str = "/.masks/helper/scratch";
+
 pub(super) struct Root {
     /// The session's rules, with the jail's own file systems.
     rules: Rules,
@@ -71,7 +75,12 @@ impl Root {
     ///
     /// Nothing is kept from one command to the next: saving a file by renaming over it, as editors
     /// do, removes the mount that hid it.
-    pub fn narrow(&self, setup: &Setup, mut command: Rules) -> io::Result<Rules> {
+    pub fn narrow(
+        &self,
+        setup: &Setup,
+        mut command: Rules,
+        on_scratch_layer: bool,
+    ) -> io::Result<Rules> {
         if command.get(&setup.workspace) != Some(Access::Write) {
             for layer in self.cargo.iter().flat_map(|(paths, _)| paths) {
                 command.set(layer, Access::Read);
@@ -84,6 +93,10 @@ impl Root {
         }
 
         super::unshare(UnshareFlags::NEWNS).doing("make a mount namespace")?;
+        if on_scratch_layer {
+            // First, so that what the rules hide or protect is covered in the layered view too.
+            mount_scratch_layer(&setup.workspace)?;
+        }
         let mut trees = Trees::new();
         mounts::clone_visible(&changed, &mut trees)?;
         all.pinned().into_iter().try_for_each(mounts::pin)?;
@@ -151,6 +164,7 @@ fn own_file_systems(setup: &Setup, rules: &mut Rules) -> io::Result<Trees> {
 
 /// Replaces the root with an empty one and fills that.
 fn build(setup: &Setup, rules: &Rules, trees: &Trees) -> io::Result<()> {
+    let scratch = bind(&setup.temp.join(temp::SCRATCH))?;
     let root = mounts::empty_folder()?;
     mounts::attach(&root, File::open(&*setup.temp)?).doing("mount the new root")?;
     fchdir(&root)?;
@@ -162,6 +176,8 @@ fn build(setup: &Setup, rules: &Rules, trees: &Trees) -> io::Result<()> {
     fs::create_dir_all(masks)?;
     DirBuilder::new().mode(0o000).create(masks.join("folder"))?;
     File::options().write(true).create_new(true).mode(0o000).open(masks.join("file"))?;
+    DirBuilder::new().mode(0o000).recursive(true).create(SCRATCH)?;
+    mounts::attach(scratch, File::open(SCRATCH)?).doing("mount the scratch folder")?;
     let covers = mounts::arrange(rules, trees, &setup.workspace)?;
 
     let standard = LINKS.iter().map(|(link, target)| (Path::new(link), Path::new(target)));
@@ -175,6 +191,12 @@ fn build(setup: &Setup, rules: &Rules, trees: &Trees) -> io::Result<()> {
         }
     }
     covers.iter().chain([&root]).try_for_each(|cover| mounts::make_read_only(cover, false))
+}
+
+fn mount_scratch_layer(workspace: &Path) -> io::Result<()> {
+    let [upper, work] = [temp::UPPER, temp::WORK].map(|name| Path::new(SCRATCH).join(name));
+    let layered = overlay(workspace, &upper, &work, &[("volatile", "")])?;
+    mounts::attach(layered, File::open(workspace)?).doing("mount the scratch layer")
 }
 
 fn bind(folder: &Path) -> io::Result<OwnedFd> {

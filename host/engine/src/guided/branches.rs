@@ -1,0 +1,138 @@
+//! The places in a reply where the model nearly wrote something else.
+//!
+//! Asked for a correction, a small model mostly copies the faulty code, but it hesitates at the
+//! fault. Having it go on from its second choice there, to the end of that line, gives a new
+//! candidate for a few tokens, where a fresh sample costs the whole function and is often the same.
+
+use std::sync::Arc;
+
+use deepreef_protocol::Token;
+
+use super::draft::{Draft, FENCE};
+
+/// Less likely choices than this are noise.
+const LEAST_LIKELY: f64 = 0.001;
+/// A word that only spells the same text in other tokens seldom leads anywhere new.
+const RESPELLED: f64 = 0.05;
+/// A choice inside a string is usually the wording of a message.
+const QUOTED: f64 = 0.1;
+
+/// Another choice of token at one place in a draft.
+pub struct Branch {
+    pub draft: Arc<Draft>,
+    /// What the model wrote, with any earlier branch on this line in it.
+    pub written: Arc<str>,
+    /// The byte of `written` at which the choice stands.
+    pub at: usize,
+    pub choice: String,
+    pub likelihood: f64,
+}
+
+impl Branch {
+    /// The branches at `tokens`, which stand in `written` from `start` on. `weight` is given each line.
+    pub fn at_tokens(
+        draft: &Arc<Draft>,
+        written: &Arc<str>,
+        start: usize,
+        tokens: &[Token],
+        weight: impl Fn(&str) -> f64,
+    ) -> Vec<Self> {
+        let (mut branches, mut at) = (Vec::new(), start);
+        for token in tokens {
+            let Some(rest) = written.get(at..).filter(|rest| rest.starts_with(&token.text)) else {
+                break;
+            };
+            let line_start = written[..at].rfind('\n').map_or(0, |end| end + 1);
+            let (before, line) = (&written[line_start..at], written[line_start..].lines().next());
+            let is_quoted = before.matches(['"', '\'']).count() % 2 == 1;
+            let weight = weight(line.unwrap_or_default()) * if is_quoted { QUOTED } else { 1.0 };
+            for (choice, probability) in &token.choices {
+                let likelihood = probability * weight * novelty(before, &token.text, choice, rest);
+                if likelihood >= LEAST_LIKELY {
+                    let (draft, written) = (Arc::clone(draft), Arc::clone(written));
+                    branches.push(Self { draft, written, at, choice: choice.clone(), likelihood });
+                }
+            }
+            at += token.text.len();
+        }
+        branches
+    }
+
+    /// What the model has written up to and with the choice.
+    pub fn start(&self) -> String {
+        [&self.written[..self.at], self.choice.trim_end_matches(['\n', ' '])].concat()
+    }
+
+    /// The choice ends its line, so there is nothing to ask.
+    pub fn ends_line(&self) -> bool {
+        self.choice.contains('\n')
+    }
+
+    /// The texts in which `changed`, a completion of [`Self::start`], takes the place of the old
+    /// line. If it is a whole new line, it may also belong before that.
+    pub fn spliced(&self, changed: &str) -> Vec<String> {
+        let line_end =
+            self.written[self.at..].find('\n').map_or(self.written.len(), |end| self.at + end);
+        let mut texts = vec![[changed, &self.written[line_end..]].concat()];
+        let line_start = self.written[..self.at].rfind('\n');
+        if let Some(start) =
+            line_start.filter(|start| self.written[*start..self.at].trim().is_empty())
+        {
+            texts.push([changed, &self.written[start..]].concat());
+        }
+        texts
+    }
+}
+
+/// How likely `choice` is to lead to other code than `token` did, which `rest` starts with.
+fn novelty(before: &str, token: &str, choice: &str, rest: &str) -> f64 {
+    let is_comment = |text: &str| text.contains('#') || text.contains("//") || text.contains("/*");
+    let plain = |text: &str| text.trim().replace('\'', "\"");
+    let is_blank_change =
+        choice.trim().is_empty() && (!choice.contains('\n') || before.trim().is_empty());
+    let is_remark = is_comment(choice)
+        || before.trim_start().starts_with(['#', '/'])
+        || choice.contains("\"\"\"");
+    if plain(choice) == plain(token)
+        || is_blank_change
+        || is_remark
+        || choice.contains(FENCE)
+        || choice.is_empty()
+    {
+        0.0
+    } else if rest.starts_with(choice)
+        && choice.ends_with(|c: char| c.is_alphanumeric() || c == '_')
+    {
+        RESPELLED
+    } else {
+        1.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_choices_that_change_the_code_are_branches() {
+        let token = |text: &str, choices: &[&str]| Token {
+            text: text.to_owned(),
+            choices: choices.iter().map(|choice| ((*choice).to_owned(), 0.1)).collect(),
+        };
+        let tokens = [token("a", &["a", " #"]), token(" <", &["<", " <="]), token(" b\nc", &[])];
+        let (messages, text) = (Vec::new(), String::new);
+        let draft = Draft {
+            messages,
+            prefill: text(),
+            head: text(),
+            written: text(),
+            tokens: Vec::new(),
+            tail: text(),
+        };
+
+        let branches = Branch::at_tokens(&Arc::new(draft), &"a < b\nc".into(), 0, &tokens, |_| 1.0);
+
+        assert_eq!(Vec::from_iter(branches.iter().map(Branch::start)), ["a <="]);
+        assert_eq!(branches[0].spliced("a <= b"), ["a <= b\nc"]);
+    }
+}

@@ -1,0 +1,88 @@
+//! Comparing two texts by line: a change's separate parts, and its diff.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+
+use similar::{Algorithm, DiffTag, TextDiff, capture_diff_slices};
+
+/// A change in more parts than this is a rewrite, whose parts mean nothing alone.
+const MOST_PARTS: usize = 5;
+
+/// The texts to try for a change from `old` to `new`: each of its parts alone, and then all of it.
+/// A small model often mends one line and spoils another.
+pub fn smallest_first(old: &str, new: &str) -> Vec<String> {
+    let [old_lines, new_lines] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    let mut parts: Vec<(Range<usize>, Range<usize>)> = Vec::new();
+    for operation in capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines) {
+        match operation.as_tag_tuple() {
+            (DiffTag::Equal, ..) => {}
+            (_, before, after) if before.len() == after.len() => {
+                parts.extend(before.zip(after).map(|(old, new)| (old..old + 1, new..new + 1)));
+            }
+            (_, before, after) => parts.push((before, after)),
+        }
+    }
+    let alone = |(before, after): (Range<usize>, Range<usize>)| {
+        [&old_lines[..before.start], &new_lines[after], &old_lines[before.end..]].concat().concat()
+    };
+    let parts = if (2..=MOST_PARTS).contains(&parts.len()) { parts } else { Vec::new() };
+    parts.into_iter().map(alone).chain([new.to_owned()]).collect()
+}
+
+/// The lines of `original` that come after what `written` is a version of the start of.
+pub fn rest_after<'a>(original: &'a [&'a str], written: &[&str]) -> &'a [&'a str] {
+    let [old, new] =
+        [original, written].map(|lines| Vec::from_iter(lines.iter().map(|it| it.trim())));
+    // Only as far as the written lines can reach, or a `}` would match one much further on.
+    let old = &old[..old.len().min(new.len() + 2)];
+    let operations = capture_diff_slices(Algorithm::Myers, old, &new);
+    let last_equal = operations.iter().rfind(|it| it.tag() == DiffTag::Equal);
+    let (old_end, new_end) =
+        last_equal.map_or((0, 0), |it| (it.old_range().end, it.new_range().end));
+    &original[original.len().min(old_end + new.len() - new_end)..]
+}
+
+/// Equal for texts that differ only in blank lines, in spaces inside lines and in their quote marks.
+pub fn fingerprint(path: &str, text: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    path.hash(&mut hasher);
+    for line in text.lines().filter(|line| !line.trim().is_empty()) {
+        (line.len() - line.trim_start().len()).hash(&mut hasher);
+        let mut is_quoted = false;
+        for byte in line.trim().bytes() {
+            is_quoted ^= matches!(byte, b'\'' | b'"');
+            if byte != b' ' || is_quoted {
+                hasher.write_u8(if byte == b'\'' { b'"' } else { byte });
+            }
+        }
+    }
+    hasher.finish()
+}
+
+/// `old` is `None` for a new file.
+pub fn unified_diff(path: &str, old: Option<&str>, new: &str) -> String {
+    let before = old.map_or("/dev/null".to_owned(), |_| format!("a/{path}"));
+    let diff = TextDiff::from_lines(old.unwrap_or_default(), new);
+    diff.unified_diff().header(&before, &format!("b/{path}")).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_changed_line_is_tried_alone_before_all_of_them() {
+        assert_eq!(
+            smallest_first("a\nb\nc\n", "A\nB\nc\n"),
+            ["A\nb\nc\n", "a\nB\nc\n", "A\nB\nc\n"]
+        );
+        assert_eq!(smallest_first("a\nb\n", "a\nx\ny\n"), ["a\nx\ny\n"]);
+    }
+
+    #[test]
+    fn a_reply_that_was_cut_off_goes_on_with_the_original() {
+        let original = ["a", "}", "b", "c", "d", "}"];
+        assert_eq!(rest_after(&original, &["a", "}", "B"]), ["c", "d", "}"]);
+        assert_eq!(rest_after(&original, &["a", "new", "}"]), ["b", "c", "d", "}"]);
+    }
+}

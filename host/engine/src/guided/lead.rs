@@ -1,0 +1,161 @@
+//! One target in one version of the files, and what is still to be tried on it.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::branches::Branch;
+use super::excerpt;
+use super::prompt::{FailedTry, Question};
+use super::search::Version;
+use super::target::{Subject, Target};
+
+/// A longer definition is corrected a window at a time, since a reply costs by its length.
+const WHOLE_LINES: usize = 18;
+const WINDOW_LINES: usize = 10;
+const WINDOWS: usize = 5;
+const BRANCHES_AT_ONCE: usize = 5;
+/// After each question, branches are followed while they are this likely, and at most this often.
+const WORTH_BRANCHING: f64 = 0.01;
+const BRANCH_ROUNDS: u32 = 3;
+/// A lead that has cost this many generated tokens is worth half as much as a fresh one.
+const HALVING_TOKENS: f64 = 250.0;
+/// A line that no failing test ran.
+const NOT_RUN: f64 = 0.03;
+
+/// What to do next about a [`Lead`].
+pub enum Step {
+    Ask { question: Question, temperature: f64 },
+    Follow(Vec<Branch>),
+}
+
+/// A target that the search spends tokens on.
+pub struct Lead {
+    pub base: Arc<Version>,
+    pub target: Target,
+    pub weight: f64,
+    /// In generated tokens.
+    pub spent: u64,
+    pub questions_asked: usize,
+    pub branches: Vec<Branch>,
+    pub last_try: Option<FailedTry>,
+    /// Those that have not been asked yet. After them, some are asked again at random.
+    questions: VecDeque<Question>,
+    repeated: Vec<Question>,
+    branch_rounds: u32,
+}
+
+impl Lead {
+    pub fn new(base: &Arc<Version>, target: Target, weight: f64, takes_prefill: bool) -> Self {
+        let windows = windows(&target, takes_prefill);
+        let corrections = Vec::from_iter(windows.iter().cloned().map(Question::Correct));
+        let (questions, repeated) = match &target.subject {
+            _ if target.is_unwritten() => {
+                (vec![Question::Write], vec![Question::Retry, Question::Write])
+            }
+            _ if windows.len() > 1 => (corrections.clone(), corrections),
+            Subject::Lines(_) => {
+                let others = [Question::Explain, Question::Retry];
+                ([&corrections[..], &others].concat(), [&corrections[..], &others].concat())
+            }
+            _ => {
+                let others = [Question::Write, Question::Explain, Question::Retry];
+                ([&corrections[..], &others].concat(), [&others[..], &corrections].concat())
+            }
+        };
+        Self {
+            base: Arc::clone(base),
+            target,
+            weight,
+            spent: 0,
+            questions_asked: 0,
+            branches: Vec::new(),
+            last_try: None,
+            questions: questions.into(),
+            repeated,
+            branch_rounds: 0,
+        }
+    }
+
+    pub fn priority(&self) -> f64 {
+        self.weight / (1.0 + self.spent as f64 / HALVING_TOKENS).powi(2)
+    }
+
+    pub fn next_step(&mut self) -> Step {
+        self.branches.sort_by(|a, b| a.likelihood.total_cmp(&b.likelihood));
+        let least = if self.questions.is_empty() { 0.0 } else { WORTH_BRANCHING };
+        let likely = self.branches.iter().rev().take_while(|it| it.likelihood >= least).count();
+        if likely > 0 && self.branch_rounds < BRANCH_ROUNDS {
+            self.branch_rounds += 1;
+            let mut batch =
+                self.branches.split_off(self.branches.len() - likely.min(BRANCHES_AT_ONCE));
+            // From the end backwards, so that each request is a prefix of what the server has cached.
+            batch.sort_by_key(|branch| (Arc::as_ptr(&branch.draft), std::cmp::Reverse(branch.at)));
+            return Step::Follow(batch);
+        }
+        self.branch_rounds = 0;
+        self.questions_asked += 1;
+        match self.questions.pop_front() {
+            Some(question) => Step::Ask { question, temperature: 0.0 },
+            None => {
+                self.repeated.rotate_left(1);
+                let question = self.repeated.last().cloned().unwrap_or(Question::Write);
+                Step::Ask { question, temperature: 0.9 }
+            }
+        }
+    }
+
+    /// How likely the line with this text is to be at fault, from 0 to 1.
+    pub fn line_weight(&self, text: &str) -> f64 {
+        let Target { file, lines, .. } = &self.target;
+        let Some(definition) = self.target.definition().filter(|_| !lines.is_empty()) else {
+            return 1.0;
+        };
+        let likeliest = lines.values().copied().fold(0.0, f64::max);
+        let numbered = (file.line_at(definition.body)..)
+            .zip(file.text[definition.body..definition.span.end].lines());
+        let same = numbered.filter(|(_, line)| line.trim() == text.trim());
+        // A faulty condition is run by every test, and only what it guards by the failing ones alone.
+        let weight = |(number, _): (u32, &str)| match lines.contains_key(&number) {
+            true => {
+                lines.range(number..number + 3).map(|(_, it)| *it).fold(0.0, f64::max) / likeliest
+            }
+            false => NOT_RUN,
+        };
+        same.map(weight).reduce(f64::max).map_or(1.0, |weight| weight.max(NOT_RUN).sqrt())
+    }
+}
+
+/// The parts of the target's code to ask about, by line, likeliest first.
+fn windows(target: &Target, takes_prefill: bool) -> Vec<Range<usize>> {
+    let Some(definition) = target.definition() else { return Vec::new() };
+    let count = excerpt::code(&target.file, definition).lines().count();
+    if count <= WHOLE_LINES || !takes_prefill {
+        return Vec::from_iter(std::iter::once(0..count));
+    }
+    let signature_lines = excerpt::signature(&target.file, definition).lines().count();
+    let body_line = target.file.line_at(definition.body) as usize;
+    let suspicion = |index: usize| {
+        let number = (body_line + index).checked_sub(signature_lines)?;
+        target.lines.get(&(number as u32)).copied().filter(|_| index >= signature_lines)
+    };
+    let mut ranked: Vec<_> =
+        (0..count).filter(|it| target.lines.is_empty() || suspicion(*it).is_some()).collect();
+    ranked.sort_by(|a, b| suspicion(*b).unwrap_or(0.0).total_cmp(&suspicion(*a).unwrap_or(0.0)));
+
+    let mut windows: Vec<Range<usize>> = Vec::new();
+    for line in ranked {
+        if windows.len() < WINDOWS && windows.iter().all(|window| !window.contains(&line)) {
+            let floor =
+                windows.iter().map(|it| it.end).filter(|end| *end <= line).max().unwrap_or(0);
+            let ceiling =
+                windows.iter().map(|it| it.start).filter(|it| *it > line).min().unwrap_or(count);
+            let start = line.saturating_sub(WINDOW_LINES / 3).max(floor);
+            windows.push(start..ceiling.min(start + WINDOW_LINES));
+        }
+    }
+    if windows.is_empty() {
+        windows.push(0..count);
+    }
+    windows
+}
