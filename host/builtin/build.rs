@@ -25,6 +25,9 @@ const PLUGINS: &[&str] = &[
     "memory-index",
     "memory-markdown",
     "test-runners",
+    "python",
+    "javascript",
+    "rust",
 ];
 /// The component that reads a pack, and the folder under `packs/` that is built in.
 const PACK_READER: &str = "pack";

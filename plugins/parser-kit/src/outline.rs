@@ -3,7 +3,7 @@
 use deepreef_sdk::parser::{Definition, DefinitionKind, FileOutline, Import, Span, SyntaxError};
 
 use crate::text::{line_start, next_line};
-use crate::{Item, Language, ParseError, Range, Source};
+use crate::{Item, Language, ParseError, Range, Source, TokenKind};
 
 pub fn outline<L: Language>(source: &Source<L>) -> FileOutline {
     let Source { text, syntax, .. } = source;
@@ -30,7 +30,12 @@ fn definition<L: Language>(source: &Source<L>, item: &Item<L>) -> Definition {
         (_, Some(line_end)) => lines.end.min(line_end + 1),
         (_, None) => item.header_end,
     };
+    let start = line_start(&source.text, item.modifiers.start).clamp(lines.start, body);
+    let docstrings = source.syntax.tokens.iter().filter(|token| token.kind == TokenKind::Docstring);
+    let docstring = docstrings.map(|token| token.range.start).find(|at| (start..body).contains(at));
+    let docstring_line = docstring.map(|at| line_start(&source.text, at)).filter(|at| *at > start);
     Definition {
+        signature: span(start..docstring_line.unwrap_or(body)),
         name: item.name.clone(),
         owner: item.owner.clone(),
         kind: item.kind,

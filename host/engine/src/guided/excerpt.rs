@@ -13,8 +13,8 @@ use crate::intent::identifiers;
 const DOCUMENTATION_TOKENS: u64 = 220;
 /// For the lines of a small file that are in no definition, and for the definitions that one uses.
 const LOOSE_TOKENS: u64 = 220;
-const RELATED_TOKENS: u64 = 200;
-const WHOLE_RELATED_TOKENS: u64 = 110;
+const RELATED_TOKENS: u64 = 130;
+const WHOLE_RELATED_TOKENS: u64 = 90;
 const TEST_TOKENS: u64 = 130;
 const MESSAGE_TOKENS: u64 = 130;
 const LINE_CHARS: usize = 200;
@@ -83,7 +83,7 @@ pub fn surroundings(sources: &Sources, target: &Target) -> String {
     let constructor = members.iter().copied().find(|it| it.kind == DefinitionKind::Function);
     let members = members.iter().copied().filter(|it| Some(*it) == constructor || is_wanted(it));
 
-    let mut room = RELATED_TOKENS;
+    let mut room = RELATED_TOKENS * if target.is_unwritten() { 2 } else { 1 };
     let mut fit = |(file, definition): (&SourceFile, &Definition)| {
         let whole = code(file, definition);
         let is_short = of_text(&whole) <= WHOLE_RELATED_TOKENS.min(room);

@@ -18,6 +18,9 @@ const BRANCHES_AT_ONCE: usize = 5;
 /// After each question, branches are followed while they are this likely, and at most this often.
 const WORTH_BRANCHING: f64 = 0.01;
 const BRANCH_ROUNDS: u32 = 3;
+/// A reply that drops this many lines is a rewrite, and the model is led back this often.
+const REWRITTEN_LINES: usize = 3;
+const RETURNS: u32 = 2;
 /// A lead that has cost this many generated tokens is worth half as much as a fresh one.
 const HALVING_TOKENS: f64 = 250.0;
 /// A line that no failing test ran.
@@ -43,6 +46,7 @@ pub struct Lead {
     questions: VecDeque<Question>,
     repeated: Vec<Question>,
     branch_rounds: u32,
+    returns: u32,
 }
 
 impl Lead {
@@ -74,6 +78,7 @@ impl Lead {
             questions: questions.into(),
             repeated,
             branch_rounds: 0,
+            returns: 0,
         }
     }
 
@@ -102,6 +107,22 @@ impl Lead {
                 let question = self.repeated.last().cloned().unwrap_or(Question::Write);
                 Step::Ask { question, temperature: 0.9 }
             }
+        }
+    }
+
+    /// A correction of `window` that rewrote much shows nothing of what the model thinks of the
+    /// original lines. So the next goes on from the first line that `code` left out.
+    pub fn return_to_original(&mut self, window: &Range<usize>, code: &str) {
+        let Some(definition) = self.target.definition() else { return };
+        let original = excerpt::code(&self.target.file, definition);
+        let is_kept = |line: &str| line.trim().is_empty() || code.contains(line.trim());
+        let lines = original.lines().enumerate().take(window.end).skip(window.start);
+        let lost: Vec<_> = lines.filter(|(_, line)| !is_kept(line)).collect();
+        if lost.len() >= REWRITTEN_LINES && self.returns < RETURNS {
+            self.returns += 1;
+            self.questions.push_front(Question::Correct(lost[0].0 + 1..window.end));
+            // Choices within a rewrite are worth less than those that are to come.
+            self.branch_rounds = BRANCH_ROUNDS - 1;
         }
     }
 

@@ -15,8 +15,8 @@ const REQUEST_TOKENS: u64 = 400;
 const ADVICE_TOKENS: u64 = 200;
 /// Of a longer definition, only this many lines around those in question are shown.
 const LINES_SHOWN: usize = 50;
-/// The lines that start a reply which is to go on from the middle of a definition.
-const LEAD_IN_LINES: usize = 2;
+/// A reply that is to go on from further down than this starts with the last two lines alone.
+const LEAD_IN_LINES: usize = 6;
 const NEW_CODE_TOKENS: u32 = 400;
 
 /// A way to ask for a target's code.
@@ -76,7 +76,7 @@ impl Material<'_> {
             Question::Retry | Question::Explain => (&whole, target.is_unwritten()),
         };
 
-        let fault = if self.failure.is_some() { "has a bug" } else { "must change as asked" };
+        let fault = if self.failure.is_some() { "has a small bug" } else { "must change as asked" };
         let order = match (question, target.owner()) {
             (Question::Explain, _) if !hides_body => {
                 format!("{it} {fault}. Say in one sentence what is wrong, then write it corrected.")
@@ -85,7 +85,7 @@ impl Material<'_> {
                 format!("Write the method {it} of `{owner}`, and nothing else.")
             }
             _ if hides_body => format!("Write {it}, and nothing else."),
-            _ => format!("{it} {fault}. Write it corrected."),
+            _ => format!("{it} {fault}. Write it again, changing as little as possible."),
         };
         let shown = self.shown_code(&lines, window, hides_body);
         let mut messages = vec![Message::user(format!(
@@ -104,7 +104,7 @@ impl Material<'_> {
             messages.push(Message::user(again));
         }
 
-        let (head, lead_in) = self.start_of_reply(&lines, window.start);
+        let (head, lead_in) = self.start_of_reply(question, &lines, window.start);
         let needed = of_text(&lines[window.clone()].join("\n")) as u32;
         let max_output = match question {
             _ if target.is_unwritten() => NEW_CODE_TOKENS,
@@ -120,23 +120,20 @@ impl Material<'_> {
     }
 
     /// The code before the line `from`, and the last of it, which the model is given.
-    fn start_of_reply(&self, lines: &[&str], from: usize) -> (String, String) {
+    fn start_of_reply(&self, question: &Question, lines: &[&str], from: usize) -> (String, String) {
         if from > 0 {
-            let lead_in = &lines[from.saturating_sub(LEAD_IN_LINES)..from];
+            let lead_in = &lines[if from <= LEAD_IN_LINES { 0 } else { from - 2 }..from];
             return (lines[..from].join("\n"), lead_in.join("\n"));
         }
         // An undefined name may need an import, which has to come before the signature.
         let needs_import = self.failure.is_some_and(|failure| failure.missing.is_some());
         let Subject::Existing(definition) = &self.target.subject else { return Default::default() };
         let signature = excerpt::signature(&self.target.file, definition);
-        let name_end =
-            signature.find(&format!("{}(", definition.name)).or(signature.find(&definition.name));
-        let start = match name_end {
-            _ if needs_import => "",
-            _ if definition.is_stub => signature.trim_end(),
-            Some(at) => &signature[..at + definition.name.len()],
-            None => "",
-        };
+        // The fault may be in the signature itself, which is all that a value has.
+        let is_given = !needs_import
+            && (definition.is_stub || *question != Question::Retry)
+            && definition.body < definition.span.end;
+        let start = if is_given { signature.trim_end() } else { "" };
         (start.to_owned(), start.to_owned())
     }
 

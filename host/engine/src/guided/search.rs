@@ -136,8 +136,9 @@ impl<'a> Search<'a> {
         };
 
         let mut targets = locate::suspects(sources, &failures, &[], &hints);
+        let mut coverage = Vec::new();
         if targets.len() > FEW_SUSPECTS || targets.is_empty() {
-            let coverage = self.trials.coverage(version).await?;
+            coverage = self.trials.coverage(version).await?;
             targets = locate::suspects(sources, &failures, &coverage, &hints);
         }
         for failure in &failures {
@@ -148,7 +149,9 @@ impl<'a> Search<'a> {
         }
         targets.retain(|target| target.score > 0.0);
         targets.sort_by(|a, b| b.score.total_cmp(&a.score));
-        self.settle_doubt(sources, &mut targets, first).await?;
+        if coverage.is_empty() {
+            self.settle_doubt(sources, &mut targets, first).await?;
+        }
         tracing::debug!(targets = ?Vec::from_iter(targets.iter().map(|it| (it.name(), it.score))));
         Ok(targets)
     }
@@ -305,6 +308,9 @@ impl<'a> Search<'a> {
             draft.complete_from(&excerpt::code(&lead.target.file, definition));
         }
         let tried = self.try_code(lead, &draft.code()).await?;
+        if let Question::Correct(window) = question {
+            lead.return_to_original(window, &draft.code());
+        }
         if !failures.is_empty() {
             let (written, draft) = (draft.written.as_str().into(), Arc::new(draft));
             let branches =
