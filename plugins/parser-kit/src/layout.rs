@@ -59,22 +59,43 @@ impl Layout {
     }
 }
 
+/// Whether `new` is already indented as `old` is, apart from its first line. Measuring can mistake a
+/// continuation line for a level, so code that fits is better left as it is.
+pub fn fits(old: &Excerpt, new: &Excerpt) -> bool {
+    let [old, new] = [old, new].map(|code| {
+        let mut lines = code.lines().split_off(1);
+        lines.retain(|line| !line.code().is_empty());
+        lines
+    });
+    let outermost = |lines: &[Line]| lines.iter().map(|line| line.indentation().len()).min();
+    let has_moved = |line: &Line| {
+        let mut copies = old.iter().filter(|it| it.code() == line.code()).peekable();
+        copies.peek().is_some() && copies.all(|it| it.indentation() != line.indentation())
+    };
+    let is_new_level = |line: &Line| old.iter().all(|it| it.indentation() != line.indentation());
+    outermost(&old) == outermost(&new) && !new.iter().any(|it| has_moved(it) || is_new_level(it))
+}
+
 /// The indentation that a signature had, judging by the lines after it. Models often drop it from
 /// the first line alone.
 fn implied_base(rest: &[Line]) -> &str {
     let body = shallowest_under("", rest).unwrap_or_default();
-    if let Some(last) = rest.last().filter(|last| last.code().starts_with('}'))
-        && rest.iter().all(|line| line.indentation().len() >= last.indentation().len())
-        && !rest.iter().any(|line| opens_level(line) && line.indentation() == last.indentation())
-    {
-        return last.indentation();
+    // A bracket that the signature opened is closed at the signature's own level.
+    let outermost =
+        rest.iter().map(Line::indentation).min_by_key(|it| it.len()).unwrap_or_default();
+    let mut outermost_lines = rest.iter().filter(|line| line.indentation() == outermost);
+    if outermost_lines.all(|line| closes_bracket(line) || matches!(line.code(), "{" | "where")) {
+        return outermost;
     }
+    // Otherwise the body is one step deeper, and a block inside it shows how wide a step is.
     let step = |pair: &[Line]| pair[1].indentation().len().checked_sub(pair[0].indentation().len());
-    let first_step = rest.windows(2).find(|pair| opens_level(&pair[0])).and_then(step);
-    match first_step {
-        Some(step) if step > 1 && body.len().is_multiple_of(step) => &body[step.min(body.len())..],
-        _ => "",
-    }
+    let steps = rest.windows(2).filter(|pair| opens_level(&pair[0])).filter_map(step);
+    let step = steps.filter(|step| *step > 0 && body.len().is_multiple_of(*step)).min();
+    step.and_then(|step| body.get(step..)).unwrap_or_default()
+}
+
+fn closes_bracket(line: &Line) -> bool {
+    line.code().starts_with([')', ']', '}'])
 }
 
 /// Whether `line` is a whole statement head, after which the code goes one level deeper.
@@ -86,7 +107,7 @@ fn opens_level(line: &Line) -> bool {
 
 /// The least indentation beyond `base` among `lines`, leaving out those that close a bracket.
 fn shallowest_under<'a>(base: &str, lines: &'a [Line]) -> Option<&'a str> {
-    let inner = lines.iter().filter(|line| !line.code().starts_with([')', ']', '}']));
+    let inner = lines.iter().filter(|line| !closes_bracket(line));
     let steps = inner.filter_map(|line| line.indentation().strip_prefix(base));
     steps.filter(|step| !step.is_empty()).min_by_key(|step| step.len())
 }

@@ -106,11 +106,18 @@ fn align<'a>(old: &'a [CodeLine], new: &'a [CodeLine]) -> Vec<Origin<'a>> {
     origins
 }
 
-/// Whether at least half of the shorter line is also at the start or the end of the longer.
+/// Whether the lines are equal, or share at least half of their words.
 fn is_similar(old: &str, new: &str) -> bool {
-    let prefix = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
-    let suffix = old.bytes().rev().zip(new.bytes().rev()).take_while(|(a, b)| a == b).count();
-    2 * (prefix + suffix) >= old.len().min(new.len())
+    fn words(code: &str) -> HashSet<&str> {
+        code.split(|it: char| !it.is_alphanumeric() && it != '_')
+            .filter(|it| !it.is_empty())
+            .collect()
+    }
+    old == new || {
+        let (old, new) = (words(old), words(new));
+        let shared = old.intersection(&new).count();
+        shared > 0 && 4 * shared >= old.len() + new.len()
+    }
 }
 
 /// Whether `line` is a comment that stands for code left out, as `# ... as before` does.

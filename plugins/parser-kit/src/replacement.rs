@@ -1,6 +1,6 @@
 //! The edits that put a new item in the place of an old one.
 
-use crate::layout::Layout;
+use crate::layout::{Layout, fits};
 use crate::merge::merge;
 use crate::text::{indentation_at, starts_line};
 use crate::{Block, Edit, Language, Located, Range};
@@ -29,8 +29,11 @@ fn declaration<L: Language>(old: Located<L>, new: Located<L>, from: &Layout, to:
         let end = new.item.declaration.end;
         code.push(new.source.excerpt(end..new.source.end_of_code_line(end).unwrap_or(end)));
     }
-    from.convert(&mut code, to);
-    Edit { text: merge(&old.source.excerpt(range.clone()), &code), range }
+    let old_code = old.source.excerpt(range.clone());
+    if !fits(&old_code, &code) {
+        from.convert(&mut code, to);
+    }
+    Edit { text: merge(&old_code, &code), range }
 }
 
 /// Replaces only the opening of a type, whose members are placed one by one. A reply that merely

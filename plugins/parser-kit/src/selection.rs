@@ -136,10 +136,10 @@ fn candidates<'a, L: Language>(
 /// The reply may leave out an owner or a role, but not give another.
 fn may_replace<L: Language>(old: &Item<L>, new: &Item<L>) -> bool {
     let is_type = |item: &Item<L>| item.kind == DefinitionKind::Type;
-    let is_bare = new.owner.is_none() && new.kind == DefinitionKind::Function;
-    let is_given_alone = new.owner.is_none() && new.kind == old.kind;
+    let is_bare =
+        new.owner.is_none() && (new.kind == old.kind || new.kind == DefinitionKind::Function);
     is_type(old) == is_type(new)
-        && (new.owner == old.owner || is_bare || is_given_alone)
+        && (new.owner == old.owner || is_bare)
         && (new.role.is_none() || old.role.is_none() || new.role == old.role)
 }
 

@@ -90,7 +90,8 @@ impl<L: Language> Source<L> {
                 && starts_line(&self.text, range.start)
                 // A comment that is well inside the previous body belongs to that body.
                 && range.start - line_start(&self.text, range.start) <= margin + 1
-                && range.end > self.syntax.preamble_end;
+                && range.end > self.syntax.preamble_end
+&& !self.slice(range).starts_with("#!");
             if !is_attached {
                 break;
             }
