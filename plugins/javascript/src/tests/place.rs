@@ -49,8 +49,9 @@ fn the_way_that_the_file_writes_a_function_stays() {
 
 #[test]
 fn templates_keep_their_indentation() {
-    let placed = cart().replace("Cart.total", "total(items) {\n  return `a\n b`;\n}").unwrap();
-    assert_eq!(placed, CART.replace("sum(items) + 1", "`a\n b`"));
+    let placed =
+        cart().replace("Cart.total", "total(items) {\n  return sum(items) + `a\n b`;\n}").unwrap();
+    assert_eq!(placed, CART.replace("1", "`a\n b`"));
 }
 
 #[test]
