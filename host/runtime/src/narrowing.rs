@@ -25,6 +25,8 @@ pub enum RightKind {
     Skills,
     Servers,
     Rules,
+    /// Being a parser or a test runner.
+    Languages,
 }
 
 /// The most that is allowed of each kind that it names. It outlasts updates.
@@ -84,6 +86,9 @@ impl Narrowing {
                 RightKind::Data => manifest.data = false,
                 RightKind::Skills => manifest.skills = false,
                 RightKind::Servers => (manifest.serves, descriptor.declarations) = (None, None),
+                RightKind::Languages => {
+                    (manifest.parses, descriptor.has_test_runner) = Default::default()
+                }
                 RightKind::Rules => {
                     manifest.discovers = false;
                     let catalog = &mut descriptor.catalog;

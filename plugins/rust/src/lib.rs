@@ -15,6 +15,8 @@ mod names;
 mod tests;
 mod tokens;
 
+use std::mem::ManuallyDrop;
+
 use deepreef_parser_kit::reply::comment_out_ellipses;
 use deepreef_parser_kit::{Edit, Item, Language, Name, ParseError, Plugin, Range, Source, Syntax};
 use ra_ap_syntax::{AstNode, Edition, Parse, SourceFile};
@@ -84,8 +86,9 @@ impl Language for Rust {
 }
 
 /// A file does not say its edition. That of 2021 reads later code too, and allows `gen` as a name.
-fn parse_file(text: &str) -> Parse<SourceFile> {
-    SourceFile::parse(text, Edition::Edition2021)
+/// Dropping a parse starts a thread, which a component cannot. Its memory goes with the call.
+fn parse_file(text: &str) -> ManuallyDrop<Parse<SourceFile>> {
+    ManuallyDrop::new(SourceFile::parse(text, Edition::Edition2021))
 }
 
 fn range(node: &impl AstNode) -> Range {

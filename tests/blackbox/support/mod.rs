@@ -1,10 +1,12 @@
 mod lab;
+mod projects;
 mod replies;
 mod server;
 pub mod site;
 mod terminal;
 
 pub use lab::*;
+pub use projects::*;
 pub use replies::*;
 pub use serde_json::{Value, json};
 pub use server::*;

@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 pub enum Reply {
     /// Text, and then calls as a name and raw arguments.
     Message(String, Vec<(String, String)>),
+    /// Text as tokens, each with the second choice that the model had there.
+    Tokens(Vec<(&'static str, Option<&'static str>)>),
     /// These deltas, and then the end of the body with no ending of its own.
     Cut(Vec<Value>),
     /// These deltas, and then silence.

@@ -195,6 +195,16 @@ fn render(reply: &Reply, number: usize, tokens: usize) -> String {
             );
         }
         Reply::Cut(deltas) | Reply::Hang(deltas) => deltas.iter().map(chunk).collect(),
+        Reply::Tokens(tokens) => {
+            let chunk = |(token, second): &(&str, Option<&str>)| {
+                let choice = |token: &str| json!({ "token": token, "logprob": -0.7 });
+                let choices: Vec<_> = [*token].into_iter().chain(*second).map(choice).collect();
+                let logprobs = json!({ "content": [{ "token": token, "top_logprobs": choices }] });
+                let choice = json!({ "delta": { "content": token }, "logprobs": logprobs });
+                format!("data: {}\n\n", json!({ "choices": [choice] }))
+            };
+            tokens.iter().map(chunk).collect::<String>() + "data: [DONE]\n\n"
+        }
         Reply::Message(text, calls) => {
             let mut deltas: Vec<_> = halves(text).map(|half| json!({ "content": half })).into();
             for (index, (name, arguments)) in calls.iter().enumerate() {

@@ -4,11 +4,12 @@
 //! fault. Having it go on from its second choice there, to the end of that line, gives a new
 //! candidate for a few tokens, where a fresh sample costs the whole function and is often the same.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use deepreef_protocol::Token;
 
-use super::draft::{Draft, FENCE};
+use super::draft::Draft;
 
 /// Less likely choices than this are noise.
 const LEAST_LIKELY: f64 = 0.001;
@@ -16,6 +17,7 @@ const LEAST_LIKELY: f64 = 0.001;
 const RESPELLED: f64 = 0.05;
 /// A choice inside a string is usually the wording of a message.
 const QUOTED: f64 = 0.1;
+const NEAR_LINES: usize = 3;
 
 /// Another choice of token at one place in a draft.
 pub struct Branch {
@@ -68,20 +70,49 @@ impl Branch {
         self.choice.contains('\n')
     }
 
+    /// The bytes of its line in what the model wrote.
+    fn line(&self) -> Range<usize> {
+        let start = self.written[..self.at].rfind('\n').map_or(0, |end| end + 1);
+        start..self.written[self.at..].find('\n').map_or(self.written.len(), |end| self.at + end)
+    }
+
+    pub fn old_line(&self) -> &str {
+        self.written[self.line()].trim()
+    }
+
     /// The texts in which `changed`, a completion of [`Self::start`], takes the place of the old
-    /// line. If it is a whole new line, it may also belong before that.
+    /// line. A whole new line may also belong before that, and one that the draft has just below
+    /// may mean that the two are to be swapped, or the lines between them dropped.
     pub fn spliced(&self, changed: &str) -> Vec<String> {
-        let line_end =
-            self.written[self.at..].find('\n').map_or(self.written.len(), |end| self.at + end);
-        let mut texts = vec![[changed, &self.written[line_end..]].concat()];
-        let line_start = self.written[..self.at].rfind('\n');
-        if let Some(start) =
-            line_start.filter(|start| self.written[*start..self.at].trim().is_empty())
-        {
-            texts.push([changed, &self.written[start..]].concat());
+        let Range { start, end } = self.line();
+        let (old, rest) = (&self.written[start..end], &self.written[end..]);
+        let new = changed.get(start..).unwrap_or_default();
+        let below = rest.match_indices('\n').take(NEAR_LINES).map(|(at, _)| at + 1);
+        let mut same = below.filter(|at| rest[*at..].lines().next() == Some(new));
+        if let Some(at) = same.next().filter(|_| !new.trim().is_empty()) {
+            let after = &rest[at + new.len()..];
+            return vec![[changed, after].concat(), [changed, &rest[..at], old, after].concat()];
+        }
+        let mut texts = vec![[changed, rest].concat()];
+        if self.written[start..self.at].trim().is_empty() {
+            texts.push([changed, "\n", old, rest].concat());
         }
         texts
     }
+}
+
+/// If the last line of `code` opens a block: the text before its first statement, and after it.
+pub fn block_around_statement(code: &str) -> Option<(String, String)> {
+    let line = code.lines().next_back()?.trim_end();
+    let indent = &line[..line.len() - line.trim_start().len()];
+    // The last space of an indentation belongs to the token after it.
+    let deeper = if indent.contains('\t') { "\t" } else { "   " };
+    let closing = match line.chars().next_back()? {
+        ':' => String::new(),
+        '{' => format!("\n{indent}}}"),
+        _ => return None,
+    };
+    Some((format!("{code}\n{indent}{deeper}"), closing))
 }
 
 /// How likely `choice` is to lead to other code than `token` did, which `rest` starts with.
@@ -96,7 +127,7 @@ fn novelty(before: &str, token: &str, choice: &str, rest: &str) -> f64 {
     if plain(choice) == plain(token)
         || is_blank_change
         || is_remark
-        || choice.contains(FENCE)
+        || choice.contains("``")
         || choice.is_empty()
     {
         0.0

@@ -5,8 +5,10 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffTag, TextDiff, capture_diff_slices};
 
-/// A change in more parts than this is a rewrite, whose parts mean nothing alone.
-const MOST_PARTS: usize = 5;
+/// Each costs a run of the tests.
+const MOST_PARTS: usize = 6;
+/// A new line this like an old one may be its correction, whatever else changed around it.
+const SAME_LINE: f64 = 0.7;
 
 /// The texts to try for a change from `old` to `new`: each of its parts alone, and then all of it.
 /// A small model often mends one line and spoils another.
@@ -19,13 +21,27 @@ pub fn smallest_first(old: &str, new: &str) -> Vec<String> {
             (_, before, after) if before.len() == after.len() => {
                 parts.extend(before.zip(after).map(|(old, new)| (old..old + 1, new..new + 1)));
             }
-            (_, before, after) => parts.push((before, after)),
+            (_, before, after) => {
+                let likeness = |old: usize, new: usize| {
+                    strsim::normalized_levenshtein(old_lines[old], new_lines[new])
+                };
+                let corrected = before.clone().filter_map(|old| {
+                    let nearest = after
+                        .clone()
+                        .max_by(|a, b| likeness(old, *a).total_cmp(&likeness(old, *b)))?;
+                    (likeness(old, nearest) >= SAME_LINE)
+                        .then_some((old..old + 1, nearest..nearest + 1))
+                });
+                parts.extend(corrected);
+                parts.push((before, after));
+            }
         }
     }
     let alone = |(before, after): (Range<usize>, Range<usize>)| {
         [&old_lines[..before.start], &new_lines[after], &old_lines[before.end..]].concat().concat()
     };
-    let parts = if (2..=MOST_PARTS).contains(&parts.len()) { parts } else { Vec::new() };
+    parts.sort_by_key(|(before, after)| before.len().max(after.len()));
+    parts.truncate(if parts.len() > 1 { MOST_PARTS } else { 0 });
     parts.into_iter().map(alone).chain([new.to_owned()]).collect()
 }
 

@@ -11,13 +11,14 @@ use super::search::Version;
 use super::target::{Subject, Target};
 
 /// A longer definition is corrected a window at a time, since a reply costs by its length.
-const WHOLE_LINES: usize = 18;
+const WHOLE_LINES: usize = 20;
 const WINDOW_LINES: usize = 10;
 const WINDOWS: usize = 5;
 const BRANCHES_AT_ONCE: usize = 5;
 /// After each question, branches are followed while they are this likely, and at most this often.
 const WORTH_BRANCHING: f64 = 0.01;
 const BRANCH_ROUNDS: u32 = 3;
+const SAME_LINE: f64 = 0.6;
 /// A reply that drops this many lines is a rewrite, and the model is led back this often.
 const REWRITTEN_LINES: usize = 3;
 const RETURNS: u32 = 2;
@@ -52,12 +53,16 @@ pub struct Lead {
 impl Lead {
     pub fn new(base: &Arc<Version>, target: Target, weight: f64, takes_prefill: bool) -> Self {
         let windows = windows(&target, takes_prefill);
+        let lines =
+            target.definition().map_or(0, |it| excerpt::code(&target.file, it).lines().count());
         let corrections = Vec::from_iter(windows.iter().cloned().map(Question::Correct));
         let (questions, repeated) = match &target.subject {
             _ if target.is_unwritten() => {
                 (vec![Question::Write], vec![Question::Retry, Question::Write])
             }
-            _ if windows.len() > 1 => (corrections.clone(), corrections),
+            _ if windows.first().is_some_and(|first| first.len() < lines) => {
+                (corrections.clone(), corrections)
+            }
             Subject::Lines(_) => {
                 let others = [Question::Explain, Question::Retry];
                 ([&corrections[..], &others].concat(), [&corrections[..], &others].concat())
@@ -87,16 +92,15 @@ impl Lead {
     }
 
     pub fn next_step(&mut self) -> Step {
-        self.branches.sort_by(|a, b| a.likelihood.total_cmp(&b.likelihood));
-        let least = if self.questions.is_empty() { 0.0 } else { WORTH_BRANCHING };
-        let likely = self.branches.iter().rev().take_while(|it| it.likelihood >= least).count();
-        if likely > 0 && self.branch_rounds < BRANCH_ROUNDS {
+        if self.branch_rounds < BRANCH_ROUNDS {
             self.branch_rounds += 1;
             let mut batch =
-                self.branches.split_off(self.branches.len() - likely.min(BRANCHES_AT_ONCE));
+                Vec::from_iter(std::iter::from_fn(|| self.take_branch()).take(BRANCHES_AT_ONCE));
             // From the end backwards, so that each request is a prefix of what the server has cached.
             batch.sort_by_key(|branch| (Arc::as_ptr(&branch.draft), std::cmp::Reverse(branch.at)));
-            return Step::Follow(batch);
+            if !batch.is_empty() {
+                return Step::Follow(batch);
+            }
         }
         self.branch_rounds = 0;
         self.questions_asked += 1;
@@ -108,6 +112,21 @@ impl Lead {
                 Step::Ask { question, temperature: 0.9 }
             }
         }
+    }
+
+    /// The likeliest, if it is worth more than a new question.
+    fn take_branch(&mut self) -> Option<Branch> {
+        let likelihoods = self.branches.iter().map(|branch| branch.likelihood).enumerate();
+        let (index, likelihood) = likelihoods.max_by(|a, b| a.1.total_cmp(&b.1))?;
+        if likelihood < WORTH_BRANCHING && !self.questions.is_empty() {
+            return None;
+        }
+        let taken = self.branches.swap_remove(index);
+        // Each try that a line has had makes it less likely to be the faulty one.
+        for other in self.branches.iter_mut().filter(|it| it.old_line() == taken.old_line()) {
+            other.likelihood *= SAME_LINE;
+        }
+        Some(taken)
     }
 
     /// A correction of `window` that rewrote much shows nothing of what the model thinks of the
@@ -150,8 +169,11 @@ impl Lead {
 /// The parts of the target's code to ask about, by line, likeliest first.
 fn windows(target: &Target, takes_prefill: bool) -> Vec<Range<usize>> {
     let Some(definition) = target.definition() else { return Vec::new() };
-    let count = excerpt::code(&target.file, definition).lines().count();
-    if count <= WHOLE_LINES || !takes_prefill {
+    let code = excerpt::code(&target.file, definition);
+    let count = code.lines().count();
+    if code.lines().filter(|line| line.contains(char::is_alphanumeric)).count() <= WHOLE_LINES
+        || !takes_prefill
+    {
         return Vec::from_iter(std::iter::once(0..count));
     }
     let signature_lines = excerpt::signature(&target.file, definition).lines().count();
@@ -172,7 +194,9 @@ fn windows(target: &Target, takes_prefill: bool) -> Vec<Range<usize>> {
             let ceiling =
                 windows.iter().map(|it| it.start).filter(|it| *it > line).min().unwrap_or(count);
             let start = line.saturating_sub(WINDOW_LINES / 3).max(floor);
-            windows.push(start..ceiling.min(start + WINDOW_LINES));
+            // A reply is given the whole signature, or none of it.
+            let start = if start < signature_lines { 0 } else { start };
+            windows.push(start..ceiling.min(start.max(signature_lines) + WINDOW_LINES));
         }
     }
     if windows.is_empty() {

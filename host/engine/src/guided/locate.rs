@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use deepreef_protocol::{Definition, DefinitionKind, LineCoverage, TestFailure};
+use deepreef_protocol::{Definition, DefinitionKind, LineCoverage, Location, TestFailure};
 
 use super::requested;
 use super::sources::{SourceFile, Sources};
@@ -23,6 +23,8 @@ const DEPTH: usize = 5;
 const NOT_IMPORTED: f64 = 0.3;
 /// A function of this many lines or more has as much room for a fault as any.
 const ROOMY_LINES: usize = 8;
+/// A runner lists first the line that it finds most telling.
+const FIRST_COVERED: f64 = 1.3;
 /// The lines around one that is in no definition.
 const LOOSE_LINES: u32 = 4;
 
@@ -47,6 +49,7 @@ pub fn suspects(
     }
     let covered = graph.covered_lines(coverage);
     covered.keys().for_each(|node| _ = scores.entry(*node).or_default());
+    let first_covered = coverage.iter().find_map(|line| graph.editable_node(&line.location));
     let hinted = requested::named_definitions(sources, hints);
     for node in graph.nodes().filter(|node| hinted.iter().any(|it| graph.is(*node, it))) {
         *scores.entry(node).or_default() += 2.0;
@@ -63,6 +66,7 @@ pub fn suspects(
             let likeliest = lines.values().copied().fold(0.0, f64::max);
             target.score = likeliest.powi(2) * (2.0 + score.min(2.0));
             target.lines.clone_from(lines);
+            target.score *= if first_covered == Some(node) { FIRST_COVERED } else { 1.0 };
         } else if !covered.is_empty() {
             // A constant is read, and not run. A function that did not run is not at fault.
             target.score *= if definition.kind == DefinitionKind::Function { 0.02 } else { 0.3 };
@@ -149,6 +153,10 @@ impl<'a> Graph<'a> {
             self.index_of(file)?,
             file.outline.definitions.iter().position(|it| it == definition)?,
         ))
+    }
+
+    fn editable_node(&self, location: &Location) -> Option<Node> {
+        self.node_at(self.sources.at(location).filter(|file| file.is_editable)?, location.line)
     }
 
     /// A type with functions in it, which are suspected one by one.
@@ -262,8 +270,7 @@ impl<'a> Graph<'a> {
         for LineCoverage { location, failing, passing } in
             coverage.iter().filter(|it| it.failing > 0)
         {
-            let file = self.sources.at(location).filter(|file| file.is_editable);
-            if let Some(node) = file.and_then(|file| self.node_at(file, location.line)) {
+            if let Some(node) = self.editable_node(location) {
                 let (failing, passing) = (f64::from(*failing), f64::from(*passing));
                 let ochiai = failing / (all_failing * (failing + passing)).sqrt();
                 covered.entry(node).or_default().insert(location.line, ochiai);

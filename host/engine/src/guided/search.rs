@@ -7,7 +7,7 @@ use deepreef_protocol::{
     Candidate, EventKind, Finish, Focus, Message, ModelErrorKind, Reply, Sampling, TestFailure,
 };
 
-use super::branches::Branch;
+use super::branches::{self, Branch};
 use super::draft::{self, Draft, FENCE};
 use super::lead::{Lead, Step};
 use super::prompt::{self, FailedTry, Material, Prompt, Question};
@@ -28,8 +28,6 @@ const MOST_QUESTIONS: usize = 20;
 const MOST_USELESS: u32 = 4;
 const CLOSING_FENCE: &str = "\n```\n";
 const LINE_TOKENS: u32 = 32;
-/// How many more lines a branch may take to become code that parses, as a new `if` needs.
-const BRANCH_LINES: usize = 3;
 /// With more suspects than this, it pays to learn which lines the failing tests run.
 const FEW_SUSPECTS: usize = 2;
 /// Suspects whose scores are this near to the first's are in doubt, and the model picks among them.
@@ -322,46 +320,54 @@ impl<'a> Search<'a> {
 
     /// Has the model finish the line from a branch, and tries the draft with that line in it.
     async fn follow(&mut self, lead: &mut Lead, branch: &Branch) -> Result<Tried, Stop> {
-        let (draft, mut changed) = (&branch.draft, branch.start());
-        for line in 0..BRANCH_LINES {
-            let (start, mut tokens) = (changed.len(), Vec::new());
-            if !branch.ends_line() {
-                let prefill = [&draft.prefill, changed.as_str()].concat();
-                let sampling = Sampling {
-                    prefill: &prefill,
-                    stop: "\n",
-                    temperature: 0.0,
-                    wants_tokens: true,
-                };
-                let reply = self.ask(&draft.messages, sampling, LINE_TOKENS).await?;
-                let Some(reply) = reply.filter(|reply| reply.finish == Finish::Complete) else {
-                    break;
-                };
-                changed += &reply.message.text;
-                tokens = reply.tokens;
-            }
-            let texts = branch.spliced(&changed);
-            let mut tried = Tried::Unusable;
-            for text in &texts {
-                tried = tried.max(self.try_code(lead, &draft.code_with(text)).await?);
-                if tried == Tried::Kept {
-                    return Ok(tried);
-                }
-            }
-            if line == 0 && tried == Tried::Rejected {
-                let written = texts[0].as_str().into();
-                lead.branches.extend(Branch::at_tokens(draft, &written, start, &tokens, |_| {
-                    branch.likelihood
-                }));
-            }
-            // Only a line that opens a block is worth going on from.
-            let opens_block = line > 0 || changed.trim_end().ends_with([':', '{']);
-            if tried == Tried::Rejected || branch.ends_line() || !opens_block {
-                return Ok(tried);
-            }
-            changed.push('\n');
+        let (draft, mut changed, mut tokens) = (&branch.draft, branch.start(), Vec::new());
+        let start = changed.len();
+        if !branch.ends_line() {
+            let Some(rest) = self.finish_line(draft, &changed).await? else {
+                return Ok(Tried::Unusable);
+            };
+            changed += &rest.message.text;
+            tokens = rest.tokens;
         }
-        Ok(Tried::Unusable)
+        let texts = branch.spliced(&changed);
+        let mut tried = self.try_each(lead, draft, &texts).await?;
+        if tried == Tried::Rejected {
+            let written = texts[0].as_str().into();
+            lead.branches
+                .extend(Branch::at_tokens(draft, &written, start, &tokens, |_| branch.likelihood));
+        }
+        // A new `if` needs a statement, where the lines after it did not make one.
+        if tried == Tried::Unusable
+            && let Some((opening, closing)) = branches::block_around_statement(&changed)
+            && let Some(statement) = self.finish_line(draft, &opening).await?
+        {
+            let block = [opening, statement.message.text, closing].concat();
+            tried = self.try_each(lead, draft, &branch.spliced(&block)).await?;
+        }
+        Ok(tried)
+    }
+
+    async fn finish_line(&mut self, draft: &Draft, written: &str) -> Result<Option<Reply>, Stop> {
+        let prefill = [&draft.prefill, written].concat();
+        let sampling =
+            Sampling { prefill: &prefill, stop: "\n", temperature: 0.0, wants_tokens: true };
+        let reply = self.ask(&draft.messages, sampling, LINE_TOKENS).await?;
+        Ok(reply.filter(|reply| reply.finish == Finish::Complete))
+    }
+
+    async fn try_each(
+        &mut self,
+        lead: &mut Lead,
+        draft: &Draft,
+        texts: &[String],
+    ) -> Result<Tried, Stop> {
+        let mut tried = Tried::Unusable;
+        for text in texts {
+            if tried != Tried::Kept {
+                tried = tried.max(self.try_code(lead, &draft.code_with(text)).await?);
+            }
+        }
+        Ok(tried)
     }
 
     /// `None` if the model gave no reply, in a way that another question may get past.

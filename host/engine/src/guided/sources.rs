@@ -122,7 +122,12 @@ impl Sources {
     }
 
     async fn outline(&self, run: &Run, path: String, text: String) -> SourceFile {
-        let parsed = run.session.parts.parsers.outline(&path, &text).await.ok();
+        let parsers = &run.session.parts.parsers;
+        let parsed = parsers.outline(&path, &text).await;
+        if let Some(error) = parsed.as_ref().err().filter(|_| parsers.can_parse(&path)) {
+            run.session.journal.notice(format!("{path} is read as plain lines. {error}"));
+        }
+        let parsed = parsed.ok();
         let is_parsed = parsed.as_ref().is_some_and(|outline| outline.errors.is_empty());
         let checks: Vec<_> = self.checks.iter().map(String::as_str).collect();
         let is_test = judges_work(&path, &checks);

@@ -51,6 +51,8 @@ class Tracer:
         self.distance: dict[tuple[str, int], int] = {}
         self.suspect_functions: set[tuple[str, int]] = set()
         self.deadline = float("inf")
+        # The lines that raised an exception, in failing tests and in the others.
+        self.raised: dict[bool, set[tuple[str, int]]] = {True: set(), False: set()}
 
     def start(self, test: str) -> None:
         self.is_failing = test in self.failing_tests
@@ -80,6 +82,10 @@ class Tracer:
 
     def on_call(self, frame: FrameType, *_: object) -> Callable[..., Any] | None:
         function = (frame.f_code.co_filename, frame.f_code.co_firstlineno)
+        # The runner shows the values of a failed assertion, which only failing tests would seem to do.
+        caller = frame.f_back
+        if frame.f_code.co_name == "__repr__" and not (caller and project_path(caller.f_code.co_filename)):
+            return None
         if self.is_failing and project_path(function[0]):
             self.suspect_functions.add(function)
         elif function not in self.suspect_functions:
@@ -88,15 +94,21 @@ class Tracer:
         limit = CALLS_PER_FAILING_TEST if self.is_failing else CALLS_PER_PASSING_TEST
         return self.on_event if self.calls[function] <= limit else None
 
-    def on_event(self, frame: FrameType, event: str, _: object) -> Callable[..., Any]:
+    def on_event(self, frame: FrameType, event: str, argument: Any) -> Callable[..., Any]:
         if event == "line":
             self.step += 1
             self.last_step[frame.f_code.co_filename, frame.f_lineno] = self.step
+        elif event == "exception":
+            traceback = argument[2]
+            if traceback and not traceback.tb_next:
+                self.raised[self.is_failing].add((frame.f_code.co_filename, frame.f_lineno))
         return self.on_event
 
     def print_rows(self) -> None:
         print()
-        for line in sorted(self.distance, key=self.distance.__getitem__):
+        # Code under test may catch its own exception, so no stack trace need show where that began.
+        telling = self.raised[True] - self.raised[False]
+        for line in sorted(self.distance, key=lambda line: (line not in telling, self.distance[line])):
             place = f"{project_path(line[0])}:{line[1]}"
             print("covered", self.failing[line], self.passing[line], place)
 

@@ -71,6 +71,11 @@ pub fn of(home: &Home, descriptor: &Descriptor) -> Result<Vec<Right>> {
             "add whatever skills and rules it finds to every request",
         ),
         (!catalog.rules.is_empty(), Kind::Rules, "add its rules to every request"),
+        (
+            descriptor.has_test_runner,
+            Kind::Languages,
+            "name the commands that run your tests, and say what passed",
+        ),
         (has_listings, Kind::Rules, "describe its skills and profiles in every request"),
     ];
     let switches = switches.into_iter().filter(|it| it.0).map(|it| (it.1, it.2.to_owned()));
@@ -79,7 +84,11 @@ pub fn of(home: &Home, descriptor: &Descriptor) -> Result<Vec<Right>> {
     let serves = manifest.serves.map(|kind| format!("run all of your [{kind}] entries in deepreef's place: it sees what they see, and can skip them"));
     let declared = descriptor.declared(&Folders::new(home.path())).map_err(Failure::failed)?;
     let servers = serves.into_iter().chain(declared.iter().map(|it| format!("declare {it}")));
-    let whole = switches.chain(origins).chain(servers.map(|words| (Kind::Servers, words)));
+    let parses = manifest.parses.iter();
+    let parses = parses
+        .map(|ending| (Kind::Languages, format!("put the model's code into *.{ending} files")));
+    let whole =
+        switches.chain(origins).chain(parses).chain(servers.map(|words| (Kind::Servers, words)));
     rights.extend(whole.map(|(kind, words)| Right { kind, item: words.clone(), words }));
     rights.sort_by_key(|right| right.kind);
     Ok(rights)
