@@ -224,6 +224,14 @@ impl Run {
         result.map_err(Stop::failed)?.map_err(Stop::failed)
     }
 
+    pub async fn discard_scratch(&self) -> Result<(), Stop> {
+        self.at_bench(|bench| {
+            bench.discard_scratch();
+            Ok(())
+        })
+        .await
+    }
+
     pub async fn announce(self: &Arc<Self>, moment: Moment) -> Hooked {
         self.session.parts.toolbox.announce(moment, self.caller("hook"), self.cancel.clone()).await
     }

@@ -48,7 +48,7 @@ fn a_refused_diff_is_not_written_and_the_run_fails() {
 fn the_terminal_client_shows_the_search_and_sets_the_folders_tests() {
     let lab = guided_by_config();
     let tui = Tui::open(lab.calc(), "auto", [adding("a * b"), Reply::Hang(Vec::new())]);
-    tui.enter("/check python3 -m unittest").wait_for("is checked with `python3 -m unittest`");
+    tui.enter("/check python3 -m unittest").wait_for("is checked with python3 -m unittest");
     tui.enter(FIX).wait_for("Looking at add (calc.py)");
     tui.wait_for("Candidate 1: 1 of 2 tests pass");
 }

@@ -59,6 +59,9 @@ fn a_change_that_the_host_cannot_locate_goes_to_the_tool_loop() {
     let lab = guided_by_config();
     run(lab.calc(), "Create a README", [write("README.md", "Calc\n")]).ok();
     assert_eq!((lab.text("README.md"), lab.text("calc.py")), ("Calc\n".into(), CALC.into()));
+
+    let talked = run(&lab, "Create a LICENSE", [say("I have created it.")]).exits(1);
+    assert_eq!(talked.ending()["reason"], "the model gave no change that could be used");
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod branches;
 mod draft;
 mod edits;
 mod excerpt;
+mod graph;
 mod lead;
 mod locate;
 mod prompt;
@@ -85,7 +86,7 @@ pub async fn work(
         search.run_to_end().await.map(|()| true)
     };
     let searched: Result<bool, Stop> = searched.await;
-    run.at_bench(|bench| Ok(bench.discard_scratch())).await?;
+    run.discard_scratch().await?;
     if !searched? {
         return Ok(None);
     }

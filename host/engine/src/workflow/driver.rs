@@ -11,9 +11,10 @@ use deepreef_protocol::{
 use serde_json::Value;
 
 use super::machine::{Attempt, Ending, Input, Judge, Means, Order, Workflow};
+use super::project_tests::Timing;
 use super::replies::{self, Reply};
 use super::{brief, survey};
-use crate::agent::{Agent, Duty, Turn};
+use crate::agent::{Agent, Duty, ToolUse, Turn};
 use crate::run::{Run, Stop};
 
 /// How often the Supervisor may give an invalid reply before the run fails.
@@ -226,8 +227,7 @@ impl Driver {
         if is_guided && let Some(input) = self.guide(None).await? {
             return self.reported(input);
         }
-        // The turn may change any file, so no result is known to hold after it.
-        self.work.ledger.checks.iter_mut().for_each(|entry| entry.status = None);
+        self.limit_silence(None);
         let heard = self.run.steering.lock().len();
         let turn = self.turn_until_let_go(doer).await;
         // The Supervisor judges by the whole request, with what the user added on the way.
@@ -239,11 +239,17 @@ impl Driver {
             Turn::Submitted(reply) => (reply.to_string(), None),
             Turn::Stalled { reason, summary } => (summary, Some(reason)),
         };
+        if self.agent(doer)?.tool_use() != ToolUse::None {
+            self.work.ledger.forget_runs();
+        }
         if self.cannot_drive_tools(&text, stall.is_some()).await?
             && let Some(input) = self.guide(Some(&text)).await?
         {
             self.work.is_guided = true;
             return self.reported(input);
+        }
+        if is_guided && stall.is_none() && self.did_nothing().await? {
+            return self.reported(Input::GaveUp(text));
         }
         self.reported(match stall {
             Some(reason) => Input::Stalled { reason, summary: text },
@@ -266,7 +272,7 @@ impl Driver {
     async fn examine(&mut self) -> Result<Input, Stop> {
         if std::mem::take(&mut self.results_stand) {
             survey::reuse_results(&self.run, &mut self.work.ledger).await?;
-        } else if !self.adopt_project_tests(false).await? {
+        } else if !self.adopt_project_tests(Timing::AfterWork).await? {
             survey::examine(&self.run, &mut self.work.ledger).await?;
         }
         Ok(Input::Examined)
@@ -381,7 +387,7 @@ impl Driver {
             .journal
             .notice(format!("Giving up this attempt for a fresh one.{way_back} {state}"));
 
-        self.work.ledger.checks.iter_mut().for_each(|entry| entry.status = None);
+        self.work.ledger.forget_runs();
         // The next one may have another model.
         self.agents.remove(&AgentId::Worker);
         let request = self.work.request.clone();

@@ -1,14 +1,15 @@
 //! The driver's part in checks that it finds and in guided work: when each applies, and with what.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use deepreef_protocol::{
     AgentId, AuditItem, CheckSource, CheckedFiles, Claim, Harness, Mode, Moment, RunStatus,
 };
 
 use super::driver::Driver;
-use super::machine::{Input, Judge};
-use super::project_tests::{ProjectTests, SILENCE, Subject};
+use super::machine::{Input, Judge, Workflow};
+use super::project_tests::{self, ProjectTests, SILENCE, Timing};
 use super::survey;
 use crate::agent::ToolUse;
 use crate::guided::{self, Assignment, Conclusion, GuidedCheck};
@@ -16,11 +17,16 @@ use crate::intent::Intent;
 use crate::run::Stop;
 
 impl Driver {
-    /// What the request asks for. A model that cannot say leaves the run as it would be without tests.
-    async fn intent(&mut self) -> Result<Intent, Stop> {
+    /// What the request asks for, if that is known without asking the model.
+    fn known_intent(&self) -> Option<Intent> {
         let is_answer = self.work.plan.as_ref().is_some_and(|plan| plan.answer_only);
-        let known = self.work.intent.or(is_answer.then_some(Intent::Question));
-        let intent = match known.or_else(|| Intent::evident(&self.work.request)) {
+        let known = is_answer.then_some(Intent::Question).or(self.work.intent);
+        known.or_else(|| Intent::evident(&self.work.request))
+    }
+
+    /// A model that cannot say leaves the run as it would be without tests.
+    async fn intent(&mut self) -> Result<Intent, Stop> {
+        let intent = match self.known_intent() {
             Some(intent) => intent,
             None => {
                 let request = self.work.request.clone();
@@ -37,25 +43,32 @@ impl Driver {
 
     /// With no other check, runs the project's tests on work that asks for them. Says whether they
     /// are now the check.
-    pub(super) async fn adopt_project_tests(&mut self, is_before_work: bool) -> Result<bool, Stop> {
+    pub(super) async fn adopt_project_tests(&mut self, timing: Timing) -> Result<bool, Stop> {
         if !self.finds_tests || !self.work.ledger.checks.is_empty() {
             return Ok(false);
         }
         let has_changes = self.has_changes().await?;
-        let evident = self.work.intent.or_else(|| Intent::evident(&self.work.request));
-        if evident == Some(Intent::Question) && !has_changes {
+        if !has_changes && self.known_intent() == Some(Intent::Question) {
             return Ok(false);
         }
         let Some(tests) = ProjectTests::find(&self.run).await? else { return Ok(false) };
-        let intent = self.intent().await?;
-        if intent == Intent::Question && !has_changes {
+        if !has_changes && self.intent().await? == Intent::Question {
             return Ok(false);
         }
-        let subject = Subject { request: &self.work.request, intent, is_before_work };
-        let is_adopted = tests.adopt(&self.run, &mut self.work.ledger, &subject).await?;
         // A suite that was too slow to run beforehand may be narrowed once files have changed.
-        self.finds_tests = is_before_work;
-        Ok(is_adopted)
+        self.finds_tests = timing == Timing::BeforeWork;
+        let is_repair = self.known_intent() == Some(Intent::Repair);
+        let Some(failures) =
+            tests.adopt(&self.run, &mut self.work.ledger, is_repair, timing).await?
+        else {
+            return Ok(false);
+        };
+        if !failures.is_empty() && self.work.ledger.failing().next().is_some() {
+            let intent = self.intent().await?;
+            let Workflow { ledger, request, .. } = &mut self.work;
+            project_tests::excuse(&self.run, ledger, &failures, request, intent).await?;
+        }
+        Ok(true)
     }
 
     fn may_be_guided(&self) -> bool {
@@ -67,18 +80,30 @@ impl Driver {
         let is_guided = self.may_be_guided()
             && (self.work.is_guided
                 || self.agent(AgentId::Worker)?.profile().harness == Harness::Guided)
-            && (self.has_given_check() || self.intent().await? != Intent::Question);
-        for entry in self.work.ledger.checks.iter_mut().filter(|_| is_guided) {
-            entry.silence_limit.get_or_insert(SILENCE);
-        }
+            && self.asks_for_change().await?;
+        self.limit_silence(is_guided.then_some(SILENCE));
         Ok(is_guided)
     }
 
-    /// A check that must pass makes any request one for a change, unless it plainly is a question.
-    fn has_given_check(&self) -> bool {
+    /// For the checks that were given, whose runners the host may not know.
+    pub(super) fn limit_silence(&mut self, limit: Option<Duration>) {
+        let checks = self.work.ledger.checks.iter_mut();
+        let given = checks.filter(|entry| entry.record.check.source != CheckSource::Found);
+        given.for_each(|entry| entry.silence_limit = limit);
+    }
+
+    /// With a check that was given, any request does, unless it is known to be a question.
+    async fn asks_for_change(&mut self) -> Result<bool, Stop> {
         let mut checks = self.work.ledger.checks.iter();
-        checks.any(|entry| entry.record.check.source != CheckSource::Found)
-            && Intent::evident(&self.work.request) != Some(Intent::Question)
+        if checks.any(|entry| entry.record.check.source != CheckSource::Found) {
+            return Ok(self.known_intent() != Some(Intent::Question));
+        }
+        Ok(self.intent().await? != Intent::Question)
+    }
+
+    /// Whether a guided Worker, left to its tools, has ended its turn with nothing to show.
+    pub(super) async fn did_nothing(&mut self) -> Result<bool, Stop> {
+        Ok(self.agent(AgentId::Worker)?.tool_use() == ToolUse::None && !self.has_changes().await?)
     }
 
     /// Whether a turn that ended with `reply` shows that the model will not edit files by itself.
@@ -98,15 +123,13 @@ impl Driver {
                 ToolUse::Some => reply.contains("```"),
                 ToolUse::Refused => false,
             };
-        Ok(shows_it
-            && !self.has_changes().await?
-            && (self.has_given_check() || self.intent().await? != Intent::Question))
+        Ok(shows_it && !self.has_changes().await? && self.asks_for_change().await?)
     }
 
     /// Does the Worker's turn as guided work. `None` if the host finds no code to ask about.
     /// `reply` is the model's own, if it has just shown that it cannot drive tools.
     pub(super) async fn guide(&mut self, reply: Option<&str>) -> Result<Option<Input>, Stop> {
-        self.adopt_project_tests(true).await?;
+        self.adopt_project_tests(Timing::BeforeWork).await?;
         let run = Arc::clone(&self.run);
         let mut checks = Vec::new();
         for entry in self.work.ledger.checks.iter_mut().filter(|entry| entry.counts()) {
@@ -118,13 +141,13 @@ impl Driver {
                 check: entry.record.check.clone(),
                 results: entry.results.clone(),
                 excused: entry.excused.clone(),
-                silence_limit: entry.silence_limit.unwrap_or_default(),
+                silence_limit: entry.silence_limit.unwrap_or(SILENCE),
             });
         }
         let assignment = Assignment {
             request: self.work.request.clone(),
             advice: self.advice()?,
-            may_rewrite_named: reply.is_some() || self.work.intent != Some(Intent::Change),
+            may_rewrite_named: reply.is_some() || self.known_intent() != Some(Intent::Change),
             first_reply: reply.map(str::to_owned),
             checks,
         };

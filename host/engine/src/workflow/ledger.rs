@@ -175,6 +175,11 @@ impl Ledger {
         }
     }
 
+    /// The files may have changed, so guided work cannot start from the latest runs.
+    pub fn forget_runs(&mut self) {
+        self.checks.iter_mut().for_each(|entry| entry.status = None);
+    }
+
     pub fn failing(&self) -> impl Iterator<Item = &CheckEntry> {
         self.checks.iter().filter(|entry| entry.counts() && !entry.passes() && !entry.is_excused())
     }

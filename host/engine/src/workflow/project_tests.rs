@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use deepreef_protocol::{
-    Check, CheckSource, CheckStatus, CheckedFiles, Gist, RunStatus, Suite, TestChoice,
+    Check, CheckSource, CheckStatus, CheckedFiles, Gist, RunStatus, Suite, TestChoice, TestFailure,
     TestSelection,
 };
 
@@ -18,10 +18,12 @@ use crate::run::{Run, Stop};
 
 /// How long a suite may take when the request is not to repair anything.
 const QUICK: Duration = Duration::from_secs(20);
-/// The silence that counts as an endless loop, where no runner's plugin says.
+/// Before guided work, the silence that counts as an endless loop, unless a runner's plugin knows
+/// better and the project is too small to have slow tests.
 pub const SILENCE: Duration = Duration::from_secs(60);
-/// Outside guided work, a test that is only slow must not be taken for a loop.
-const LONG_SILENCE: Duration = Duration::from_secs(120);
+const SMALL_PROJECT_FILES: usize = 30;
+/// After the work, a test that is only slow must not be taken for a loop.
+const LONG_SILENCE: Duration = Duration::from_secs(300);
 
 /// The ways to run the folder's tests, best first.
 pub struct ProjectTests {
@@ -32,12 +34,13 @@ pub struct ProjectTests {
     is_chosen: bool,
 }
 
-/// What the tests are to judge.
-pub struct Subject<'a> {
-    pub request: &'a str,
-    pub intent: Intent,
-    /// The work is still to come, and will be guided.
-    pub is_before_work: bool,
+/// When the tests first run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Timing {
+    /// Guided work needs their failures to start from.
+    BeforeWork,
+    /// So that a model which drives tools gets the same requests with tests as without.
+    AfterWork,
 }
 
 impl ProjectTests {
@@ -55,37 +58,43 @@ impl ProjectTests {
         Ok(Some(tests).filter(|tests| !tests.suites.is_empty()))
     }
 
-    /// Runs the first suite that is available, and leaves it in the ledger with its results from
-    /// before and after the work. Says whether there was one.
+    /// Runs the first suite that is available, and leaves it in the ledger as the only check.
+    /// Gives its failures from before the work, or `None` if no suite could be used.
     pub async fn adopt(
         &self,
         run: &Arc<Run>,
         ledger: &mut Ledger,
-        subject: &Subject<'_>,
-    ) -> Result<bool, Stop> {
-        let is_hurried = subject.intent != Intent::Repair && !self.is_chosen;
+        is_repair: bool,
+        timing: Timing,
+    ) -> Result<Option<Vec<TestFailure>>, Stop> {
+        let time_limit = (!is_repair && !self.is_chosen).then_some(QUICK);
         for suite in &self.suites {
             let is_known = self.remembered.as_ref() == Some(&suite.command);
-            let mut is_slow = is_hurried && is_known && self.is_slow;
-            if !is_slow {
-                let entry = run_once(run, ledger, suite, subject, is_hurried).await?;
-                if entry.status == Some(CheckStatus::Refused) {
-                    return refused(run, ledger, &entry, subject).map(|()| false);
-                } else if entry.results.is_unavailable && !self.is_chosen {
-                    continue;
-                }
-                is_slow = entry.results.duration >= QUICK;
-                if !self.is_chosen && (!is_known || is_slow != self.is_slow) {
-                    let command = suite.command.clone();
-                    run.at_bench(move |bench| bench.remember_tests(&command, is_slow)).await?;
-                }
-                if !(is_hurried && is_slow && entry.results.timed_out) {
-                    return keep(run, ledger, entry, subject).await.map(|()| true);
-                }
+            if time_limit.is_some() && is_known && self.is_slow {
+                return narrowed(run, ledger, suite, timing).await;
             }
-            return narrowed(run, ledger, suite, subject).await;
+            let entry = run_once(run, ledger, suite, timing, time_limit).await?;
+            if entry.status == Some(CheckStatus::Refused) {
+                // A repair that changed nothing cannot be called complete on no evidence.
+                if is_repair && ledger.conduct.is_unchanged() {
+                    return Err(Stop::new(RunStatus::NeedsUser, entry.refusal()));
+                }
+                run.session.journal.notice(Gist::TestsNotRun { command: suite.command.clone() });
+                return Ok(None);
+            } else if entry.results.is_unavailable && !self.is_chosen {
+                continue;
+            }
+            let is_slow = entry.results.duration >= QUICK;
+            if !self.is_chosen && (!is_known || is_slow != self.is_slow) {
+                let command = suite.command.clone();
+                run.at_bench(move |bench| bench.remember_tests(&command, is_slow)).await?;
+            }
+            if time_limit.is_some() && is_slow && entry.results.timed_out {
+                return narrowed(run, ledger, suite, timing).await;
+            }
+            return keep(run, ledger, entry, timing).await.map(Some);
         }
-        Ok(false)
+        Ok(None)
     }
 }
 
@@ -94,23 +103,23 @@ async fn narrowed(
     run: &Arc<Run>,
     ledger: &mut Ledger,
     suite: &Suite,
-    subject: &Subject<'_>,
-) -> Result<bool, Stop> {
+    timing: Timing,
+) -> Result<Option<Vec<TestFailure>>, Stop> {
+    if timing == Timing::BeforeWork {
+        return Ok(None);
+    }
     run.session.journal.notice(Gist::TestsAreSlow { command: suite.command.clone() });
     let changed = run.at_bench(|bench| Ok(bench.changed_files())).await?;
     let selection = TestSelection::Files(changed.into_iter().map(|file| file.path).collect());
-    let Some(command) = run.session.parts.test_runners.narrow(&suite.command, selection).await
-    else {
-        return Ok(false);
-    };
-    let entry = run_once(run, ledger, &Suite { command, ..suite.clone() }, subject, true).await?;
-    let has_result = entry.status != Some(CheckStatus::Refused)
-        && !entry.results.timed_out
-        && !entry.results.is_unavailable;
-    if has_result {
-        keep(run, ledger, entry, subject).await?;
+    let runners = &run.session.parts.test_runners;
+    let Some(command) = runners.narrow(&suite.command, selection).await else { return Ok(None) };
+    let entry =
+        run_once(run, ledger, &Suite { command, ..suite.clone() }, timing, Some(QUICK)).await?;
+    let has_no_result = entry.results.timed_out || entry.results.is_unavailable;
+    if has_no_result || entry.status == Some(CheckStatus::Refused) {
+        return Ok(None);
     }
-    Ok(has_result)
+    keep(run, ledger, entry, timing).await.map(Some)
 }
 
 /// Runs a suite on the files as they are. The ledger has no check before or after.
@@ -118,65 +127,69 @@ async fn run_once(
     run: &Arc<Run>,
     ledger: &mut Ledger,
     suite: &Suite,
-    subject: &Subject<'_>,
-    is_hurried: bool,
+    timing: Timing,
+    time_limit: Option<Duration>,
 ) -> Result<CheckEntry, Stop> {
     let check = Check { command: suite.command.clone(), source: CheckSource::Found };
-    let mut entry = CheckEntry::new(check);
-    entry.time_limit = is_hurried.then_some(QUICK);
-    if subject.is_before_work {
-        entry.silence_limit = Some(suite.silence_limit);
+    let mut entry = CheckEntry { time_limit, ..CheckEntry::new(check) };
+    if timing == Timing::BeforeWork {
+        let files = run.at_bench(|bench| Ok(bench.list_files().len())).await?;
+        let least = if files > SMALL_PROJECT_FILES { SILENCE } else { Duration::ZERO };
+        entry.silence_limit = Some(suite.silence_limit.max(least));
         survey::run_baseline(run, &mut ledger.by_products, std::slice::from_mut(&mut entry))
             .await?;
         return Ok(entry);
     }
-    entry.silence_limit = Some(suite.silence_limit.max(LONG_SILENCE));
+    entry.silence_limit = Some(LONG_SILENCE);
     ledger.checks.push(entry.clone());
     let examined = survey::examine(run, ledger).await;
     let entry = ledger.checks.pop().unwrap_or(entry);
     examined.map(|()| entry)
 }
 
-/// A repair that changed nothing cannot be called complete on no evidence. Other work can.
-fn refused(run: &Run, ledger: &Ledger, entry: &CheckEntry, subject: &Subject) -> Result<(), Stop> {
-    let command = entry.record.check.command.clone();
-    if subject.intent == Intent::Repair && ledger.conduct.is_unchanged() {
-        return Err(Stop::new(RunStatus::NeedsUser, entry.refusal()));
-    }
-    run.session.journal.notice(Gist::TestsNotRun { command });
-    Ok(())
-}
-
-/// Learns how the tests stood before the work, and which of those failures are excused.
+/// Puts the check in the ledger, having learnt how it went before the work, and gives those failures.
 async fn keep(
     run: &Arc<Run>,
     ledger: &mut Ledger,
     mut entry: CheckEntry,
-    subject: &Subject<'_>,
-) -> Result<(), Stop> {
+    timing: Timing,
+) -> Result<Vec<TestFailure>, Stop> {
     let mut before = entry.clone();
-    if !subject.is_before_work && !ledger.conduct.is_unchanged() {
+    if timing == Timing::AfterWork && !ledger.conduct.is_unchanged() {
+        // The work may have mended an endless loop, which the run after it gives the measure of.
+        before.silence_limit = Some(entry.results.duration * 3 + QUICK / 2);
         let ran = survey::run_check(run, &mut before, true, CheckedFiles::BeforeWork).await;
-        run.at_bench(|bench| Ok(bench.discard_scratch())).await?;
+        run.discard_scratch().await?;
         ran?;
     }
-    let elsewhere = if subject.is_before_work {
-        let files = run.at_bench(|bench| Ok(bench.list_files())).await?;
-        files.into_iter().map(|file| file.path + "\n").collect()
-    } else {
-        changed_text(ledger)
-    };
-    // Where no scratch copy could be made nothing is known to have failed, so nothing is excused.
+    // Where no scratch copy could be made, nothing is known to have failed.
     let status = before.status.filter(|status| *status != CheckStatus::Refused);
-    let failures = if status.is_some() { &before.results.failures[..] } else { &[] };
-    let concerned = subject.intent.concerns(subject.request, failures, &elsewhere);
-    let excused = failures.iter().filter(|failure| !concerned.contains(failure));
-    entry.excused = excused.map(|failure| failure.name.clone()).collect();
     (entry.record.before, entry.baseline) = (status, before.output);
     // It has been seen to end in time, so a later run that is a little slower is no failure.
     entry.time_limit = None;
     ledger.checks.push(entry);
     ledger.reread_changes();
+    Ok(status.map(|_| before.results.failures).unwrap_or_default())
+}
+
+/// Excuses those of the `failures` from before the work that the request is not about.
+pub async fn excuse(
+    run: &Run,
+    ledger: &mut Ledger,
+    failures: &[TestFailure],
+    request: &str,
+    intent: Intent,
+) -> Result<(), Stop> {
+    let mut elsewhere = changed_text(ledger);
+    if elsewhere.is_empty() {
+        let files = run.at_bench(|bench| Ok(bench.list_files())).await?;
+        elsewhere = files.into_iter().map(|file| file.path + "\n").collect();
+    }
+    let concerned = intent.concerns(request, failures, &elsewhere);
+    let excused = failures.iter().filter(|failure| !concerned.contains(failure));
+    if let Some(entry) = ledger.checks.last_mut() {
+        entry.excused = excused.map(|failure| failure.name.clone()).collect();
+    }
     Ok(())
 }
 
