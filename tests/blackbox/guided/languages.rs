@@ -88,6 +88,16 @@ fn a_javascript_method_is_placed_in_its_class_and_checked_by_npm() {
 }
 
 #[test]
+fn a_function_that_is_imported_and_not_exported_is_mended_where_it_is_defined() {
+    let lab = guided_by_config();
+    lab.file("package.json", r#"{ "type": "module" }"#)
+        .file("one.js", "// The first.\nfunction one() {\n  return 1\n}\n");
+    lab.file("one.test.js", "import test from 'node:test'\nimport { one } from './one.js'\n\ntest('one', () => { one() })\n");
+    run(&lab, "Fix the build", [code("export function one() {\n  return 1\n}")]).ok();
+    assert_eq!(lab.text("one.js"), "// The first.\nexport function one() {\n  return 1\n}\n");
+}
+
+#[test]
 fn a_typescript_stub_keeps_its_export() {
     let lab = guided_by_config();
     lab.file("src/clock.ts", "/** Two digits. */\nexport function pad(n: number): string {\n  throw new Error('todo')\n}\n");

@@ -170,3 +170,29 @@ fn a_file_keeps_its_line_endings_and_its_byte_order_mark() {
     run(&lab, FIX, [adding("a + b")]).ok();
     assert_eq!(lab.text("calc.py"), saved(&mended()));
 }
+
+#[test]
+fn a_patch_that_only_avoids_the_faulty_function_gives_way_to_its_repair() {
+    let shop = "def total(prices):\n    return sum(prices[1:])\n\n\ndef bill(prices):\n    due = total(prices)\n    text = f'{due} EUR'\n    return text\n";
+    let test = "import unittest\nfrom shop import bill\n\nclass T(unittest.TestCase):\n    def test_bill(self):\n        self.assertEqual(bill([1, 2]), '3 EUR')\n";
+    let avoids =
+        code("def bill(prices):\n    due = sum(prices)\n    text = f'{due} EUR'\n    return text");
+    let repairs = code("def total(prices):\n    return sum(prices)");
+    for (second, expected) in
+        [(repairs, ("[1:]", "")), (say("No idea."), ("due = total", "due = sum"))]
+    {
+        let lab = guided_by_config();
+        lab.file("shop.py", shop).file("test_shop.py", test);
+        run(&lab, FIX, [avoids.clone(), second]).ok();
+        assert_eq!(lab.text("shop.py"), shop.replace(expected.0, expected.1));
+    }
+}
+
+#[test]
+fn an_undefined_name_is_first_taken_for_a_missing_import() {
+    let lab = guided_by_config();
+    lab.calc().file("calc.py", CALC.replace("a - b", "operator.add(a, b)"));
+    let fixed = run(&lab, FIX, [code("import operator")]).ok();
+    assert_has(fixed.requests[0].last(), "uses `operator` without importing it");
+    assert!(lab.text("calc.py").starts_with("import operator\n"));
+}

@@ -1,5 +1,7 @@
 //! The outline of a text that no parser reads: blocks of lines, cut where a reader would cut them.
 
+use std::ops::Range;
+
 use deepreef_protocol::{Definition, DefinitionKind};
 
 use crate::intent::identifiers;
@@ -9,7 +11,7 @@ const LONG_BLOCK: usize = 30;
 
 /// A block starts at an unindented line after a blank one.
 pub fn of(text: &str) -> Vec<Definition> {
-    let mut spans: Vec<std::ops::Range<usize>> = Vec::new();
+    let mut spans: Vec<Range<usize>> = Vec::new();
     let (mut offset, mut lines_in_block, mut follows_blank) = (0, 0, true);
     for line in text.split_inclusive('\n') {
         let span = offset..offset + line.len();
@@ -30,8 +32,13 @@ pub fn of(text: &str) -> Vec<Definition> {
         }
         lines_in_block += 1;
     }
-    let block = |span: std::ops::Range<usize>| Definition {
-        name: name(&text[span.clone()]).to_owned(),
+    spans.into_iter().map(|span| block(name(&text[span.clone()]), span)).collect()
+}
+
+/// A run of lines, as a definition that is all body.
+pub fn block(name: &str, span: Range<usize>) -> Definition {
+    Definition {
+        name: name.to_owned(),
         owner: None,
         kind: DefinitionKind::Function,
         signature: span.start..span.start,
@@ -39,8 +46,7 @@ pub fn of(text: &str) -> Vec<Definition> {
         span,
         is_test: false,
         is_stub: false,
-    };
-    spans.into_iter().map(block).collect()
+    }
 }
 
 /// In most languages, the first word that a parenthesis follows is the name of the function.

@@ -1,6 +1,6 @@
 //! The parts of files that the model is shown. On a CPU, every token that it reads costs time.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use deepreef_protocol::{Definition, DefinitionKind, TestFailure};
@@ -27,6 +27,21 @@ pub fn code(file: &SourceFile, definition: &Definition) -> String {
 
 pub fn signature<'a>(file: &'a SourceFile, definition: &Definition) -> &'a str {
     &file.text[definition.signature.clone()]
+}
+
+/// How a new function would begin in `file`, going by the plainest of its kind there. Given that
+/// start, a model does not first copy all that it was shown.
+pub fn opening(file: &SourceFile, name: &str, owner: Option<&str>) -> String {
+    let is_sibling = |it: &&Definition| {
+        it.kind == DefinitionKind::Function && !it.is_test && it.owner.as_deref() == owner
+    };
+    let renamed = |sibling: &Definition| {
+        let (opening, _) = signature(file, sibling).split_once('(')?;
+        let (before, after) = opening.rsplit_once(&sibling.name)?;
+        Some(format!("{before}{name}{after}("))
+    };
+    let openings = file.outline.definitions.iter().filter(is_sibling).filter_map(renamed);
+    openings.min_by_key(String::len).unwrap_or_default()
 }
 
 /// What stands above a definition's signature, and between that and its body.
@@ -74,6 +89,8 @@ pub fn surroundings(sources: &Sources, target: &Target) -> String {
     let free =
         outside.iter().copied().filter(|it| it.owner.is_none() && !is_owner(it)).filter(is_wanted);
     let imported = file.outline.imports.iter().filter_map(|import| sources.imported(import));
+    let imported: BTreeMap<_, _> = imported.map(|other| (&other.path, other)).collect();
+    let imported = imported.into_values();
     let imported =
         imported.flat_map(|other| other.outline.definitions.iter().map(move |it| (&**other, it)));
     let imported = imported.filter(|(other, it)| {

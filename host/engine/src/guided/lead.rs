@@ -1,6 +1,6 @@
 //! One target in one version of the files, and what is still to be tried on it.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -29,8 +29,13 @@ const NOT_RUN: f64 = 0.03;
 
 /// What to do next about a [`Lead`].
 pub enum Step {
-    Ask { question: Question, temperature: f64 },
+    Ask {
+        question: Question,
+        temperature: f64,
+    },
     Follow(Vec<Branch>),
+    /// Ask for the import of this name, which the last try lacked.
+    Import(String),
 }
 
 /// A target that the search spends tokens on.
@@ -48,6 +53,7 @@ pub struct Lead {
     repeated: Vec<Question>,
     branch_rounds: u32,
     returns: u32,
+    imports_asked: HashSet<String>,
 }
 
 impl Lead {
@@ -84,6 +90,7 @@ impl Lead {
             repeated,
             branch_rounds: 0,
             returns: 0,
+            imports_asked: HashSet::new(),
         }
     }
 
@@ -92,6 +99,10 @@ impl Lead {
     }
 
     pub fn next_step(&mut self) -> Step {
+        let undefined = self.last_try.as_ref().and_then(|it| it.undefined.clone());
+        if let Some(name) = undefined.filter(|name| self.imports_asked.insert(name.clone())) {
+            return Step::Import(name);
+        }
         if self.branch_rounds < BRANCH_ROUNDS {
             self.branch_rounds += 1;
             let mut batch =
@@ -102,7 +113,8 @@ impl Lead {
                 return Step::Follow(batch);
             }
         }
-        self.branch_rounds = 0;
+        // New code is seldom one token away from right, so it gets one round.
+        self.branch_rounds = if self.target.is_unwritten() { BRANCH_ROUNDS - 1 } else { 0 };
         self.questions_asked += 1;
         match self.questions.pop_front() {
             Some(question) => Step::Ask { question, temperature: 0.0 },

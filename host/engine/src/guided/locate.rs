@@ -11,7 +11,7 @@ use deepreef_protocol::{Definition, DefinitionKind, LineCoverage, TestFailure};
 use super::graph::{Graph, Scores};
 use super::requested;
 use super::sources::Sources;
-use super::target::{Subject, Target};
+use super::target::Target;
 
 const FAILURES_READ: usize = 8;
 const TARGETS: usize = 12;
@@ -69,6 +69,7 @@ pub fn suspects(
         targets.push(target);
     }
     targets.extend(failures.iter().find_map(|failure| loose_lines(sources, failure)));
+    targets.extend(failures.iter().find_map(|failure| out_of_reach(sources, failure)));
     targets.sort_by(|a, b| b.score.total_cmp(&a.score));
     targets.truncate(TARGETS);
     targets
@@ -84,16 +85,21 @@ fn loose_lines(sources: &Sources, failure: &TestFailure) -> Option<Target> {
     let is_loose = |line: &u32| file.line(*line).is_some() && file.definition_at(*line).is_none();
     let first = (line.saturating_sub(LOOSE_LINES)..=line).rev().take_while(is_loose).last()?;
     let last = (line..=line + LOOSE_LINES).take_while(is_loose).last()?;
-    let span = file.line(first)?.start..file.line(last)?.end;
-    let lines = Definition {
-        name: String::new(),
-        owner: None,
-        kind: DefinitionKind::Value,
-        signature: span.start..span.start,
-        body: span.start,
-        span,
-        is_test: false,
-        is_stub: false,
-    };
-    Some(Target { subject: Subject::Lines(lines.clone()), ..Target::existing(file, &lines, 2.0) })
+    Some(Target::lines(file, "", file.line(first)?.start..file.line(last)?.end, 2.0))
+}
+
+/// The signature of a function in another file that a build error names. It may not be exported,
+/// which only a change of its very lines can mend, since placing keeps a file's modifiers.
+fn out_of_reach(sources: &Sources, failure: &TestFailure) -> Option<Target> {
+    let headline = failure.message.lines().next().filter(|_| failure.is_build_error)?;
+    let user = failure.frames.iter().rev().find_map(|frame| sources.at(frame))?;
+    let quoted: Vec<_> = headline.split(['`', '\'']).skip(1).step_by(2).collect();
+    let files = sources.files().filter(|file| file.is_editable && file.path != user.path);
+    files.into_iter().find_map(|file| {
+        let is_meant = |it: &&Definition| {
+            it.kind == DefinitionKind::Function && quoted.contains(&it.name.as_str())
+        };
+        let function = file.outline.definitions.iter().find(is_meant)?;
+        Some(Target::lines(file, &function.name, function.signature.start..function.span.end, 2.5))
+    })
 }

@@ -1,11 +1,12 @@
 //! The questions that the model is asked. What they share comes first, so that the server's cache holds it.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use deepreef_protocol::{Message, TestFailure};
 
 use super::draft::FENCE;
-use super::sources::Sources;
+use super::sources::{SourceFile, Sources};
 use super::target::{Subject, Target};
 use super::{Assignment, excerpt};
 use crate::context::tokens::{clip, of_text};
@@ -17,6 +18,7 @@ const ADVICE_TOKENS: u64 = 200;
 const LINES_SHOWN: usize = 50;
 /// A reply that is to go on from further down than this starts with the last two lines alone.
 const LEAD_IN_LINES: usize = 6;
+const IMPORT_TOKENS: u64 = 50;
 const NEW_CODE_TOKENS: u32 = 400;
 
 /// A way to ask for a target's code.
@@ -36,6 +38,17 @@ pub enum Question {
 pub struct FailedTry {
     pub code: String,
     pub why: String,
+    /// A name that the code uses and nothing defines.
+    pub undefined: Option<String>,
+}
+
+impl FailedTry {
+    pub fn new(code: &str, sources: &Sources, failure: &TestFailure) -> Self {
+        let is_free =
+            |name: &String| code.match_indices(name).any(|(at, _)| !code[..at].ends_with('.'));
+        let undefined = failure.missing.clone().filter(is_free);
+        Self { code: code.to_owned(), why: excerpt::failure(sources, failure), undefined }
+    }
 }
 
 /// A request for code.
@@ -65,7 +78,7 @@ impl Material<'_> {
             target.definition().map(|it| excerpt::code(&target.file, it)).unwrap_or_default();
         let lines: Vec<_> = code.lines().collect();
         let it = if target.name().is_empty() {
-            "this code".to_owned()
+            "This code".to_owned()
         } else {
             format!("`{}`", target.name())
         };
@@ -76,7 +89,11 @@ impl Material<'_> {
             Question::Retry | Question::Explain => (&whole, target.is_unwritten()),
         };
 
-        let fault = if self.failure.is_some() { "has a small bug" } else { "must change as asked" };
+        let fault = match self.failure {
+            Some(failure) if failure.is_build_error => "causes that error",
+            Some(_) => "has a small bug",
+            None => "must change as asked",
+        };
         let order = match (question, target.owner()) {
             (Question::Explain, _) if !hides_body => {
                 format!("{it} {fault}. Say in one sentence what is wrong, then write it corrected.")
@@ -93,7 +110,7 @@ impl Material<'_> {
             self.task(),
             self.evidence(hides_body)
         ))];
-        if let (Question::Retry, Some(FailedTry { code, why })) = (question, self.last_try) {
+        if let (Question::Retry, Some(FailedTry { code, why, .. })) = (question, self.last_try) {
             let text = self.fenced(code);
             messages.push(Message::Assistant(deepreef_protocol::AssistantMessage {
                 text,
@@ -119,22 +136,49 @@ impl Material<'_> {
         Prompt { messages, prefill, head, max_output }
     }
 
+    /// Asks for the line that brings `name` into the target's file.
+    pub fn import(&self, name: &str) -> Prompt {
+        let SourceFile { path, text, outline, .. } = &*self.target.file;
+        let defines =
+            |file: &&Arc<SourceFile>| file.outline.definitions.iter().any(|it| it.name == name);
+        let home = self.sources.files().filter(|file| file.is_editable).find(defines);
+        let home = home.map(|file| format!(" It is defined in {}.", file.path)).unwrap_or_default();
+        let imports = outline.imports.iter().flat_map(|import| text[import.span.clone()].lines());
+        let imports = excerpt::first_within(imports, IMPORT_TOKENS);
+        let imports = if imports.is_empty() {
+            imports
+        } else {
+            format!("It has these imports:\n{}\n", self.fenced(&imports))
+        };
+        let question = format!(
+            "{path} uses `{name}` without importing it.{home}\n{imports}Write the one line that imports `{name}`."
+        );
+        Prompt {
+            messages: vec![Message::user(question)],
+            prefill: format!("{FENCE}{}\n", self.language()),
+            head: String::new(),
+            max_output: IMPORT_TOKENS as u32,
+        }
+    }
+
     /// The code before the line `from`, and the last of it, which the model is given.
     fn start_of_reply(&self, question: &Question, lines: &[&str], from: usize) -> (String, String) {
         if from > 0 {
             let lead_in = &lines[if from <= LEAD_IN_LINES { 0 } else { from - 2 }..from];
             return (lines[..from].join("\n"), lead_in.join("\n"));
         }
-        // An undefined name may need an import, which has to come before the signature.
-        let needs_import = self.failure.is_some_and(|failure| failure.missing.is_some());
-        let Subject::Existing(definition) = &self.target.subject else { return Default::default() };
-        let signature = excerpt::signature(&self.target.file, definition);
-        // The fault may be in the signature itself, which is all that a value has.
-        let is_given = !needs_import
-            && (definition.is_stub || *question != Question::Retry)
-            && definition.body < definition.span.end;
-        let start = if is_given { signature.trim_end() } else { "" };
-        (start.to_owned(), start.to_owned())
+        let start = match &self.target.subject {
+            // The fault may be in the signature itself, which is all that a value has.
+            _ if *question == Question::Retry => String::new(),
+            Subject::Existing(definition) if definition.body < definition.span.end => {
+                excerpt::signature(&self.target.file, definition).trim_end().to_owned()
+            }
+            Subject::Missing { name, owner } => {
+                excerpt::opening(&self.target.file, name, owner.as_deref())
+            }
+            Subject::Existing(_) | Subject::Lines(_) => String::new(),
+        };
+        (start.clone(), start)
     }
 
     fn task(&self) -> String {

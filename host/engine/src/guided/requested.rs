@@ -68,11 +68,10 @@ pub async fn unwritten(run: &Run, sources: &Sources, request: &str) -> Vec<Targe
         .partition(|stub| words.contains(stub.name()));
     let mut targets = named;
 
-    let mut definitions = BTreeMap::new();
-    definitions.extend(editable(sources).map(|(file, it)| (it.name.as_str(), (file, it))));
+    let defined: BTreeSet<_> = editable(sources).map(|(_, it)| it.name.as_str()).collect();
     let mut seen = BTreeSet::new();
     for name in code_words(request) {
-        if !definitions.contains_key(name) && is_introduced(request, name) && seen.insert(name) {
+        if !defined.contains(name) && is_introduced(request, name) && seen.insert(name) {
             targets.extend(home_in_request(run, sources, request, name).await);
         }
     }
@@ -125,11 +124,12 @@ async fn home_in_request(
     missing(file, name, None)
 }
 
+/// A member of the first type that `text` names.
 fn member_of_named_type(sources: &Sources, text: &str, name: &str) -> Option<Target> {
-    let words: BTreeSet<_> = identifiers(text).collect();
-    let (file, owner) = editable(sources)
-        .find(|(_, it)| it.kind == DefinitionKind::Type && words.contains(it.name.as_str()))?;
-    missing(Arc::clone(file), name, Some(owner.name.clone()))
+    let types = editable(sources).filter(|(_, it)| it.kind == DefinitionKind::Type);
+    let types: BTreeMap<_, _> = types.map(|(file, it)| (it.name.as_str(), file)).collect();
+    let (owner, file) = identifiers(text).find_map(|word| types.get_key_value(word))?;
+    missing(Arc::clone(file), name, Some((*owner).to_owned()))
 }
 
 /// The definition that a failing test needs and does not find.

@@ -1,6 +1,7 @@
 //! A piece of code that the model is asked to write, and how its reply gets into the file.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use deepreef_protocol::{Definition, Focus, Parsers, Placement};
@@ -35,6 +36,12 @@ impl Target {
         let subject = if file.is_parsed { Subject::Existing } else { Subject::Lines };
         let (file, subject) = (Arc::clone(file), subject(definition.clone()));
         Self { file, subject, score, lines: BTreeMap::new() }
+    }
+
+    /// Lines that are to be replaced as they are, whatever a parser makes of them.
+    pub fn lines(file: &Arc<SourceFile>, name: &str, span: Range<usize>, score: f64) -> Self {
+        let subject = Subject::Lines(blocks::block(name, span));
+        Self { file: Arc::clone(file), subject, score, lines: BTreeMap::new() }
     }
 
     pub fn definition(&self) -> Option<&Definition> {
@@ -98,8 +105,9 @@ fn replace_lines(text: &str, block: &Definition, code: &str) -> Option<String> {
     let is_same = |other: &Definition| !block.name.is_empty() && other.name == block.name;
     let code = blocks::of(code).into_iter().find(is_same).map_or(code, |same| &code[same.span]);
     let old = &text[block.span.clone()];
-    // Nothing tells which lines a much shorter reply stands for, and the others would be lost.
-    if 2 * code.trim().lines().count() < old.lines().count() {
+    // Nothing tells which lines a much shorter reply stands for, and a much longer one is other code.
+    let (old_lines, new_lines) = (old.lines().count(), code.trim().lines().count());
+    if 2 * new_lines < old_lines || new_lines > 2 * old_lines + 1 {
         return None;
     }
     let ending = if old.ends_with('\n') { "\n" } else { "" };

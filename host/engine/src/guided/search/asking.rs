@@ -75,6 +75,34 @@ impl Search<'_> {
         Ok(tried)
     }
 
+    /// Tries the last code again, with the import that the model gives for `name`.
+    pub(super) async fn add_import(&mut self, lead: &mut Lead, name: &str) -> Result<Tried, Stop> {
+        let Lead { base, target, last_try, .. } = &*lead;
+        let material = Material {
+            assignment: self.assignment,
+            sources: &base.sources,
+            target,
+            failure: None,
+            last_try: None,
+        };
+        let Prompt { messages, prefill, max_output, .. } = material.import(name);
+        let code = last_try.as_ref().map(|last| last.code.clone()).unwrap_or_default();
+        let sampling = Sampling {
+            prefill: &prefill,
+            stop: CLOSING_FENCE,
+            temperature: 0.0,
+            wants_tokens: false,
+        };
+        let Some(reply) = self.ask(&messages, sampling, max_output).await? else {
+            return Ok(Tried::Unusable);
+        };
+        let fenced = draft::fenced(&reply.message.text).concat();
+        match fenced.lines().chain(reply.message.text.lines()).find(|line| line.contains(name)) {
+            Some(import) => self.try_code(lead, &format!("{}\n\n{code}", import.trim())).await,
+            None => Ok(Tried::Unusable),
+        }
+    }
+
     /// Has the model finish the line from a branch, and tries the draft with that line in it.
     pub(super) async fn follow(&mut self, lead: &mut Lead, branch: &Branch) -> Result<Tried, Stop> {
         let (draft, mut changed, mut tokens) = (&branch.draft, branch.start(), Vec::new());

@@ -2,16 +2,20 @@
 
 use std::sync::Arc;
 
-use deepreef_protocol::{Candidate, EventKind, TestFailure};
+use deepreef_protocol::{Candidate, DefinitionKind, EventKind, TestFailure};
 
-use super::{Search, Tried, Version};
+use super::{Search, Tried, Version, Workaround};
+use crate::guided::edits;
 use crate::guided::lead::Lead;
 use crate::guided::prompt::FailedTry;
-use crate::guided::sources::Sources;
+use crate::guided::sources::{SourceFile, Sources};
 use crate::guided::target::Target;
-use crate::guided::{edits, excerpt};
+use crate::intent::identifiers;
 use crate::run::Stop;
 use crate::test_results::TestResults;
+
+/// How long the deeper cause is looked for once a workaround is at hand, in generated tokens.
+const WORKAROUND_TOKENS: u64 = 350;
 
 impl Search<'_> {
     /// Places `code`, and checks each new candidate that it makes until one is worth keeping.
@@ -47,11 +51,13 @@ impl Search<'_> {
             let kept = is_whole && self.is_progress(&version, &base, rival, target);
             self.announce(&version, &base, path, kept);
             if let Some(failure) = self.trials.to_mend(&version.results).first() {
-                let why = excerpt::failure(&version.sources, failure);
-                lead.last_try = Some(FailedTry { code: code.to_owned(), why });
+                lead.last_try = Some(FailedTry::new(code, &version.sources, failure));
             }
-            if kept {
-                let is_mended = self.trials.to_mend(&version.results).is_empty();
+            let is_mended = self.trials.to_mend(&version.results).is_empty();
+            if kept && is_mended && self.turn_to_bypassed(target, &version) {
+                let deadline = self.generated + WORKAROUND_TOKENS;
+                self.workaround.get_or_insert(Workaround { version, deadline });
+            } else if kept {
                 (tried, better) = (Tried::Kept, Some(version));
                 if is_mended {
                     break;
@@ -62,6 +68,24 @@ impl Search<'_> {
             self.best = Arc::new(better);
         }
         Ok(tried)
+    }
+
+    /// Puts first the leads whose functions `target` called and in `version` no longer does, and
+    /// says whether there are any.
+    fn turn_to_bypassed(&mut self, target: &Target, version: &Version) -> bool {
+        let uses = |text: &str, name: &str| identifiers(text).filter(|word| *word == name).count();
+        let new_text = version.sources.get(&target.file.path).map_or("", |file| &file.text);
+        let highest = self.leads.iter().map(|lead| lead.weight).fold(1.0, f64::max);
+        let mut has_any = false;
+        for lead in &mut self.leads {
+            let (name, kind) = (lead.target.name(), lead.target.definition().map(|it| it.kind));
+            if kind == Some(DefinitionKind::Function)
+                && uses(new_text, name) < uses(&target.file.text, name)
+            {
+                (lead.weight, has_any) = (highest * 10.0, true);
+            }
+        }
+        has_any
     }
 
     /// Whether `version`, which was made from `base`, is to take the place of `rival` as the best.
@@ -75,34 +99,17 @@ impl Search<'_> {
         let (now, before) =
             (self.trials.to_mend(&version.results), self.trials.to_mend(&base.results));
         let is_harmless = version.results.breaks_nothing_of(&base.results);
-        let is_still_stub = version.sources.get(&target.file.path).is_some_and(|file| {
-            file.outline.definitions.iter().any(|it| it.is_stub && it.name == target.name())
-        });
-        if is_still_stub {
+        let stubs =
+            |file: &SourceFile| file.outline.definitions.iter().filter(|it| it.is_stub).count();
+        let is_filled = usize::from(target.definition().is_some_and(|it| it.is_stub));
+        let file = version.sources.get(&target.file.path);
+        if file.is_some_and(|file| stubs(file) + is_filled > stubs(&target.file)) {
             return false;
         } else if before.is_empty() {
             return is_harmless && now.is_empty();
         }
-        // A test that needs several new definitions passes only with the last of them.
-        let needs_another = |failure: &&TestFailure| {
-            let innermost =
-                failure.frames.iter().rev().find_map(|it| Some((version.sources.at(it)?, it.line)));
-            let is_in_stub = innermost
-                .and_then(|(file, line)| file.definition_at(line))
-                .is_some_and(|it| it.is_stub);
-            let was_missing = |name| before.iter().any(|it| it.missing.as_ref() == Some(name));
-            let is_test_that_misses =
-                innermost.is_some_and(|(file, _)| file.path != target.file.path);
-            is_in_stub
-                || failure
-                    .missing
-                    .as_ref()
-                    .is_some_and(|it| is_test_that_misses && !was_missing(it))
-        };
-        let has_moved_on = target.is_unwritten()
-            && is_harmless
-            && !now.is_empty()
-            && now.iter().all(needs_another);
+        let is_next_step = |failure: &&TestFailure| was_hidden(failure, &before, version, target);
+        let has_moved_on = is_harmless && !now.is_empty() && now.iter().all(is_next_step);
         let beats_rival =
             std::ptr::eq(rival, base) || now.len() < self.trials.to_mend(&rival.results).len();
         (version.results.improves_on(&base.results) || has_moved_on) && beats_rival
@@ -122,4 +129,27 @@ impl Search<'_> {
         };
         self.run.emit(EventKind::CandidateChecked { candidate });
     }
+}
+
+/// Whether `failure` is one that the failures from `before` kept out of sight, and not the doing of
+/// the change to `target`. A test that needs several new definitions passes only with the last, and
+/// a compiler reports some errors only once the others are gone.
+fn was_hidden(
+    failure: &TestFailure,
+    before: &[&TestFailure],
+    version: &Version,
+    target: &Target,
+) -> bool {
+    let innermost =
+        failure.frames.iter().rev().find_map(|it| Some((version.sources.at(it)?, it.line)));
+    let Some((file, line)) = innermost else { return false };
+    let is_old_line = file.path != target.file.path
+        || file.line(line).is_some_and(|span| target.file.text.contains(&file.text[span]));
+    let is_new_error = failure.is_build_error
+        && failure.missing.is_none()
+        && before.iter().all(|it| it.is_build_error && it.name != failure.name);
+    let misses_another =
+        failure.missing.is_some() && before.iter().all(|it| it.missing != failure.missing);
+    let is_in_stub = file.definition_at(line).is_some_and(|definition| definition.is_stub);
+    is_old_line && (is_new_error || (target.is_unwritten() && (misses_another || is_in_stub)))
 }

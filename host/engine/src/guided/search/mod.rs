@@ -10,9 +10,11 @@ use std::sync::Arc;
 use deepreef_protocol::{EventKind, Focus};
 
 use super::lead::{Lead, Step};
+use super::prompt::FailedTry;
 use super::sources::Sources;
+use super::target::{Subject, Target};
 use super::trial::Trials;
-use super::{Assignment, draft};
+use super::{Assignment, draft, excerpt};
 use crate::agent::Agent;
 use crate::intent::identifiers;
 use crate::run::{Run, Stop};
@@ -47,6 +49,14 @@ enum Tried {
     Kept,
 }
 
+/// A version that passes by no longer calling a function that may be the faulty one. It is taken
+/// only if that function is not mended soon.
+struct Workaround {
+    version: Version,
+    /// In generated tokens.
+    deadline: u64,
+}
+
 /// The state of one piece of guided work.
 pub struct Search<'a> {
     run: &'a Arc<Run>,
@@ -56,6 +66,7 @@ pub struct Search<'a> {
     leads: Vec<Lead>,
     best: Arc<Version>,
     is_done: bool,
+    workaround: Option<Workaround>,
     /// Fingerprints of the versions that have been checked.
     tried: HashSet<u64>,
     looked_at: Vec<Focus>,
@@ -81,6 +92,7 @@ impl<'a> Search<'a> {
             leads: Vec::new(),
             best: start,
             is_done: false,
+            workaround: None,
             tried: HashSet::new(),
             looked_at: Vec::new(),
             candidates: 0,
@@ -97,15 +109,28 @@ impl<'a> Search<'a> {
         // A change that leaves the same code at fault may be a step the wrong way, so the leads
         // from before it stay in the running.
         let is_elsewhere = version.changes.last() != Some(&first.focus());
-        let is_settled = is_elsewhere || self.leads.iter().any(|it| it.base.results.is_cut_short());
+        let now_runs =
+            |lead: &Lead| lead.base.results.is_cut_short() && !version.results.is_cut_short();
+        let is_settled = is_elsewhere || self.leads.iter().any(now_runs);
         self.leads.retain(|_| !is_settled);
         let scale = if self.leads.is_empty() { 1.0 } else { 0.5 } / first.score;
         let takes_prefill = self.agent.profile().takes_prefill;
         for target in targets {
             let weight = target.score * scale;
-            self.leads.push(Lead::new(version, target, weight, takes_prefill));
+            let mut lead = Lead::new(version, target, weight, takes_prefill);
+            lead.last_try = self.as_failed_try(version, &lead.target);
+            self.leads.push(lead);
         }
         Ok(true)
+    }
+
+    /// The target's own code, if a name that is undefined in it is why a test fails.
+    fn as_failed_try(&self, version: &Version, target: &Target) -> Option<FailedTry> {
+        let Subject::Existing(definition) = &target.subject else { return None };
+        let code = excerpt::code(&target.file, definition);
+        let failures = self.trials.to_mend(&version.results).into_iter();
+        let mut tries = failures.map(|failure| FailedTry::new(&code, &version.sources, failure));
+        tries.find(|it| it.undefined.as_ref().is_some_and(|name| *name != definition.name))
     }
 
     pub async fn run_to_end(&mut self) -> Result<(), Stop> {
@@ -123,11 +148,15 @@ impl<'a> Search<'a> {
             && self.generated < MOST_TOKENS
             && self.questions < MOST_QUESTIONS
             && self.useless_replies < MOST_USELESS
+            && self.workaround.as_ref().is_none_or(|it| self.generated < it.deadline)
         {
             // Of equal leads, the first.
             let priorities = self.leads.iter().map(Lead::priority).enumerate().rev();
             let Some((index, _)) = priorities.max_by(|a, b| a.1.total_cmp(&b.1)) else { break };
             self.with_lead(index, Self::take_step).await?;
+        }
+        if let Some(workaround) = self.workaround.take().filter(|_| !self.is_done) {
+            (self.best, self.is_done) = (Arc::new(workaround.version), true);
         }
         Ok(())
     }
@@ -169,15 +198,19 @@ impl<'a> Search<'a> {
                     if tried == Tried::Unusable { self.useless_replies + 1 } else { 0 };
                 Ok(tried)
             }
+            Step::Import(name) => self.add_import(lead, &name).await,
             Step::Follow(mut branches) => {
+                // A retry is about the model's own reply, and not about a branch of it.
+                let (last_try, mut tried) = (lead.last_try.take(), Tried::Rejected);
                 branches.reverse();
-                while let Some(branch) = branches.pop() {
-                    if self.follow(lead, &branch).await? == Tried::Kept {
-                        lead.branches.append(&mut branches);
-                        return Ok(Tried::Kept);
-                    }
+                while tried != Tried::Kept
+                    && let Some(branch) = branches.pop()
+                {
+                    tried = self.follow(lead, &branch).await?;
                 }
-                Ok(Tried::Rejected)
+                lead.branches.append(&mut branches);
+                lead.last_try = last_try;
+                Ok(tried)
             }
         }
     }

@@ -14,7 +14,7 @@ use crate::run::Stop;
 /// With more suspects than this, it pays to learn which lines the failing tests run.
 const FEW_SUSPECTS: usize = 2;
 /// Suspects whose scores are this near to the first's are in doubt, and the model picks among them.
-const IN_DOUBT: f64 = 0.5;
+const IN_DOUBT: f64 = 0.8;
 const PICK_TOKENS: u64 = 400;
 
 impl Search<'_> {
