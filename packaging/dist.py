@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-MAX_BYTES = 50_000_000
+MAX_BYTES = 70_000_000
 COMPLETIONS = {
     "bash": "share/bash-completion/completions/deepreef",
     "zsh": "share/zsh/site-functions/_deepreef",

@@ -92,6 +92,18 @@ fn a_test_that_an_unrelated_task_breaks_fails_it() {
 }
 
 #[test]
+fn a_test_of_the_code_that_was_asked_for_is_never_excused() {
+    for request in ["Implement pad_clock in util.py", "Write the body of pad_clock"] {
+        let lab = Lab::new();
+        lab.file("util.py", "def pad_clock(n):\n    raise NotImplementedError\n");
+        let test = "import unittest, util\n\nclass T(unittest.TestCase):\n    def test_two_digits(self):\n        self.assertEqual(util.pad_clock(5), '05')\n";
+        lab.file("test_all.py", test);
+        run(&lab, request, [edit("util.py", "raise NotImplementedError", "return str(n)")])
+            .exits(1);
+    }
+}
+
+#[test]
 fn weakening_the_failing_test_is_not_verified() {
     let lab = Lab::new();
     let ending = run(lab.calc(), FIX, [edit("test_calc.py", ", 5)", ", -1)")]).ok().ending();

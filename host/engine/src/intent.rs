@@ -85,12 +85,14 @@ impl Intent {
     }
 
     /// Which of the `failures` from before the work the request is about. `elsewhere` is text that
-    /// tells what else it may be about: the paths of files, or what the work changed.
+    /// tells what else it may be about: the paths of files, or what the work changed. `code_at`
+    /// gives the lines of a failure's stack frames.
     pub fn concerns<'a>(
         self,
         request: &str,
         failures: &'a [TestFailure],
         elsewhere: &str,
+        code_at: impl Fn(&TestFailure) -> String,
     ) -> Vec<&'a TestFailure> {
         let names: BTreeSet<_> = identifiers(request).collect();
         let those = |is_meant: &dyn Fn(&TestFailure) -> bool| {
@@ -98,19 +100,25 @@ impl Intent {
                 .filter(|meant| !meant.is_empty())
         };
         let is_named = |name: &Option<String>| name.as_deref().is_some_and(|it| names.contains(it));
-        let named = those(&|failure| is_named(&failure.title) || is_named(&failure.missing));
         if self != Self::Repair {
-            return named.unwrap_or_default();
+            return those(&|it| is_named(&it.missing)).unwrap_or_default();
         }
 
         let mut asked = stems(request);
         let is_about_suite = SUITE_WORDS.iter().any(|word| asked.contains(*word));
         asked.retain(|stem| stem.len() >= TELLING_LETTERS && !SUITE_WORDS.contains(&&**stem));
-        let shares_a_word = |failure: &TestFailure| !stems(&failure.name).is_disjoint(&asked);
+        let shares_a_word = |failure: &TestFailure| {
+            let files = failure.frames.iter().filter_map(|frame| frame.path.rsplit('/').next());
+            let is_telling = |word: &str| word.len() >= TELLING_LETTERS && names.contains(word);
+            files.chain([&*failure.name]).any(|name| !stems(name).is_disjoint(&asked))
+                || identifiers(&code_at(failure)).any(is_telling)
+        };
+        let related =
+            |it: &TestFailure| is_named(&it.title) || is_named(&it.missing) || shares_a_word(it);
         let is_one_test = |failure: &TestFailure| {
             is_named(&failure.title) && failure.title.iter().any(|title| title.contains('_'))
         };
-        match (those(&is_one_test), named.or_else(|| those(&shares_a_word))) {
+        match (those(&is_one_test), those(&related)) {
             (Some(tests), _) => tests,
             _ if is_about_suite => failures.iter().collect(),
             (None, Some(tests)) => tests,
@@ -180,10 +188,13 @@ mod tests {
             (Repair, "Fix the bug", 2),
             (Repair, "Fix the failing test test_add", 1),
             (Repair, "Dates are parsed wrongly, fix that", 1),
+            (Repair, "Implement to_moment in README.md", 1),
             (Repair, "Fix the typo in the README", 0),
             (Change, "Add a subtract function to calc.py", 0),
         ] {
-            let concerned = intent.concerns(request, &failures, "README.md");
+            let concerned = intent.concerns(request, &failures, "README.md", |it| {
+                it.name.replace("t.py", "to_moment(x)")
+            });
             assert_eq!(concerned.len(), expected, "{request}");
         }
     }

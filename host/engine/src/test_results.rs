@@ -4,6 +4,9 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use deepreef_protocol::{CheckRun, CheckStatus, Location, TestFailure, TestReport};
+use serde::{Deserialize, Serialize};
+
+use crate::intent::identifiers;
 
 const MESSAGE_LINES: usize = 12;
 const LOCATIONS: usize = 20;
@@ -66,6 +69,22 @@ impl TestResults {
             now.len() < before.len() && self.passed > earlier.passed
         };
         is_better && self.breaks_nothing_of(earlier)
+    }
+}
+
+/// A test that failed before the work, and need not pass after it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Excuse {
+    pub test: String,
+    /// The kind of error. Once that changes, the work has reached the test after all.
+    error: String,
+}
+
+impl Excuse {
+    pub fn of(failure: &TestFailure) -> Self {
+        // What follows holds values, such as addresses and times, that differ from run to run.
+        let error = identifiers(&failure.message).next().filter(|_| failure.title.is_some());
+        Self { test: failure.name.clone(), error: error.unwrap_or_default().to_owned() }
     }
 }
 

@@ -27,7 +27,7 @@ use deepreef_protocol::{Check, Gist};
 
 use crate::agent::Agent;
 use crate::run::{Run, Stop};
-use crate::test_results::TestResults;
+use crate::test_results::{Excuse, TestResults};
 use search::{Search, Version};
 use sources::Sources;
 use trial::Trials;
@@ -49,7 +49,7 @@ pub struct GuidedCheck {
     pub check: Check,
     pub results: TestResults,
     /// The failing tests that need not pass.
-    pub excused: Vec<String>,
+    pub excused: Vec<Excuse>,
     /// The silence after which that run would have been stopped.
     pub silence_limit: Duration,
 }

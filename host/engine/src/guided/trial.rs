@@ -13,7 +13,7 @@ use super::GuidedCheck;
 use super::search::Version;
 use super::sources::Sources;
 use crate::run::{Run, Stop};
-use crate::test_results::TestResults;
+use crate::test_results::{Excuse, TestResults};
 
 /// A candidate may take this many times as long as the first run, and this much more.
 const SLOWER: u32 = 3;
@@ -45,8 +45,8 @@ impl<'a> Trials<'a> {
 
     /// The failures that the work has to mend.
     pub fn to_mend<'r>(&self, results: &'r TestResults) -> Vec<&'r TestFailure> {
-        let is_excused = |name| self.checks.iter().any(|check| check.excused.contains(name));
-        results.failures.iter().filter(|failure| !is_excused(&failure.name)).collect()
+        let is_excused = |excuse| self.checks.iter().any(|check| check.excused.contains(&excuse));
+        results.failures.iter().filter(|failure| !is_excused(Excuse::of(failure))).collect()
     }
 
     /// The results on `sources`, which differ from those of `base` in the file at `path`, and

@@ -109,7 +109,7 @@ pub fn unchanged(ledger: &Ledger) -> String {
 }
 
 fn excused(ledger: &Ledger) -> Option<String> {
-    let names = ledger.checks.iter().flat_map(|entry| entry.excused.clone());
+    let names = ledger.checks.iter().flat_map(|entry| &entry.excused).map(|it| it.test.clone());
     section("Tests that failed before your work, and need not pass", bullets(names))
 }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::conduct::Conduct;
 use super::side_effects::ByProducts;
-use crate::test_results::TestResults;
+use crate::test_results::{Excuse, TestResults};
 
 /// Counts as evidence only where the work is an answer.
 pub const REPORT: &str = "report";
@@ -46,7 +46,7 @@ pub struct CheckEntry {
     pub baseline: String,
     /// The tests that failed before the work and need not pass after it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub excused: Vec<String>,
+    pub excused: Vec<Excuse>,
     /// Where it has less time than checks usually do.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub time_limit: Option<Duration>,
@@ -90,7 +90,7 @@ impl CheckEntry {
         let mut failures = self.results.failures.iter();
         self.record.after == Some(CheckStatus::Failed)
             && !self.excused.is_empty()
-            && failures.all(|failure| self.excused.contains(&failure.name))
+            && failures.all(|failure| self.excused.contains(&Excuse::of(failure)))
     }
 
     /// A planned check that was never allowed to run proves nothing, and holds nothing up.

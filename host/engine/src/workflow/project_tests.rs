@@ -3,18 +3,20 @@
 //! The user did not ask for them, so they are held to less than a given check: a test that failed
 //! before the work and that the request is not about is excused, and a slow suite is not waited for.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use deepreef_protocol::{
-    Check, CheckSource, CheckStatus, CheckedFiles, Gist, RunStatus, Suite, TestChoice, TestFailure,
-    TestSelection,
+    Check, CheckSource, CheckStatus, CheckedFiles, Gist, Location, RunStatus, Suite, TestChoice,
+    TestFailure, TestSelection, Workbench,
 };
 
 use super::ledger::{CheckEntry, Ledger};
 use super::survey;
 use crate::intent::Intent;
 use crate::run::{Run, Stop};
+use crate::test_results::Excuse;
 
 /// How long a suite may take when the request is not to repair anything.
 const QUICK: Duration = Duration::from_secs(20);
@@ -185,10 +187,23 @@ pub async fn excuse(
         let files = run.at_bench(|bench| Ok(bench.list_files())).await?;
         elsewhere = files.into_iter().map(|file| file.path + "\n").collect();
     }
-    let concerned = intent.concerns(request, failures, &elsewhere);
+    let frames = failures.iter().flat_map(|failure| &failure.frames);
+    let paths: BTreeSet<_> = frames.map(|frame| frame.path.clone()).collect();
+    let read = |bench: &dyn Workbench| {
+        Ok(paths
+            .into_iter()
+            .filter_map(|path| Some((path.clone(), bench.read_text(&path)?)))
+            .collect())
+    };
+    let texts: BTreeMap<_, _> = run.at_bench(read).await?;
+    let line = |at: &Location| texts.get(&at.path)?.lines().nth(at.line.checked_sub(1)? as usize);
+    let code_at =
+        |failure: &TestFailure| Vec::from_iter(failure.frames.iter().filter_map(line)).join("\n");
+
+    let concerned = intent.concerns(request, failures, &elsewhere, code_at);
     let excused = failures.iter().filter(|failure| !concerned.contains(failure));
     if let Some(entry) = ledger.checks.last_mut() {
-        entry.excused = excused.map(|failure| failure.name.clone()).collect();
+        entry.excused = excused.map(Excuse::of).collect();
     }
     Ok(())
 }
