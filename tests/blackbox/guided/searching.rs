@@ -38,8 +38,7 @@ fn a_candidate_that_loops_for_ever_is_stopped_and_the_next_is_tried() {
 fn tests_that_never_end_are_a_failure_to_mend() {
     let lab = guided_by_config();
     lab.calc().file("calc.py", CALC.replace("return a - b", "while True:\n        pass"));
-    let script = [say("add"), adding("a + b")];
-    let fixed = run(&lab, FIX, script).ok();
+    let fixed = run(&lab, FIX, [adding("a + b")]).ok();
     assert_has(&fixed.requests[0].text(), "endless loop");
     assert_eq!(fixed.ending()["outcome"], "verified");
 }
@@ -150,14 +149,13 @@ fn two_faults_in_two_files_are_mended_one_after_the_other() {
     let test = "import unittest\nfrom words import shout\n\nclass T(unittest.TestCase):\n    def test_shout(self):\n        self.assertEqual(shout('a'), 'A')\n";
     lab.file("test_words.py", test);
     lab.server.respond("worker", |request| match request.last() {
-        asked if asked.contains("Which has the bug") => say("The bug is in `shout`."),
         asked if asked.contains("`shout` has") => code("def shout(text):\n    return text.upper()"),
         _ => adding("a + b"),
     });
     let fixed = lab.auto_flags(&["--json", FIX]).ok();
     assert_eq!(
         fixed.ending()["answer"],
-        "Changed shout (words.py), add (calc.py); 2 candidates were tried."
+        "Changed add (calc.py), shout (words.py); 2 candidates were tried."
     );
     assert_eq!(fixed.events_of("tool_finished").len(), 1);
 }

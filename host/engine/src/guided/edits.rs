@@ -58,11 +58,15 @@ pub fn rest_after<'a>(original: &'a [&'a str], written: &[&str]) -> &'a [&'a str
     &original[original.len().min(old_end + new.len() - new_end)..]
 }
 
-/// Equal for texts that differ only in blank lines, in spaces inside lines and in their quote marks.
+/// Equal for texts that differ only in blank and comment lines, in spaces and in quote marks.
 pub fn fingerprint(path: &str, text: &str) -> u64 {
     let mut hasher = DefaultHasher::new();
     path.hash(&mut hasher);
-    for line in text.lines().filter(|line| !line.trim().is_empty()) {
+    let is_code = |line: &&str| {
+        let line = line.trim();
+        !(line.is_empty() || line.starts_with("# ") || line.starts_with("// "))
+    };
+    for line in text.lines().filter(is_code) {
         (line.len() - line.trim_start().len()).hash(&mut hasher);
         let mut is_quoted = false;
         for byte in line.trim().bytes() {

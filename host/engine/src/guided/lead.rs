@@ -18,6 +18,8 @@ const BRANCHES_AT_ONCE: usize = 5;
 /// After each question, branches are followed while they are this likely, and at most this often.
 const WORTH_BRANCHING: f64 = 0.01;
 const BRANCH_ROUNDS: u32 = 3;
+const FRESH_REPLY: f64 = 1.4;
+/// What is left of a line's other branches once one has been followed.
 const SAME_LINE: f64 = 0.6;
 /// A reply that drops this many lines is a rewrite, and the model is led back this often.
 const REWRITTEN_LINES: usize = 3;
@@ -69,7 +71,7 @@ impl Lead {
             _ if windows.first().is_some_and(|first| first.len() < lines) => {
                 (corrections.clone(), corrections)
             }
-            Subject::Lines(_) => {
+            Subject::Lines(_) | Subject::Unreachable(_) => {
                 let others = [Question::Explain, Question::Retry];
                 ([&corrections[..], &others].concat(), [&corrections[..], &others].concat())
             }
@@ -95,7 +97,10 @@ impl Lead {
     }
 
     pub fn priority(&self) -> f64 {
-        self.weight / (1.0 + self.spent as f64 / HALVING_TOKENS).powi(2)
+        // The first branches of a reply cost little, and find more than another target's first question.
+        let is_fresh_reply = self.branch_rounds == 0 && !self.branches.is_empty();
+        let weight = self.weight * if is_fresh_reply { FRESH_REPLY } else { 1.0 };
+        weight / (1.0 + self.spent as f64 / HALVING_TOKENS).powi(2)
     }
 
     pub fn next_step(&mut self) -> Step {

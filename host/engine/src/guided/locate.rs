@@ -9,9 +9,9 @@ use std::sync::Arc;
 use deepreef_protocol::{Definition, DefinitionKind, LineCoverage, TestFailure};
 
 use super::graph::{Graph, Scores};
-use super::requested;
 use super::sources::Sources;
-use super::target::Target;
+use super::target::{Subject, Target};
+use super::{blocks, requested};
 
 const FAILURES_READ: usize = 8;
 const TARGETS: usize = 12;
@@ -85,21 +85,22 @@ fn loose_lines(sources: &Sources, failure: &TestFailure) -> Option<Target> {
     let is_loose = |line: &u32| file.line(*line).is_some() && file.definition_at(*line).is_none();
     let first = (line.saturating_sub(LOOSE_LINES)..=line).rev().take_while(is_loose).last()?;
     let last = (line..=line + LOOSE_LINES).take_while(is_loose).last()?;
-    Some(Target::lines(file, "", file.line(first)?.start..file.line(last)?.end, 2.0))
+    let lines = blocks::block("", file.line(first)?.start..file.line(last)?.end);
+    Some(Target::new(file, Subject::Lines(lines), 2.0))
 }
 
-/// The signature of a function in another file that a build error names. It may not be exported,
-/// which only a change of its very lines can mend, since placing keeps a file's modifiers.
+/// A function that a build error says another file cannot use, though it is defined.
 fn out_of_reach(sources: &Sources, failure: &TestFailure) -> Option<Target> {
     let headline = failure.message.lines().next().filter(|_| failure.is_build_error)?;
+    let private = headline.split('`').nth(1).filter(|_| headline.contains("private"));
+    let name = failure.missing.as_deref().or(private)?;
     let user = failure.frames.iter().rev().find_map(|frame| sources.at(frame))?;
-    let quoted: Vec<_> = headline.split(['`', '\'']).skip(1).step_by(2).collect();
-    let files = sources.files().filter(|file| file.is_editable && file.path != user.path);
-    files.into_iter().find_map(|file| {
-        let is_meant = |it: &&Definition| {
-            it.kind == DefinitionKind::Function && quoted.contains(&it.name.as_str())
-        };
-        let function = file.outline.definitions.iter().find(is_meant)?;
-        Some(Target::lines(file, &function.name, function.signature.start..function.span.end, 2.5))
-    })
+    // Any other name that is missing lacks an import, in the file that uses it.
+    let is_imported = user.outline.imports.iter().any(|it| it.names.iter().any(|own| own == name));
+    let mut files = sources.files().filter(|file| file.is_editable && file.path != user.path);
+    let is_meant = |it: &&Definition| it.kind == DefinitionKind::Function && it.name == name;
+    let (file, function) =
+        files.find_map(|it| Some((it, it.outline.definitions.iter().find(is_meant)?)))?;
+    let lines = blocks::block(name, function.signature.start..function.span.end);
+    (is_imported || private.is_some()).then(|| Target::new(file, Subject::Unreachable(lines), 4.0))
 }

@@ -98,6 +98,9 @@ impl Material<'_> {
             (Question::Explain, _) if !hides_body => {
                 format!("{it} {fault}. Say in one sentence what is wrong, then write it corrected.")
             }
+            _ if matches!(target.subject, Subject::Unreachable(_)) => {
+                format!("Other files cannot use {it}. Write it again as exported or public.")
+            }
             (_, Some(owner)) if hides_body => {
                 format!("Write the method {it} of `{owner}`, and nothing else.")
             }
@@ -176,7 +179,7 @@ impl Material<'_> {
             Subject::Missing { name, owner } => {
                 excerpt::opening(&self.target.file, name, owner.as_deref())
             }
-            Subject::Existing(_) | Subject::Lines(_) => String::new(),
+            _ => String::new(),
         };
         (start.clone(), start)
     }
@@ -245,19 +248,4 @@ impl Material<'_> {
             ending => ending,
         }
     }
-}
-
-/// Asks which of a few definitions is at fault. The reply starts with its name.
-pub fn pick(sources: &Sources, targets: &[Target], failure: &TestFailure) -> Prompt {
-    let code = |target: &Target| Some(excerpt::code(&target.file, target.definition()?));
-    let shown: Vec<_> = targets.iter().filter_map(code).collect();
-    let names: Vec<_> = targets.iter().map(|target| format!("`{}`", target.name())).collect();
-    let question = format!(
-        "{FENCE}\n{}{FENCE}\nThis test fails:\n{FENCE}\n{}{FENCE}\nWhich has the bug: {}? Reply with its name.",
-        shown.join("\n"),
-        excerpt::failure(sources, failure),
-        names.join(" or "),
-    );
-    let prefill = "The bug is in `".to_owned();
-    Prompt { messages: vec![Message::user(question)], prefill, head: String::new(), max_output: 16 }
 }

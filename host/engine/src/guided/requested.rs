@@ -149,7 +149,9 @@ pub async fn missing_for(
     if identifiers(request).any(|word| word == name) {
         let is_better = |asked: &Target| asked.owner().is_some() || target.is_none();
         target = home_in_request(run, sources, request, name).await.filter(is_better).or(target);
-    } else if user.is_editable && user.definition_at(line).is_some_and(|it| !it.is_test) {
+    } else if user.definition_at(line).map_or(user.is_editable, |it| !it.is_test)
+        && !user.outline.imports.iter().any(|import| import.names.iter().any(|it| it == name))
+    {
         // In the program's own code, an unknown name is more often a slip than a function to write.
         target.iter_mut().for_each(|target| target.score = 0.5);
     }
@@ -181,6 +183,6 @@ async fn home_by_use(
 
 fn missing(file: Arc<SourceFile>, name: &str, owner: Option<String>) -> Option<Target> {
     let subject = Subject::Missing { name: name.to_owned(), owner };
-    let target = Target { file, subject, score: MISSING_SCORE, lines: BTreeMap::new() };
+    let target = Target::new(&file, subject, MISSING_SCORE);
     Some(target).filter(|target| target.file.is_editable && target.file.is_parsed)
 }

@@ -1,7 +1,6 @@
 //! A piece of code that the model is asked to write, and how its reply gets into the file.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::sync::Arc;
 
 use deepreef_protocol::{Definition, Focus, Parsers, Placement};
@@ -25,6 +24,8 @@ pub enum Subject {
     Existing(Definition),
     /// Lines that are replaced as they are, where no parser can place a definition.
     Lines(Definition),
+    /// The lines of a function that another file cannot use. A parser would keep its modifiers.
+    Unreachable(Definition),
     Missing {
         name: String,
         owner: Option<String>,
@@ -34,36 +35,31 @@ pub enum Subject {
 impl Target {
     pub fn existing(file: &Arc<SourceFile>, definition: &Definition, score: f64) -> Self {
         let subject = if file.is_parsed { Subject::Existing } else { Subject::Lines };
-        let (file, subject) = (Arc::clone(file), subject(definition.clone()));
-        Self { file, subject, score, lines: BTreeMap::new() }
+        Self::new(file, subject(definition.clone()), score)
     }
 
-    /// Lines that are to be replaced as they are, whatever a parser makes of them.
-    pub fn lines(file: &Arc<SourceFile>, name: &str, span: Range<usize>, score: f64) -> Self {
-        let subject = Subject::Lines(blocks::block(name, span));
+    pub fn new(file: &Arc<SourceFile>, subject: Subject, score: f64) -> Self {
         Self { file: Arc::clone(file), subject, score, lines: BTreeMap::new() }
     }
 
     pub fn definition(&self) -> Option<&Definition> {
         match &self.subject {
-            Subject::Existing(definition) | Subject::Lines(definition) => Some(definition),
+            Subject::Existing(it) | Subject::Lines(it) | Subject::Unreachable(it) => Some(it),
             Subject::Missing { .. } => None,
         }
     }
 
     pub fn name(&self) -> &str {
         match &self.subject {
-            Subject::Existing(definition) | Subject::Lines(definition) => &definition.name,
+            Subject::Existing(it) | Subject::Lines(it) | Subject::Unreachable(it) => &it.name,
             Subject::Missing { name, .. } => name,
         }
     }
 
     pub fn owner(&self) -> Option<&str> {
         match &self.subject {
-            Subject::Existing(definition) | Subject::Lines(definition) => {
-                definition.owner.as_deref()
-            }
             Subject::Missing { owner, .. } => owner.as_deref(),
+            _ => self.definition()?.owner.as_deref(),
         }
     }
 
@@ -94,7 +90,9 @@ impl Target {
                 add: vec![name.clone()],
                 owner: owner.clone(),
             },
-            Subject::Lines(block) => return replace_lines(text, block, &code),
+            Subject::Lines(block) | Subject::Unreachable(block) => {
+                return replace_lines(text, block, &code);
+            }
         };
         parsers.place(path, text, placement).await.ok()
     }

@@ -156,7 +156,7 @@ impl Search<'_> {
     }
 
     /// `None` if the model gave no reply, in a way that another question may get past.
-    pub(super) async fn ask(
+    async fn ask(
         &mut self,
         messages: &[Message],
         sampling: Sampling<'_>,

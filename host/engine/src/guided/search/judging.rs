@@ -10,7 +10,6 @@ use crate::guided::lead::Lead;
 use crate::guided::prompt::FailedTry;
 use crate::guided::sources::{SourceFile, Sources};
 use crate::guided::target::Target;
-use crate::intent::identifiers;
 use crate::run::Stop;
 use crate::test_results::TestResults;
 
@@ -73,7 +72,7 @@ impl Search<'_> {
     /// Puts first the leads whose functions `target` called and in `version` no longer does, and
     /// says whether there are any.
     fn turn_to_bypassed(&mut self, target: &Target, version: &Version) -> bool {
-        let uses = |text: &str, name: &str| identifiers(text).filter(|word| *word == name).count();
+        let uses = |text: &str, name: &str| text.matches(&format!("{name}(")).count();
         let new_text = version.sources.get(&target.file.path).map_or("", |file| &file.text);
         let highest = self.leads.iter().map(|lead| lead.weight).fold(1.0, f64::max);
         let mut has_any = false;
