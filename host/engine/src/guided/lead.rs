@@ -80,6 +80,9 @@ impl Lead {
                 ([&corrections[..], &others].concat(), [&others[..], &corrections].concat())
             }
         };
+        // A few lines cost little to ask for, and are often where the fault is.
+        let at_error =
+            error_window(&target, lines).filter(|_| takes_prefill).map(Question::Correct);
         Self {
             base: Arc::clone(base),
             target,
@@ -88,7 +91,7 @@ impl Lead {
             questions_asked: 0,
             branches: Vec::new(),
             last_try: None,
-            questions: questions.into(),
+            questions: at_error.into_iter().chain(questions).collect(),
             repeated,
             branch_rounds: 0,
             returns: 0,
@@ -181,6 +184,14 @@ impl Lead {
         };
         same.map(weight).reduce(f64::max).map_or(1.0, |weight| weight.max(NOT_RUN).sqrt())
     }
+}
+
+/// The line at which a test went wrong and the next, unless that is as good as the whole.
+fn error_window(target: &Target, lines: usize) -> Option<Range<usize>> {
+    let definition = target.definition().filter(|it| !it.is_stub && lines > WINDOW_LINES / 2)?;
+    let in_body = target.error_line?.checked_sub(target.file.line_at(definition.body))?;
+    let start = in_body as usize + excerpt::signature(&target.file, definition).lines().count();
+    (0 < start && start < lines).then(|| start..lines.min(start + 2))
 }
 
 /// The parts of the target's code to ask about, by line, likeliest first.

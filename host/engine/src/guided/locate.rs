@@ -4,8 +4,6 @@
 //! they use in turn, and from the request. Where the runner can say which lines each test ran, that
 //! outweighs the rest.
 
-use std::sync::Arc;
-
 use deepreef_protocol::{Definition, DefinitionKind, LineCoverage, TestFailure};
 
 use super::graph::{Graph, Scores};
@@ -59,12 +57,10 @@ pub fn suspects(
             // A constant is read, and not run. A function that did not run is not at fault.
             target.score *= if definition.kind == DefinitionKind::Function { 0.02 } else { 0.3 };
         }
-        for frame in failures.iter().flat_map(|failure| &failure.frames) {
-            let is_here = sources.at(frame).is_some_and(|it| Arc::ptr_eq(it, file));
-            if is_here && let Some(suspicion) = target.lines.get_mut(&frame.line) {
-                *suspicion = suspicion.max(1.0);
-            }
-        }
+        let mut innermost = failures.iter().filter_map(|failure| sources.innermost(failure));
+        let here = innermost
+            .find(|(at, line)| at.path == file.path && at.definition_at(*line) == Some(definition));
+        target.error_line = here.map(|(_, line)| line);
         target.score *= if definition.is_stub { 3.0 } else { 1.0 };
         targets.push(target);
     }
@@ -77,8 +73,7 @@ pub fn suspects(
 
 /// The lines where it went wrong, if they are in no definition, as a bad import is.
 fn loose_lines(sources: &Sources, failure: &TestFailure) -> Option<Target> {
-    let (file, line) =
-        failure.frames.iter().rev().find_map(|it| Some((sources.at(it)?, it.line)))?;
+    let (file, line) = sources.innermost(failure)?;
     if !file.is_editable || file.definition_at(line).is_some() {
         return None;
     }
@@ -94,7 +89,7 @@ fn out_of_reach(sources: &Sources, failure: &TestFailure) -> Option<Target> {
     let headline = failure.message.lines().next().filter(|_| failure.is_build_error)?;
     let private = headline.split('`').nth(1).filter(|_| headline.contains("private"));
     let name = failure.missing.as_deref().or(private)?;
-    let user = failure.frames.iter().rev().find_map(|frame| sources.at(frame))?;
+    let (user, _) = sources.innermost(failure)?;
     // Any other name that is missing lacks an import, in the file that uses it.
     let is_imported = user.outline.imports.iter().any(|it| it.names.iter().any(|own| own == name));
     let mut files = sources.files().filter(|file| file.is_editable && file.path != user.path);

@@ -143,8 +143,7 @@ pub async fn missing_for(
     if editable(sources).any(|(_, definition)| definition.name == name) {
         return None;
     }
-    let (user, line) =
-        failure.frames.iter().rev().find_map(|it| Some((sources.at(it)?, it.line)))?;
+    let (user, line) = sources.innermost(failure)?;
     let mut target = home_by_use(run, sources, failure, name, user).await;
     if identifiers(request).any(|word| word == name) {
         let is_better = |asked: &Target| asked.owner().is_some() || target.is_none();

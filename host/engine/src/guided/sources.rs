@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
-use deepreef_protocol::{Definition, Import, ListedFile, Location, Outline};
+use deepreef_protocol::{Definition, Import, ListedFile, Location, Outline, TestFailure};
 
 use super::{Assignment, blocks, edits};
 use crate::run::{Run, Stop};
@@ -155,6 +155,11 @@ impl Sources {
     /// The file of a stack frame, if it is one of the workspace's.
     pub fn at(&self, location: &Location) -> Option<&Arc<SourceFile>> {
         self.named(&location.path)
+    }
+
+    /// The last of a failure's frames that is in the workspace.
+    pub fn innermost(&self, failure: &TestFailure) -> Option<(&Arc<SourceFile>, u32)> {
+        failure.frames.iter().rev().find_map(|frame| Some((self.at(frame)?, frame.line)))
     }
 
     /// The file that a path stands for, from whichever folder it is written.

@@ -16,6 +16,8 @@ pub struct Target {
     pub score: f64,
     /// How likely each line that a failing test ran is to be at fault. Empty if that is not known.
     pub lines: BTreeMap<u32, f64>,
+    /// The line of it at which a test went wrong.
+    pub error_line: Option<u32>,
 }
 
 /// What a [`Target`] is in its file.
@@ -39,7 +41,7 @@ impl Target {
     }
 
     pub fn new(file: &Arc<SourceFile>, subject: Subject, score: f64) -> Self {
-        Self { file: Arc::clone(file), subject, score, lines: BTreeMap::new() }
+        Self { file: Arc::clone(file), subject, score, lines: BTreeMap::new(), error_line: None }
     }
 
     pub fn definition(&self) -> Option<&Definition> {

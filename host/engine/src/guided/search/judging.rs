@@ -139,8 +139,7 @@ fn was_hidden(
     version: &Version,
     target: &Target,
 ) -> bool {
-    let innermost =
-        failure.frames.iter().rev().find_map(|it| Some((version.sources.at(it)?, it.line)));
+    let innermost = version.sources.innermost(failure);
     let Some((file, line)) = innermost else { return false };
     let is_old_line = file.path != target.file.path
         || file.line(line).is_some_and(|span| target.file.text.contains(&file.text[span]));
