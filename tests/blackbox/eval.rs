@@ -338,7 +338,8 @@ fn the_default_is_the_built_in_tasks_that_the_machine_can_check() {
     });
     let run = lab.run(lab.command(&["eval"]).env("PATH", &bin)).ok();
     assert_has(&run.stdout, "1/13 (8%)");
-    assert_has(&run.stdout, "12 (0/0/12)");
+    // Three of the twelve have failing tests, so doing nothing does not complete them.
+    assert_has(&run.stdout, "9 (0/0/9)");
     assert_has(&run.stderr, "cannot find `node >= 22.18`: typescript-clock, typescript-retry");
 
     let named =

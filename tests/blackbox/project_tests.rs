@@ -37,6 +37,7 @@ fn a_fix_that_leaves_the_tests_failing_never_exits_0() {
     let wrong = run(lab.calc(), FIX, [edit("calc.py", "a - b", "a * b")]).exits(1);
     assert_has(wrong.ending()["reason"].as_str().unwrap(), "does not pass");
     assert_has(&wrong.requests.last().unwrap().text(), "6 != 5");
+    assert_eq!(wrong.requests.len(), 5, "the edit, the report and three retries");
 }
 
 #[test]

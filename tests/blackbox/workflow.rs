@@ -97,7 +97,7 @@ fn a_lying_worker_and_a_rubber_stamp_do_not_complete() {
     let lab = project();
     let run =
         pair(&lab, rubber_stamp(plan(&[CHECK])), vec![say("Done, all tests pass."); 30]).exits(1);
-    assert_eq!(run.of("worker").len(), 4, "the report, and three retries without the Supervisor");
+    assert_eq!(run.of("worker").len(), 2, "the report, and one reminder without the Supervisor");
     assert_has(run.of("worker")[1].last(), "wrong sum");
     assert_has(run.ending()["reason"].as_str().unwrap(), "does not pass");
 

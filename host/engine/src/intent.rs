@@ -19,6 +19,7 @@ const QUESTION_OPENERS: &[&str] = &[
 const SUITE_WORDS: &[&str] = &["test", "suit", "build", "ci"];
 /// Shorter words, such as "the", are in too many names to mean anything.
 const TELLING_LETTERS: usize = 4;
+const TERSE_WORDS: usize = 3;
 /// Whatever follows is usually pasted material, and not the user's own sentences.
 const REQUEST_CHARS: usize = 600;
 
@@ -61,6 +62,12 @@ impl Intent {
         } else {
             (!questions.is_empty() && clauses.is_empty()).then_some(Self::Question)
         }
+    }
+
+    /// Whether a request such as "Go on." has too few words for anyone to sort it by itself.
+    pub fn is_too_terse(request: &str) -> bool {
+        let is_about_suite = stems(request).iter().any(|stem| SUITE_WORDS.contains(&&**stem));
+        request.is_ascii() && identifiers(request).count() <= TERSE_WORDS && !is_about_suite
     }
 
     /// What the model is asked about a request that is not evident.

@@ -110,9 +110,7 @@ pub fn surroundings(sources: &Sources, target: &Target) -> String {
             .iter()
             .any(|it| it != definition && definition.span.contains(&it.span.start));
         let text = if is_short && !has_members { &whole } else { signature(file, definition) };
-        let is_useful =
-            text.len() == whole.len() || Some(definition) == owner || target.is_unwritten();
-        room = room.checked_sub(of_text(text)).filter(|_| is_useful)?;
+        room = room.checked_sub(of_text(text))?;
         Some(format!("{}\n", text.trim_end()))
     };
     let own_type: String =

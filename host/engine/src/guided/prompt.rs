@@ -144,7 +144,8 @@ impl Material<'_> {
         let SourceFile { path, text, outline, .. } = &*self.target.file;
         let defines =
             |file: &&Arc<SourceFile>| file.outline.definitions.iter().any(|it| it.name == name);
-        let home = self.sources.files().filter(|file| file.is_editable).find(defines);
+        let home =
+            self.sources.files().filter(|it| it.is_editable && it.path != *path).find(defines);
         let home = home.map(|file| format!(" It is defined in {}.", file.path)).unwrap_or_default();
         let imports = outline.imports.iter().flat_map(|import| text[import.span.clone()].lines());
         let imports = excerpt::first_within(imports, IMPORT_TOKENS);

@@ -28,6 +28,7 @@ impl Driver {
     async fn intent(&mut self) -> Result<Intent, Stop> {
         let intent = match self.known_intent() {
             Some(intent) => intent,
+            None if Intent::is_too_terse(&self.work.request) => return Ok(Intent::Question),
             None => {
                 let request = self.work.request.clone();
                 self.agent(self.doer())?.read_intent(&request).await?.unwrap_or(Intent::Question)
@@ -123,7 +124,14 @@ impl Driver {
                 ToolUse::Some => reply.contains("```"),
                 ToolUse::Refused => false,
             };
-        Ok(shows_it && !self.has_changes().await? && self.asks_for_change().await?)
+        if !shows_it || self.has_changes().await? {
+            return Ok(false);
+        }
+        // With no check and no tests, it is not worth a request to learn what was asked for.
+        let can_tell = self.known_intent().is_some()
+            || !self.work.ledger.checks.is_empty()
+            || (self.finds_tests && ProjectTests::find(&self.run).await?.is_some());
+        Ok(can_tell && self.asks_for_change().await?)
     }
 
     /// Does the Worker's turn as guided work. `None` if the host finds no code to ask about.

@@ -126,3 +126,28 @@ async fn the_first_candidate_with_a_chat_model_is_found() {
     assert!(list_models(&candidates[0]).await.unwrap_err().message.contains("base_url"));
     assert_eq!(list_models(&candidates[3]).await.unwrap(), [model("m", Some(2048))]);
 }
+
+#[tokio::test]
+async fn a_model_is_guided_if_its_server_reports_it_as_small() {
+    let llama_cpp = |count: u64| {
+        let listing = json!({"data": [{"id": "any.gguf", "meta": {"n_params": count}}]});
+        json!({"/v1/models": listing, "/props": {"default_generation_settings": {"n_ctx": 512}}})
+    };
+    let ollama = |size: &str| {
+        let running = json!({"models": [{"name": "m", "context_length": 512}]});
+        json!({"/api/ps": running, "/api/show": {"details": {"parameter_size": size}}})
+    };
+    let loaded = json!([{"id": "m", "config": {"context_length": 512}}]);
+    let studio =
+        json!({"models": [{"key": "m", "params_string": "3B", "loaded_instances": loaded}]});
+    for (pages, harness) in [
+        (llama_cpp(2_500_000_000), Harness::Guided),
+        (llama_cpp(8_000_000_000), Harness::Normal),
+        (ollama("361.82M"), Harness::Guided),
+        (ollama("30.5B"), Harness::Normal),
+        (ollama(""), Harness::Normal),
+        (json!({"/api/v1/models": studio}), Harness::Guided),
+    ] {
+        assert_eq!(probed(&serving(pages.clone())).await.profile().harness, harness, "{pages}");
+    }
+}
