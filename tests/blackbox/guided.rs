@@ -130,11 +130,13 @@ fn in_locked_mode_the_folder_changes_only_by_apply() {
 
 #[test]
 fn a_jail_that_cannot_mount_checks_candidates_on_a_copy() {
-    let lab = guided_by_config();
-    lab.calc().config("agents.worker.harness = 'guided'\njail.tier = 'none'");
-    let litter = "open('litter', 'w').close() or a * b";
-    assert_eq!(candidates(&run(&lab, FIX, [adding(litter), adding("a + b")]).ok()).len(), 2);
-    assert_eq!((lab.text("calc.py"), lab.has("litter")), (mended(), false));
+    for tier in ["landlock", "none"] {
+        let lab = Lab::new();
+        lab.calc().config(&format!("agents.worker.harness = 'guided'\njail.tier = '{tier}'"));
+        let litter = "open('litter', 'w').close() or a * b";
+        assert_eq!(candidates(&run(&lab, FIX, [adding(litter), adding("a + b")]).ok()).len(), 2);
+        assert_eq!((lab.text("calc.py"), lab.has("litter")), (mended(), false), "{tier}");
+    }
 }
 
 #[test]

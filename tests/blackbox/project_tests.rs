@@ -126,7 +126,7 @@ fn a_slow_suite_is_stopped_once_and_from_then_on_narrowed() {
         let finished = ran.events_of("check_finished");
         finished.iter().filter(|it| it["output"].to_string().contains("stopped after")).count()
     };
-    assert_eq!(stops("Change the comment", edit("calc.py", "Nothing", "No sum")), 1);
+    assert_eq!(stops("Fix the comment", edit("calc.py", "Nothing", "No sum")), 1);
     assert_eq!(stops("Change the docstring", edit("calc.py", "The sum", "Their sum")), 0);
 }
 

@@ -30,9 +30,12 @@ pub enum Site {
     ScratchCopy(PathBuf),
 }
 
+/// One scratch copy. Dropping it deletes it.
 pub(crate) struct Scratch {
     pub site: Site,
     folder: Dir,
+    /// Where the host finds `folder`.
+    path: PathBuf,
     /// What the host last put at each path, and the mtime that it gave it.
     written: BTreeMap<PathBuf, (Option<Content>, SystemTime)>,
 }
@@ -43,7 +46,12 @@ impl Scratch {
         let open = |path: &Path| Dir::open_ambient_dir(path, ambient_authority()).map_err(failed);
         if let Some(layer) = jail.scratch_layer() {
             let folder = open(&layer)?;
-            return Ok(Self { site: Site::ScratchLayer, folder, written: BTreeMap::new() });
+            return Ok(Self {
+                site: Site::ScratchLayer,
+                folder,
+                path: layer,
+                written: BTreeMap::new(),
+            });
         }
         // Filled where no command can plant a link, and only then moved to where commands see it.
         let copy = tempfile::tempdir_in(jail.scratch_dir()).map_err(failed)?;
@@ -53,7 +61,12 @@ impl Scratch {
         let visible = jail.temp_dir().join("scratch");
         deepreef_jail::remove_folder(&visible);
         std::fs::rename(copy.path(), &visible).map_err(failed)?;
-        Ok(Self { site: Site::ScratchCopy(visible), folder, written: BTreeMap::new() })
+        Ok(Self {
+            site: Site::ScratchCopy(visible.clone()),
+            folder,
+            path: visible,
+            written: BTreeMap::new(),
+        })
     }
 
     /// Makes it the workspace with `contents`, and takes back what an earlier call changed.
@@ -115,5 +128,11 @@ impl Scratch {
             }
             Some(Content { form: Form::Folder { .. }, .. }) | None => Ok(()),
         }
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        deepreef_jail::remove_folder(&self.path);
     }
 }

@@ -15,7 +15,7 @@ const CHANGE_VERBS: &[&str] = &["add", "write", "create", "change", "rename", "r
 const QUESTION_OPENERS: &[&str] = &[
     "what", "why", "how", "where", "which", "explain", "describe", "summarise", "summarize", "review",
 ];
-/// As stems. A repair that uses one of these is about the tests as a whole.
+/// As stems.
 const SUITE_WORDS: &[&str] = &["test", "suit", "build", "ci"];
 /// Shorter words, such as "the", are in too many names to mean anything.
 const TELLING_LETTERS: usize = 4;
@@ -66,8 +66,9 @@ impl Intent {
 
     /// Whether a request such as "Go on." has too few words for anyone to sort it by itself.
     pub fn is_too_terse(request: &str) -> bool {
-        let is_about_suite = stems(request).iter().any(|stem| SUITE_WORDS.contains(&&**stem));
-        request.is_ascii() && identifiers(request).count() <= TERSE_WORDS && !is_about_suite
+        request.is_ascii()
+            && identifiers(request).count() <= TERSE_WORDS
+            && !speaks_of_tests(request)
     }
 
     /// What the model is asked about a request that is not evident.
@@ -112,7 +113,6 @@ impl Intent {
         }
 
         let mut asked = stems(request);
-        let is_about_suite = SUITE_WORDS.iter().any(|word| asked.contains(*word));
         asked.retain(|stem| stem.len() >= TELLING_LETTERS && !SUITE_WORDS.contains(&&**stem));
         let shares_a_word = |failure: &TestFailure| {
             let files = failure.frames.iter().filter_map(|frame| frame.path.rsplit('/').next());
@@ -127,12 +127,17 @@ impl Intent {
         };
         match (those(&is_one_test), those(&related)) {
             (Some(tests), _) => tests,
-            _ if is_about_suite => failures.iter().collect(),
+            _ if speaks_of_tests(request) => failures.iter().collect(),
             (None, Some(tests)) => tests,
             (None, None) if stems(elsewhere).is_disjoint(&asked) => failures.iter().collect(),
             (None, None) => Vec::new(),
         }
     }
+}
+
+/// Whether a request speaks of the tests or the build as a whole.
+pub fn speaks_of_tests(request: &str) -> bool {
+    stems(request).iter().any(|stem| SUITE_WORDS.contains(&stem.as_str()))
 }
 
 /// The runs of letters, digits and underscores in `text`.

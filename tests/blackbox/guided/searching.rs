@@ -106,7 +106,6 @@ fn tests_and_protected_files_are_never_a_target() {
 #[test]
 fn a_candidate_sees_no_secret_and_cannot_reach_the_scratch_folder() {
     let lab = guided_by_config();
-    assert!(lab.has_tier("namespaces"));
     lab.calc().file(".env", "TOKEN=hidden-value\n");
     let reads =
         |path: &str| adding(&format!("a + b if __import__('os').access('{path}', 4) else 0"));

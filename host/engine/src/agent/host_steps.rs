@@ -33,6 +33,12 @@ impl Agent {
     ) -> Asked {
         self.run.may_ask()?;
         self.step = self.run.next_step();
+        let credentials = &self.run.session.parts.settings.credentials;
+        let redacted = |message: &Message| match message {
+            Message::User(user) => Message::user(credentials.redact(user.text.clone())),
+            other => other.clone(),
+        };
+        let messages = &Vec::from_iter(messages.iter().map(redacted));
         let (sampling, max_output) = (Some(sampling), Some(max_output));
         let request =
             Request { system, offered: &[], indexed: &[], messages, max_output, sampling };

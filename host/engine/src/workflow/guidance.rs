@@ -9,11 +9,11 @@ use deepreef_protocol::{
 
 use super::driver::Driver;
 use super::machine::{Input, Judge, Workflow};
-use super::project_tests::{self, ProjectTests, SILENCE, Timing};
+use super::project_tests::{self, Need, ProjectTests, SILENCE, Timing};
 use super::survey;
 use crate::agent::ToolUse;
 use crate::guided::{self, Assignment, Conclusion, GuidedCheck};
-use crate::intent::Intent;
+use crate::intent::{Intent, speaks_of_tests};
 use crate::run::Stop;
 
 impl Driver {
@@ -58,9 +58,12 @@ impl Driver {
         }
         // A suite that was too slow to run beforehand may be narrowed once files have changed.
         self.finds_tests = timing == Timing::BeforeWork;
-        let is_repair = self.known_intent() == Some(Intent::Repair);
-        let Some(failures) =
-            tests.adopt(&self.run, &mut self.work.ledger, is_repair, timing).await?
+        let need = match self.known_intent() {
+            Some(Intent::Repair) if speaks_of_tests(&self.work.request) => Need::WholeSuite,
+            Some(Intent::Repair) => Need::Evidence,
+            _ => Need::None,
+        };
+        let Some(failures) = tests.adopt(&self.run, &mut self.work.ledger, need, timing).await?
         else {
             return Ok(false);
         };
@@ -143,7 +146,7 @@ impl Driver {
         for entry in self.work.ledger.checks.iter_mut().filter(|entry| entry.counts()) {
             // Results do not outlast a process or a fresh attempt.
             if entry.status.is_none() {
-                survey::run_check(&run, entry, true, CheckedFiles::Workspace).await?;
+                survey::run_check(&run, entry, false, CheckedFiles::Workspace).await?;
             }
             checks.push(GuidedCheck {
                 check: entry.record.check.clone(),

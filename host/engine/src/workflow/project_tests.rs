@@ -18,7 +18,7 @@ use crate::intent::Intent;
 use crate::run::{Run, Stop};
 use crate::test_results::Excuse;
 
-/// How long a suite may take when the request is not to repair anything.
+/// How long a suite may take when the request is not about it.
 const QUICK: Duration = Duration::from_secs(20);
 /// Before guided work, the silence that counts as an endless loop, unless a runner's plugin knows
 /// better and the project is too small to have slow tests.
@@ -34,6 +34,17 @@ pub struct ProjectTests {
     is_slow: bool,
     /// The user named the command, so it is run however long it takes.
     is_chosen: bool,
+}
+
+/// How much a request depends on the tests.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    /// They only guard against breaking something.
+    None,
+    /// It asks for a repair, which they may show to be missing.
+    Evidence,
+    /// It asks for their own repair, so they run however long they take.
+    WholeSuite,
 }
 
 /// When the tests first run.
@@ -66,10 +77,10 @@ impl ProjectTests {
         &self,
         run: &Arc<Run>,
         ledger: &mut Ledger,
-        is_repair: bool,
+        need: Need,
         timing: Timing,
     ) -> Result<Option<Vec<TestFailure>>, Stop> {
-        let time_limit = (!is_repair && !self.is_chosen).then_some(QUICK);
+        let time_limit = (need != Need::WholeSuite && !self.is_chosen).then_some(QUICK);
         for suite in &self.suites {
             let is_known = self.remembered.as_ref() == Some(&suite.command);
             if time_limit.is_some() && is_known && self.is_slow {
@@ -78,7 +89,7 @@ impl ProjectTests {
             let entry = run_once(run, ledger, suite, timing, time_limit).await?;
             if entry.status == Some(CheckStatus::Refused) {
                 // A repair that changed nothing cannot be called complete on no evidence.
-                if is_repair && ledger.conduct.is_unchanged() {
+                if need != Need::None && ledger.conduct.is_unchanged() {
                     return Err(Stop::new(RunStatus::NeedsUser, entry.refusal()));
                 }
                 run.session.journal.notice(Gist::TestsNotRun { command: suite.command.clone() });
