@@ -10,6 +10,7 @@ use std::sync::Arc;
 use deepreef_protocol::Token;
 
 use super::draft::Draft;
+use super::edits::indentation;
 
 /// Less likely choices than this are noise.
 const LEAST_LIKELY: f64 = 0.001;
@@ -91,7 +92,11 @@ impl Branch {
         let mut same = below.filter(|at| rest[*at..].lines().next() == Some(new));
         if let Some(at) = same.next().filter(|_| !new.trim().is_empty()) {
             let after = &rest[at + new.len()..];
-            return vec![[changed, after].concat(), [changed, &rest[..at], old, after].concat()];
+            // Below a line that opens a block, the old one is inside that block.
+            let next = after.strip_prefix('\n').unwrap_or_default();
+            let indent = std::cmp::max_by_key(indentation(next), indentation(old), |it| it.len());
+            let swapped = [changed, &rest[..at], indent, old.trim_start(), after];
+            return vec![[changed, after].concat(), swapped.concat()];
         }
         let mut texts = vec![[changed, rest].concat()];
         if self.written[start..self.at].trim().is_empty() {
@@ -104,7 +109,7 @@ impl Branch {
 /// If the last line of `code` opens a block: the text before its first statement, and after it.
 pub fn block_around_statement(code: &str) -> Option<(String, String)> {
     let line = code.lines().next_back()?.trim_end();
-    let indent = &line[..line.len() - line.trim_start().len()];
+    let indent = indentation(line);
     // The last space of an indentation belongs to the token after it.
     let deeper = if indent.contains('\t') { "\t" } else { "   " };
     let closing = match line.chars().next_back()? {
@@ -144,13 +149,12 @@ fn novelty(before: &str, token: &str, choice: &str, rest: &str) -> f64 {
 mod tests {
     use super::*;
 
-    #[test]
-    fn only_choices_that_change_the_code_are_branches() {
-        let token = |text: &str, choices: &[&str]| Token {
-            text: text.to_owned(),
-            choices: choices.iter().map(|choice| ((*choice).to_owned(), 0.1)).collect(),
-        };
-        let tokens = [token("a", &["a", " #"]), token(" <", &["<", " <="]), token(" b\nc", &[])];
+    fn token(text: &str, choices: &[&str]) -> Token {
+        let choices = choices.iter().map(|choice| ((*choice).to_owned(), 0.1)).collect();
+        Token { text: text.to_owned(), choices }
+    }
+
+    fn branches(written: &str, tokens: &[Token]) -> Vec<Branch> {
         let (messages, text) = (Vec::new(), String::new);
         let draft = Draft {
             messages,
@@ -160,10 +164,23 @@ mod tests {
             tokens: Vec::new(),
             tail: text(),
         };
+        Branch::at_tokens(&Arc::new(draft), &written.into(), 0, tokens, |_| 1.0)
+    }
 
-        let branches = Branch::at_tokens(&Arc::new(draft), &"a < b\nc".into(), 0, &tokens, |_| 1.0);
+    #[test]
+    fn only_choices_that_change_the_code_are_branches() {
+        let tokens = [token("a", &["a", " #"]), token(" <", &["<", " <="]), token(" b\nc", &[])];
+
+        let branches = branches("a < b\nc", &tokens);
 
         assert_eq!(Vec::from_iter(branches.iter().map(Branch::start)), ["a <="]);
         assert_eq!(branches[0].spliced("a <= b"), ["a <= b\nc"]);
+    }
+
+    #[test]
+    fn a_line_that_is_swapped_into_a_block_is_indented_like_it() {
+        let branches = branches("n = 0\nfor a in b:\n    c(n)", &[token("n", &["for"])]);
+
+        assert_eq!(branches[0].spliced("for a in b:")[1], "for a in b:\n    n = 0\n    c(n)");
     }
 }

@@ -38,11 +38,26 @@ pub fn smallest_first(old: &str, new: &str) -> Vec<String> {
         }
     }
     let alone = |(before, after): (Range<usize>, Range<usize>)| {
-        [&old_lines[..before.start], &new_lines[after], &old_lines[before.end..]].concat().concat()
+        let part = match (&old_lines[before.clone()], &new_lines[after]) {
+            // A corrected line may have stood in a new block, which is not taken with it.
+            ([old], [new]) if is_corrected(old, new) => {
+                [indentation(old), &new[indentation(new).len()..]].concat()
+            }
+            (_, lines) => lines.concat(),
+        };
+        [old_lines[..before.start].concat(), part, old_lines[before.end..].concat()].concat()
     };
     parts.sort_by_key(|(before, after)| before.len().max(after.len()));
     parts.truncate(if parts.len() > 1 { MOST_PARTS } else { 0 });
     parts.into_iter().map(alone).chain([new.to_owned()]).collect()
+}
+
+fn is_corrected(old: &str, new: &str) -> bool {
+    old.trim() != new.trim() && strsim::normalized_levenshtein(old, new) >= SAME_LINE
+}
+
+pub fn indentation(text: &str) -> &str {
+    &text[..text.len() - text.trim_start_matches([' ', '\t']).len()]
 }
 
 /// The lines of `original` that come after what `written` is a version of the start of.
@@ -97,6 +112,12 @@ mod tests {
             ["A\nb\nc\n", "a\nB\nc\n", "A\nB\nc\n"]
         );
         assert_eq!(smallest_first("a\nb\n", "a\nx\ny\n"), ["a\nx\ny\n"]);
+    }
+
+    #[test]
+    fn a_line_taken_out_of_a_new_block_keeps_its_old_depth() {
+        let tried = smallest_first("  add(rows[-2])\n", "  if rows:\n    add(rows[-1])\n");
+        assert_eq!(tried[0], "  add(rows[-1])\n");
     }
 
     #[test]

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use deepreef_protocol::{Definition, DefinitionKind, TestFailure};
 
+use super::edits::indentation;
 use super::sources::{SourceFile, Sources};
 use super::target::Target;
 use crate::context::tokens::of_text;
@@ -57,66 +58,63 @@ pub fn documentation(file: &SourceFile, definition: &Definition) -> String {
     kept.lines().chain([*last]).map(|line| format!("{indent}{line}\n")).collect()
 }
 
-fn indentation(text: &str) -> &str {
-    &text[..text.len() - text.trim_start_matches([' ', '\t']).len()]
-}
-
 /// What the target needs around it to be understood, to stand above it.
 pub fn surroundings(sources: &Sources, target: &Target) -> String {
     let file = &*target.file;
+    if target.name().is_empty() || !file.is_parsed {
+        return String::new();
+    }
     let own_code = target.definition().map(|it| code(file, it)).unwrap_or_default();
     let used: BTreeSet<_> = identifiers(&own_code).collect();
-    let mut shown = String::new();
-    if target.name().is_empty() || !file.is_parsed {
-        return shown;
-    }
+    let is_used = |it: &Definition| used.contains(it.name.as_str());
+    let is_wanted = |it: &&Definition| target.is_unwritten() || is_used(it);
 
-    let loose = loose_lines(file);
-    if of_text(&loose) <= LOOSE_TOKENS && of_text(&file.text) <= 4 * LOOSE_TOKENS {
-        shown += &loose;
-    }
-    let others = file
-        .outline
-        .definitions
-        .iter()
-        .filter(|it| Some(*it) != target.definition() && !it.is_test);
+    let others = file.outline.definitions.iter();
+    let others = others.filter(|it| Some(*it) != target.definition() && !it.is_test);
     let (members, outside): (Vec<_>, Vec<_>) =
         others.partition(|it| target.owner().is_some() && it.owner.as_deref() == target.owner());
-    let is_wanted = |it: &&Definition| target.is_unwritten() || used.contains(it.name.as_str());
     let is_owner =
         |it: &&Definition| it.kind == DefinitionKind::Type && Some(&*it.name) == target.owner();
     let owner = outside.iter().copied().find(is_owner);
-    let free =
-        outside.iter().copied().filter(|it| it.owner.is_none() && !is_owner(it)).filter(is_wanted);
-    let imported = file.outline.imports.iter().filter_map(|import| sources.imported(import));
-    let imported: BTreeMap<_, _> = imported.map(|other| (&other.path, other)).collect();
-    let imported = imported.into_values();
-    let imported =
-        imported.flat_map(|other| other.outline.definitions.iter().map(move |it| (&**other, it)));
-    let imported = imported.filter(|(other, it)| {
-        other.path != file.path && it.owner.is_none() && used.contains(it.name.as_str())
-    });
+    let free = outside.into_iter().filter(|it| it.owner.is_none() && !is_owner(it));
+    let free = free.filter(is_wanted).map(|it| (file, it));
+    let imported = importable(sources, file).filter(|(_, it)| is_used(it));
     // A type's first function is usually its constructor, which says what its fields are.
     let constructor = members.iter().copied().find(|it| it.kind == DefinitionKind::Function);
-    let members = members.iter().copied().filter(|it| Some(*it) == constructor || is_wanted(it));
+    let members = members.into_iter().filter(|it| Some(*it) == constructor || is_wanted(it));
 
+    // The target's own type is given room first, though it is shown last.
     let mut room = RELATED_TOKENS * if target.is_unwritten() { 2 } else { 1 };
-    let mut fit = |(file, definition): (&SourceFile, &Definition)| {
-        let whole = code(file, definition);
-        let is_short = of_text(&whole) <= WHOLE_RELATED_TOKENS.min(room);
-        let has_members = file
-            .outline
-            .definitions
-            .iter()
-            .any(|it| it != definition && definition.span.contains(&it.span.start));
-        let text = if is_short && !has_members { &whole } else { signature(file, definition) };
-        room = room.checked_sub(of_text(text))?;
-        Some(format!("{}\n", text.trim_end()))
-    };
     let own_type: String =
-        owner.into_iter().chain(members).filter_map(|it| fit((file, it))).collect();
-    shown.extend(free.map(|it| (file, it)).chain(imported).filter_map(fit));
-    shown + &own_type
+        owner.into_iter().chain(members).filter_map(|it| fitted(file, it, &mut room)).collect();
+    let related: String =
+        free.chain(imported).filter_map(|(file, it)| fitted(file, it, &mut room)).collect();
+    let is_small = of_text(&file.text) <= 4 * LOOSE_TOKENS;
+    let loose = is_small.then(|| loose_lines(file)).filter(|it| of_text(it) <= LOOSE_TOKENS);
+    loose.unwrap_or_default() + &related + &own_type
+}
+
+/// The top-level definitions of the other files that `file` imports.
+fn importable<'a>(
+    sources: &'a Sources,
+    file: &'a SourceFile,
+) -> impl Iterator<Item = (&'a SourceFile, &'a Definition)> {
+    let imported = file.outline.imports.iter().filter_map(|import| sources.imported(import));
+    let others = imported.filter(|other| other.path != file.path);
+    let others: BTreeMap<_, _> = others.map(|other| (&other.path, &**other)).collect();
+    others.into_values().flat_map(|other| {
+        other.outline.definitions.iter().filter(|it| it.owner.is_none()).map(move |it| (other, it))
+    })
+}
+
+/// A definition if it is short, or else its signature, if that is within `room`, which it uses up.
+fn fitted(file: &SourceFile, definition: &Definition, room: &mut u64) -> Option<String> {
+    let whole = code(file, definition);
+    let is_short = of_text(&whole) <= WHOLE_RELATED_TOKENS.min(*room);
+    let is_whole = is_short && file.members(definition).next().is_none();
+    let text = if is_whole { &whole } else { signature(file, definition) };
+    *room = room.checked_sub(of_text(text))?;
+    Some(format!("{}\n", text.trim_end()))
 }
 
 /// The lines that are in no definition, such as imports and a description of the file.
@@ -157,10 +155,11 @@ fn test_lines(file: &SourceFile, line: u32) -> String {
     let Some(at) = file.line(line) else { return String::new() };
     let span: Range<usize> =
         file.definition_at(line).map_or(at.clone(), |test| test.body.min(at.start)..test.span.end);
-    let mut depth = 0;
+    let mut open_brackets = None::<usize>;
     let statement = file.text[at.start..span.end].lines().take_while(|line| {
-        let is_part = depth > 0 || std::ptr::eq(line.as_ptr(), file.text[at.start..].as_ptr());
-        depth += line.matches(['(', '[']).count() as i32 - line.matches([')', ']']).count() as i32;
+        let is_part = open_brackets != Some(0);
+        let opened = open_brackets.unwrap_or(0) + line.matches(['(', '[']).count();
+        open_brackets = Some(opened.saturating_sub(line.matches([')', ']']).count()));
         is_part
     });
     let statement = first_within(statement, TEST_TOKENS);

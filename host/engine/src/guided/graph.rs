@@ -75,10 +75,7 @@ impl<'a> Graph<'a> {
     /// A type with functions in it, which are suspected one by one.
     pub fn has_members(&self, node: Node) -> bool {
         let (file, own) = self.get(node);
-        let mut functions = file.outline.definitions.iter();
-        functions.any(|it| {
-            it != own && it.kind == DefinitionKind::Function && own.span.contains(&it.span.start)
-        })
+        file.members(own).any(|it| it.kind == DefinitionKind::Function)
     }
 
     pub fn suspicion(&self, failure: &TestFailure) -> Scores {

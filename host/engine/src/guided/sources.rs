@@ -45,6 +45,12 @@ impl SourceFile {
         around.min_by_key(|definition| definition.span.len())
     }
 
+    /// The definitions inside `outer`.
+    pub fn members(&self, outer: &Definition) -> impl Iterator<Item = &Definition> {
+        let all = self.outline.definitions.iter();
+        all.filter(move |it| *it != outer && outer.span.contains(&it.span.start))
+    }
+
     pub fn ending(&self) -> &str {
         ending(&self.path).unwrap_or_default()
     }
